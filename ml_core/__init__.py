@@ -1,0 +1,1 @@
+"""Reading signals, the detection methods, the decision and SHAP. Imports no Django."""

@@ -1,0 +1,21 @@
+"""What training reads: labelled stretches of one machine's data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+NORMAL = "normal"
+BACKGROUND = "background"  # not normal, and of no known class
+DISTURBANCE = "disturbance"  # not normal, and not the machine's doing
+RESERVED = frozenset({NORMAL, BACKGROUND, DISTURBANCE, "unknown"})
+
+Span = tuple[float, float]  # seconds from the start of a file
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str  # the caller's name for the file, kept in the model in place of its path
+    path: Path
+    machine: str
+    labels: tuple[str, ...]  # (NORMAL,), (BACKGROUND,), (DISTURBANCE,) or fault names
+    episode: str  # examples of one episode are near copies, and never split across folds
+    span: Span | None = None  # None for the whole file
