@@ -8,6 +8,8 @@ BACKGROUND = "background"  # not normal, and of no known class
 DISTURBANCE = "disturbance"  # not normal, and not the machine's doing
 RESERVED = frozenset({NORMAL, BACKGROUND, DISTURBANCE, "unknown"})
 
+MIN_HEALTHY = 8  # the fewest healthy windows that a baseline is learned from
+
 Span = tuple[float, float]  # seconds from the start of a file
 
 

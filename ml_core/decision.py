@@ -1,0 +1,45 @@
+"""From evidence and costs to a score and a verdict, for every method alike."""
+
+import numpy as np
+
+from ml_core.detector import Evidence
+from ml_core.examples import DISTURBANCE, RESERVED, Span
+from ml_core.results import Prediction, Verdict
+
+THRESHOLD = 1.0
+CLEAR = 2.0  # times the baseline's limit
+NAMED = 0.5  # the probability above which a class is reported
+LOG_ODDS_PER_STEP = 2.0
+
+
+def scores(evidence: Evidence, miss_cost: float) -> np.ndarray:
+    """(window,): 0 for the usual, THRESHOLD at the limit, and about 1 more for each doubling.
+
+    A classifier reaches the limit where p x miss cost = (1 - p) x 1. It can only raise a score,
+    so that no label makes a machine deaf to a fault that nobody has met yet.
+    """
+    worst = np.maximum(evidence.deviation, 0).astype(np.float64)
+    if evidence.log_odds is not None:
+        regret = (evidence.log_odds + np.log(miss_cost)) / LOG_ODDS_PER_STEP
+        worst = np.maximum(worst, np.logaddexp2(0, regret))
+    return np.log2(1 + worst)
+
+
+def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Prediction]:
+    predictions = []
+    for index, score in enumerate(scores(evidence, miss_cost).tolist()):
+        flagged = score > THRESHOLD
+        named = [name for name, p in evidence.classes.items() if flagged and p[index] > NAMED]
+        faults = tuple(sorted(set(named) - RESERVED))
+        predictions.append(
+            Prediction(
+                *spans[index],
+                verdict=Verdict.FAULT if faults else Verdict.UNKNOWN if flagged else Verdict.NORMAL,
+                score=score,
+                threshold=THRESHOLD,
+                faults=faults,
+                clear=bool(evidence.deviation[index] > CLEAR),
+                disturbance=named == [DISTURBANCE],
+            )
+        )
+    return predictions

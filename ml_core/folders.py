@@ -1,0 +1,86 @@
+"""Folders of examples: `FOLDER/[machine/]label/file`."""
+
+import os
+from pathlib import Path
+
+from ml_core.errors import Refusal
+from ml_core.examples import BACKGROUND, NORMAL, RESERVED, Example
+from ml_core.language import gettext as _
+
+SOUND_SUFFIXES = frozenset(
+    {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".w64"}
+)
+SOUND_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"OggS", b"ID3")
+
+
+def scan(folder: Path) -> list[Example]:
+    """Every sound file below a folder, with the machine and labels that its place gives it.
+
+    A folder with no `normal` in it is history: its examples have no machine and no labels.
+    """
+    files = sound_files(folder)
+    if not folder.is_dir():
+        raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
+    places = {path: path.relative_to(folder) for path in files}
+    labelled = any(_tidy(place.parent.name) == NORMAL for place in places.values())
+    return [
+        Example(
+            id=place.as_posix(),
+            path=path,
+            machine="/".join(place.parts[:-2]) if labelled else "",
+            labels=_labels(path, place.parent.name) if labelled else (),
+            episode=place.as_posix(),
+        )
+        for path, place in places.items()
+    ]
+
+
+def sound_files(path: Path) -> list[Path]:
+    """A file as itself, or the sound files below a folder, sorted."""
+    if not path.exists():
+        raise Refusal(_("%(name)s: there is no such file or folder.") % {"name": path})
+    if not path.is_dir():
+        return [path]
+    found = []
+    for parent, folders, names in os.walk(path, followlinks=True):
+        here = Path(parent)
+        folders[:] = [name for name in folders if _is_visible(name) and not _loops(here / name)]
+        found += [here / name for name in names if _is_visible(name) and _is_sound(here / name)]
+    return sorted(found)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
+
+
+def _loops(folder: Path) -> bool:
+    """Whether this is a link back to a folder that the walk came through."""
+    return folder.is_symlink() and folder.resolve() in [up.resolve() for up in folder.parents]
+
+
+def _is_sound(path: Path) -> bool:
+    # A sound suffix counts whatever the content, so that a damaged file is refused, not skipped.
+    if path.suffix.lower() in SOUND_SUFFIXES:
+        return True
+    if path.suffix or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(4).startswith(SOUND_SIGNATURES)
+
+
+def _labels(path: Path, folder_name: str) -> tuple[str, ...]:
+    labels = sorted({_tidy(part) for part in folder_name.split("+")} - {""})
+    if not labels:
+        raise Refusal(
+            _("%(name)s: this file has no label; move it to `normal` or to a fault's folder.")
+            % {"name": path}
+        )
+    if len(labels) > 1 and RESERVED.intersection(labels):
+        raise Refusal(
+            _("%(name)s: only faults can be joined with +; rename its folder.") % {"name": path}
+        )
+    return (BACKGROUND,) if labels == ["unknown"] else tuple(labels)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.lower().split())

@@ -1,0 +1,77 @@
+"""SHAP values of any score over a grid of cells, by shap's Partition explainer.
+
+It needs no gradient, so it explains a baseline as well as a network, and its values sum exactly.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import shap
+
+# (coalition, row, column), true where a cell is the window's own and not a healthy one -> scores
+Game = Callable[[np.ndarray], np.ndarray]
+
+BATCH = 32
+
+
+def attribute(
+    game: Game, shape: tuple[int, int], evaluations: int, seed: int
+) -> tuple[float, np.ndarray]:
+    """The score with every cell healthy, and each cell's share of the rest, as (row, column)."""
+    cells = np.arange(shape[0] * shape[1]).reshape(shape)
+    masker = _Coalitions(_halvings(cells.T if _is_brief(game, shape) else cells))
+    explainer = shap.PartitionExplainer(lambda masks: game(masks.reshape(-1, *shape)), masker)
+    with _seeded(seed):
+        found = explainer(
+            cells.reshape(1, -1), max_evals=evaluations, batch_size=BATCH, silent=True
+        )
+    return float(found.base_values[0]), found.values.reshape(shape)
+
+
+class _Coalitions(shap.maskers.Masker):
+    """Hands each coalition on as it is, so that the game can mix a whole batch at once."""
+
+    immutable_outputs = True
+
+    def __init__(self, clustering: np.ndarray) -> None:
+        self.clustering = clustering
+        self.shape = (1, len(clustering) + 1)
+
+    def __call__(self, mask: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray]:
+        return (mask[None],)
+
+
+def _is_brief(game: Game, shape: tuple[int, int]) -> bool:
+    """Whether a few columns hold the cause. The budget then goes to when, before where."""
+    rows, columns = shape
+    alone = np.eye(columns + 1, columns, dtype=bool)[:, None, :].repeat(rows, axis=1)
+    scores = game(alone)
+    rises = np.sort(np.abs(scores[:-1] - scores[-1]))
+    return bool(rises[-3:].sum() > 0.7 * rises.sum())
+
+
+def _halvings(cells: np.ndarray) -> np.ndarray:
+    """A scipy linkage that halves the first axis down to single lines, and then each line."""
+    linkage: list[tuple[int, int, int, int]] = []
+
+    def node(block: np.ndarray) -> int:
+        if block.size == 1:
+            return block.item()
+        left, right = map(node, np.array_split(block, 2, axis=0 if len(block) > 1 else 1))
+        linkage.append((left, right, block.size, block.size))
+        return cells.size + len(linkage) - 1
+
+    node(cells)
+    return np.array(linkage, float)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """shap breaks ties with numpy's global generator."""
+    state = np.random.get_state()
+    np.random.seed(seed % 2**32)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)

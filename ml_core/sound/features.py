@@ -1,0 +1,169 @@
+"""What the detectors hear of a window.
+
+Every feature belongs to one frequency band and is a mean over equal columns of time. So a window
+is a grid of cells, and SHAP can swap any cell for a healthy one without another transform.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ml_core.sound import stft
+from ml_core.sound.reading import RATE_HZ, Window
+
+LOW_HZ = 20
+TOP_HZ = 7600  # resampling dents what is above
+COLUMNS = 10
+BAND_EDGES_HZ = np.array([LOW_HZ, 125, *np.geomspace(250, TOP_HZ, 17)])  # 0.31 octave above 250
+BAND_HZ = np.sqrt(BAND_EDGES_HZ[:-1] * BAND_EDGES_HZ[1:])
+
+FINE_FFT, PEAK_FFT, TONE_FFT, KNOCK_FFT = 4096, stft.MEL_FFT, 16384, 256
+TONE_POOL = TONE_FFT // FINE_FFT
+CLIFF_DB = 25
+
+
+def _heard(size: int) -> slice:
+    return slice(*np.searchsorted(stft.bin_hz(size), [LOW_HZ, TOP_HZ]))
+
+
+FINE_BINS, PEAK_BINS = _heard(FINE_FFT), _heard(PEAK_FFT)
+FINE_HZ, PEAK_HZ = stft.bin_hz(FINE_FFT)[FINE_BINS], stft.bin_hz(PEAK_FFT)[PEAK_BINS]
+AXES_HZ = (FINE_HZ, PEAK_HZ, FINE_HZ, BAND_HZ)  # of Profile's fields
+CELL_HZ = np.concatenate(AXES_HZ)
+
+
+def band_of(hz: np.ndarray) -> np.ndarray:
+    return np.digitize(hz, BAND_EDGES_HZ[1:-1])
+
+
+def band_starts(hz: np.ndarray) -> np.ndarray:
+    """The index at which each band begins, along a rising axis."""
+    return np.flatnonzero(np.diff(band_of(hz), prepend=-1))
+
+
+_KNOCK_BANDS = np.zeros((KNOCK_FFT // 2 + 1, len(BAND_HZ)), np.float32)
+_KNOCK_BANDS[_heard(KNOCK_FFT)] = np.eye(len(BAND_HZ))[
+    band_of(stft.bin_hz(KNOCK_FFT)[_heard(KNOCK_FFT)])
+]
+
+
+class Profile(NamedTuple):
+    """Windows summed up over time. Each field is (window, frequency), in dB."""
+
+    fine: np.ndarray  # mean power, every 4 Hz
+    peak: np.ndarray  # root mean square of power, which leans to the loudest moments; every 16 Hz
+    tone: np.ndarray  # harmonic mean of the strongest 3 Hz line, which only a steady tone keeps up
+    knock: np.ndarray  # how far 16 ms stand out from both neighbours, as a fourth-power mean
+
+    @classmethod
+    def of(cls, means: np.ndarray) -> "Profile":
+        """From (window, feature) means of cells over time."""
+        fine, peak, tone, knock = np.split(means, _FIELD_STARTS, axis=1)
+        return cls(stft.decibels(fine), stft.decibels(peak) / 2, -stft.decibels(tone), knock**0.25)
+
+    @classmethod
+    def join(cls, profiles: Iterable["Profile"]) -> "Profile":
+        return cls(*map(np.concatenate, zip(*profiles, strict=True)))
+
+    def take(self, windows: np.ndarray) -> "Profile":
+        return Profile(*(field[windows] for field in self))
+
+    def below(self, top_hz: float) -> "Profile":
+        # A band goes only if all of it is below, since its knocks are measured as one.
+        axes = (*AXES_HZ[:-1], BAND_EDGES_HZ[1:] - 1)
+        ends = (np.searchsorted(axis, top_hz) for axis in axes)
+        return Profile(*(field[:, :end] for field, end in zip(self, ends, strict=True)))
+
+    def level(self) -> np.ndarray:
+        """(window,): the power of everything heard, in dB of full scale."""
+        power = np.exp(self.fine * np.float32(np.log(10) / 10))
+        return stft.decibels(power.sum(axis=1) * 2 / FINE_FFT)
+
+
+_FIELD_STARTS = np.cumsum([len(axis) for axis in AXES_HZ[:-1]])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What a detector scores: windows of one machine, of one length and bandwidth."""
+
+    profile: Profile
+    mels: np.ndarray  # (window, mel, frame) in dB, with as many rows as the detector asked for
+    seconds: float
+    bandwidth_hz: float
+
+
+@dataclass(frozen=True)
+class Features:
+    """One window, with its columns of time still apart."""
+
+    cells: np.ndarray  # (column, feature), at CELL_HZ
+    power: np.ndarray  # (frame, bin) at PEAK_FFT, with as many frames in each column
+    seconds: float
+    bandwidth_hz: float
+
+    def profile(self) -> Profile:
+        return Profile.of(self.cells.mean(axis=0, keepdims=True))
+
+    def batch(self, mel_rows: int) -> Batch:
+        mels = stft.log_mel(self.power, mel_rows) if mel_rows else np.empty((0, 0), np.float32)
+        return Batch(self.profile(), mels[None], self.seconds, self.bandwidth_hz)
+
+
+def hear(window: Window) -> Features:
+    return analyse(window.samples, window.nyquist_hz)
+
+
+def analyse(samples: np.ndarray, nyquist_hz: float = RATE_HZ / 2) -> Features:
+    def frames(size: int, hop: int) -> np.ndarray:
+        per_column = max(1, round((len(samples) - size + hop) / hop / COLUMNS))
+        return stft.power(samples, size, COLUMNS * per_column)
+
+    def by_column(values: np.ndarray) -> np.ndarray:
+        return values.reshape(COLUMNS, -1, values.shape[1]).mean(axis=1)
+
+    power = frames(PEAK_FFT, PEAK_FFT // 2)
+    fine = by_column(frames(FINE_FFT, FINE_FFT // 2))[:, FINE_BINS]
+    peak = by_column(power * power)[:, PEAK_BINS]
+    tone = by_column(1 / _lines(frames(TONE_FFT, TONE_FFT)))
+    knock = by_column(np.square(np.square(_jumps(frames(KNOCK_FFT, KNOCK_FFT // 2)))))
+    return Features(
+        cells=np.concatenate([fine, peak, tone, knock], axis=1),
+        power=power,
+        seconds=len(samples) / RATE_HZ,
+        bandwidth_hz=min(usable_hz(nyquist_hz), _cliff_hz(fine.mean(axis=0))),
+    )
+
+
+def usable_hz(nyquist_hz: float) -> float:
+    """How much of a file's band survives resampling."""
+    return TOP_HZ if nyquist_hz >= RATE_HZ / 2 else 0.91 * nyquist_hz
+
+
+def _lines(power: np.ndarray) -> np.ndarray:
+    """The power of the strongest line at each of FINE_HZ. Hann spreads one over three bins."""
+    lines = power[:, :-2] + power[:, 1:-1] + power[:, 2:]
+    first, last = (TONE_POOL * edge - TONE_POOL // 2 for edge in (FINE_BINS.start, FINE_BINS.stop))
+    pooled = [lines[:, first + i : last + i : TONE_POOL] for i in range(TONE_POOL)]
+    return np.maximum.reduce(pooled) * np.float32(2 / TONE_FFT)
+
+
+def _jumps(power: np.ndarray) -> np.ndarray:
+    """(frame, band): dB above the louder of the frames just before and just after."""
+    level = stft.decibels(power @ _KNOCK_BANDS)
+    jumps = np.zeros_like(level)
+    jumps[2:-2] = np.maximum(level[2:-2] - np.maximum(level[:-4], level[4:]), 0)
+    return jumps
+
+
+def _cliff_hz(spectrum: np.ndarray) -> float:
+    """Where a codec or an earlier, lower rate cut the spectrum off. No machine falls so steeply."""
+    width, fall = 32, 4  # bins in a block of 125 Hz; blocks that the fall may take
+    blocks = np.sort(spectrum[len(spectrum) % width :].reshape(-1, width), axis=1)
+    block_hz = FINE_HZ[len(spectrum) % width :].reshape(-1, width)[:, -1]
+    floors, peaks = stft.decibels(blocks[:, width // 2]), stft.decibels(blocks[:, -1])
+    loudest_above = np.maximum.accumulate(peaks[::-1])[::-1]
+    cliffs = (floors[:-fall] - loudest_above[fall:] > CLIFF_DB) & (block_hz[:-fall] > 3400)
+    return float(block_hz[np.argmax(cliffs)]) if cliffs.any() else TOP_HZ
