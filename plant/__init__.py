@@ -1,0 +1,1 @@
+"""People, machines and their data; jobs, events and the audit log."""

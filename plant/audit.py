@@ -1,0 +1,21 @@
+"""Who did what, and when."""
+
+from django.db.models import Model, QuerySet
+
+from plant.models import Action, AuditEntry, Machine, User
+
+
+def record(action: Action, subject: Model, *, by: User | None = None, detail: str = "") -> None:
+    AuditEntry.objects.create(
+        actor=by,
+        action=action,
+        machine=subject if isinstance(subject, Machine) else getattr(subject, "machine", None),
+        subject_type=str(subject._meta.model_name),
+        subject_id=subject.pk,
+        detail=detail,
+    )
+
+
+def history_of(subject: Model) -> QuerySet[AuditEntry]:
+    entries = AuditEntry.objects.select_related("actor").order_by("id")
+    return entries.filter(subject_type=subject._meta.model_name, subject_id=subject.pk)

@@ -1,0 +1,33 @@
+"""The plant's names for what goes wrong."""
+
+from collections.abc import Iterable
+
+from django.utils.translation import gettext as _
+
+from ml_core.errors import Refusal
+from ml_core.examples import RESERVED
+from plant.models import FaultType
+
+MAX_LENGTH = 60
+MAX_AT_ONCE = 20
+
+
+def tidy(names: Iterable[str]) -> list[str]:
+    """Names as they are stored, so that `Bearing  Wear` and `bearing wear` are one fault."""
+    tidied = sorted({" ".join(name.lower().split()) for name in names} - {""})
+    if len(tidied) > MAX_AT_ONCE:
+        raise Refusal(_("Name at most %(limit)d faults at once.") % {"limit": MAX_AT_ONCE})
+    for name in tidied:
+        if name in RESERVED:
+            raise Refusal(_("“%(name)s” cannot be the name of a fault.") % {"name": name})
+        # Folders of examples join faults with "+".
+        if len(name) > MAX_LENGTH or "+" in name or not name.isprintable():
+            raise Refusal(
+                _("“%(name)s”: a fault's name has at most %(limit)d characters, and no “+”.")
+                % {"name": name[:MAX_LENGTH], "limit": MAX_LENGTH}
+            )
+    return tidied
+
+
+def named(names: Iterable[str]) -> list[FaultType]:
+    return [FaultType.objects.get_or_create(name=name)[0] for name in tidy(names)]

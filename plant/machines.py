@@ -1,0 +1,36 @@
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from ml_core.errors import Refusal
+from plant import audit, events, people
+from plant.models import Action, Machine, Role, User
+
+
+def described(name: str, *, type: str = "", area: str = "", simulated: bool = False) -> Machine:
+    """A checked machine, not yet saved. `fan/id_00` is of the type `fan` unless told otherwise."""
+    name = " ".join(name.split())
+    machine = Machine(
+        name=name, type=type or name.rpartition("/")[0], area=area, simulated=simulated
+    )
+    if not name.isprintable():
+        raise Refusal(_("%(name)r: a machine's name cannot hold control codes") % {"name": name})
+    try:
+        machine.full_clean()
+    except ValidationError as error:
+        raise Refusal(f"{name[:100]}: {' '.join(error.messages)}") from error
+    return machine
+
+
+@transaction.atomic
+def add(machine: Machine, *, by: User | None) -> Machine:
+    people.require(by, Role.ADMIN)
+    machine.save()
+    audit.record(Action.MACHINE_ADDED, machine, by=by)
+    events.publish(events.Topic.MACHINE, machine.id)
+    return machine
+
+
+def lock(machine_id: int) -> Machine:
+    """Take turns, until the transaction ends, with all else that changes this machine's records."""
+    return Machine.objects.select_for_update().get(id=machine_id)

@@ -1,0 +1,43 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from plant.models.machines import Machine
+from plant.models.people import User
+
+
+class Action(models.TextChoices):
+    USER_ADDED = "user_added", _("Added a person")
+    TOKEN_ISSUED = "token_issued", _("Issued a token")
+    TOKENS_REVOKED = "tokens_revoked", _("Revoked tokens")
+    MACHINE_ADDED = "machine_added", _("Added the machine")
+    IMPORTED = "imported", _("Imported clips")
+    RAISED = "raised", _("Raised the alarm")
+    WORSENED = "worsened", _("Alerted again")
+    RETURNED_TO_NORMAL = "returned_to_normal", _("Back to normal")
+    ACKNOWLEDGED = "acknowledged", _("Acknowledged")
+    CLOSED = "closed", _("Closed the alarm")
+    CONFIRMED = "confirmed", _("Confirmed the fault")
+    OVERRODE = "overrode", _("Overrode the alarm")
+    UNSURE = "unsure", _("Checked, could not tell")
+    APPROVED = "approved", _("Approved the override")
+    RETURNED = "returned", _("Returned the override")
+    WITHDREW = "withdrew", _("Withdrew the answer")
+    TRAINING_STARTED = "training_started", _("Started training")
+    TRAINING_ENDED = "training_ended", _("Training ended")
+    WENT_LIVE = "went_live", _("First baseline went live")
+    PROMOTED = "promoted", _("Promoted a version")
+    ROLLED_BACK = "rolled_back", _("Rolled back to a version")
+
+
+class AuditEntry(models.Model):
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True)  # None for Harken and its commands
+    action = models.CharField(max_length=30, choices=Action)
+    machine = models.ForeignKey(Machine, models.PROTECT, null=True)
+    subject_type = models.CharField(max_length=30)
+    subject_id = models.BigIntegerField()
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["subject_type", "subject_id"])]

@@ -1,0 +1,95 @@
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from ml_core.results import Kind
+from plant import files
+
+KINDS = [(Kind.SOUND.value, _("sound"))]
+
+
+class Machine(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    type = models.CharField(max_length=100, blank=True)
+    area = models.CharField(max_length=100, blank=True)
+    simulated = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FaultType(models.Model):
+    name = models.CharField(max_length=60, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Capture(models.Model):
+    """One clip. Its verdict is that of its worst window, and empty until a model has judged it."""
+
+    class Source(models.TextChoices):
+        FEED = "feed", _("sent in")
+        UPLOAD = "upload", _("uploaded")
+        EXAMPLE = "example", _("imported example")
+        HISTORY = "history", _("imported history")
+
+    class Status(models.TextChoices):
+        QUEUED = "queued", _("queued")
+        SCORED = "scored", _("scored")
+        FAILED = "failed", _("failed")
+
+    IMPORTED = (Source.EXAMPLE, Source.HISTORY)
+
+    machine = models.ForeignKey(Machine, models.PROTECT, related_name="captures")
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
+    source = models.CharField(max_length=10, choices=Source)
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    duration_s = models.FloatField()
+    received_at = models.DateTimeField()
+    recorded_at = models.DateTimeField()
+    timed = models.BooleanField(default=False)  # whether the sender gave recorded_at
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    usable_windows = models.PositiveIntegerField(default=0)
+    verdict = models.CharField(max_length=10, blank=True)
+    faults = models.JSONField(default=list)
+    score = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["machine", "recorded_at"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["machine", "sha256", "recorded_at"], name="one_capture_per_time"
+            ),
+            models.UniqueConstraint(
+                fields=["machine", "sha256"],
+                condition=models.Q(timed=False),
+                name="one_untimed_capture",
+            ),
+        ]
+
+    @property
+    def path(self) -> Path:
+        return files.path_of(self.sha256)
+
+    @property
+    def imported(self) -> bool:
+        return self.source in self.IMPORTED
+
+    def time_at(self, offset_s: float) -> datetime:
+        """When a point in the clip was heard. A clip sent with no time ended as it arrived."""
+        return self.recorded_at + timedelta(
+            seconds=offset_s - (0 if self.timed else self.duration_s)
+        )
