@@ -1,0 +1,1 @@
+"""Model versions, scoring, predictions and alarms."""

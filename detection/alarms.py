@@ -1,0 +1,96 @@
+"""Every change of an alarm's state. Callers hold the machine's lock, or take it here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from detection import episodes
+from detection.models import Alarm, Prediction
+from ml_core.errors import Refusal
+from ml_core.results import Verdict
+from plant import audit, events, jobs, machines
+from plant.errors import Conflict
+from plant.models import Action, Machine, User
+
+EXPLAIN = "explain.prediction"
+
+
+def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
+    alarm = Alarm(machine=trigger.machine, trigger=trigger, started_at=evidence[0].start)
+    _describe(alarm, evidence)
+    changed(alarm, Action.RAISED)
+    jobs.enqueue(EXPLAIN, trigger.id)
+    return alarm
+
+
+def raise_data_problem(machine: Machine, problem: str, since: datetime) -> Alarm:
+    alarm = Alarm(
+        machine=machine,
+        data_problem=True,
+        verdict=Verdict.NO_DATA,
+        problem=problem,
+        started_at=since,
+    )
+    changed(alarm, Action.RAISED, detail=problem)
+    return alarm
+
+
+def alert_again(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
+    new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.faults))
+    _describe(alarm, evidence)
+    alarm.seen_at = alarm.seen_by = None
+    changed(alarm, Action.WORSENED, detail=", ".join(new_faults) or _("It has clearly worsened."))
+
+
+def return_to_normal(alarm: Alarm, at: datetime) -> None:
+    alarm.ended_at = at
+    changed(alarm, Action.RETURNED_TO_NORMAL)
+
+
+@transaction.atomic
+def acknowledge(alarm: Alarm, *, by: User) -> None:
+    lock(alarm)
+    if alarm.seen_at is None:
+        mark_seen(alarm, by)
+        changed(alarm, Action.ACKNOWLEDGED, by=by)
+
+
+@transaction.atomic
+def close(alarm: Alarm, *, by: User, note: str) -> None:
+    """End the episode by hand. If the machine still sounds wrong, a new one will open."""
+    lock(alarm)
+    if alarm.closed_at:
+        raise Conflict(_("This alarm is already closed."))
+    if not note.strip():
+        raise Refusal(_("Say what was found and what was done."))
+    mark_seen(alarm, by)
+    alarm.closed_at = timezone.now()
+    alarm.ended_at = alarm.ended_at or alarm.closed_at
+    changed(alarm, Action.CLOSED, by=by, detail=note.strip())
+
+
+def lock(alarm: Alarm) -> None:
+    machines.lock(alarm.machine_id)
+    alarm.refresh_from_db()
+
+
+def mark_seen(alarm: Alarm, by: User) -> None:
+    if alarm.seen_at is None:
+        alarm.seen_at, alarm.seen_by = timezone.now(), by
+
+
+def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str = "") -> None:
+    """Save the alarm, audit why, and tell the open pages."""
+    alarm.save()
+    audit.record(action, alarm, by=by, detail=detail)
+    events.publish(events.Topic.ALARM, alarm.id)
+
+
+def _describe(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
+    alarm.faults = sorted(episodes.steady_faults(evidence).union(alarm.faults))
+    alarm.verdict = Verdict.FAULT if alarm.faults else Verdict.UNKNOWN
+    alarm.priority = max(episodes.priority(evidence), alarm.priority if alarm.pk else 0)
+    alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score or 0.0)

@@ -1,0 +1,52 @@
+"""Which version is live where."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from detection.models import Deployment, ModelVersion
+from plant import captures, events, jobs, machines
+from plant.models import Capture, Machine
+
+if TYPE_CHECKING:
+    from ml_core.model import Model
+
+
+def live_version(machine: Machine, kind: str) -> ModelVersion | None:
+    live = ModelVersion.objects.filter(deployments__machine=machine, deployments__kind=kind)
+    return live.first()
+
+
+def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
+    """Make a version live, from the next job on. Runs in the caller's transaction."""
+    for machine in to:
+        machines.lock(machine.id)
+        _deployment, first = Deployment.objects.update_or_create(
+            machine=machine, kind=version.kind, defaults={"version": version}
+        )
+        if first:
+            score_what_waited(machine)
+    version.first_live_at = version.first_live_at or timezone.now()
+    version.save(update_fields=["first_live_at"])
+    events.publish(events.Topic.MODEL, version.id)
+
+
+@lru_cache(maxsize=32)
+def load(folder: Path) -> "Model":
+    from ml_core import model  # only workers come here; the web process stays light
+
+    return model.load(folder, device=settings.DEVICE)
+
+
+def score_what_waited(machine: Machine) -> None:
+    imported = Q(source__in=Capture.IMPORTED)
+    waiting = machine.captures.filter(imported | Q(status=Capture.Status.QUEUED), verdict="")
+    ids = waiting.order_by("id").values_list("id", flat=True)
+    jobs.enqueue(captures.SCORE, *ids.exclude(imported))
+    jobs.enqueue(captures.SCORE, *ids.filter(imported), backlog=True)
+    waiting.update(status=Capture.Status.QUEUED)

@@ -1,0 +1,160 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from ml_core.results import FLAGGED, Verdict
+from plant.models import KINDS, Capture, Machine, User
+
+VERDICTS = [
+    (Verdict.NORMAL.value, _("normal")),
+    (Verdict.FAULT.value, _("fault")),
+    (Verdict.UNKNOWN.value, _("unknown")),
+    (Verdict.NO_DATA.value, _("no data")),
+]
+
+
+class ModelVersion(models.Model):
+    """What one training run made. Its folder never changes."""
+
+    kind = models.CharField(max_length=10, choices=KINDS)
+    folder_name = models.CharField(max_length=60, unique=True)
+    machines = models.ManyToManyField(Machine, related_name="+")
+    faults = models.JSONField(default=list)
+    miss_cost = models.FloatField()
+    notes = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+    first_live_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    @property
+    def folder(self) -> Path:
+        return settings.MODELS_DIR / self.folder_name
+
+
+class Deployment(models.Model):
+    """The version that is live for one machine and kind."""
+
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="deployments")
+    kind = models.CharField(max_length=10, choices=KINDS)
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="deployments")
+    since = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "kind"], name="one_live_version")]
+
+
+class Feed(models.Model):
+    """A machine's latest clips in brief, so that the plant page reads one row for each."""
+
+    machine = models.OneToOneField(Machine, models.CASCADE, related_name="feed")
+    latest_at = models.DateTimeField(null=True)
+    latest_verdict = models.CharField(max_length=10, blank=True)
+    trend = models.JSONField(default=list)  # the latest scores, oldest first
+    threshold = models.FloatField(null=True)
+    arrivals = models.JSONField(default=list)  # of the latest live clips, as POSIX times
+    overdue_at = models.DateTimeField(null=True, db_index=True)
+
+
+class Prediction(models.Model):
+    """The verdict on one clip, or on one window of a long recording."""
+
+    machine = models.ForeignKey(Machine, models.PROTECT, related_name="predictions", db_index=False)
+    capture = models.ForeignKey(Capture, models.PROTECT, related_name="predictions", db_index=False)
+    version = models.ForeignKey(ModelVersion, models.PROTECT, null=True)  # None while learning
+    alarm = models.ForeignKey("Alarm", models.PROTECT, null=True, related_name="evidence")
+    history = models.BooleanField(default=False)  # imported, so it raises nothing
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    start_s = models.FloatField()  # within the capture
+    end_s = models.FloatField()
+
+    verdict = models.CharField(max_length=10, choices=VERDICTS)
+    faults = models.JSONField(default=list)
+    score = models.FloatField(null=True)
+    threshold = models.FloatField(null=True)
+    clear = models.BooleanField(default=False)
+    disturbance = models.BooleanField(default=False)
+    problem = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["-end", "-id"]
+        indexes = [models.Index(fields=["machine", "end"]), models.Index(fields=["end"])]
+        constraints = [
+            models.UniqueConstraint(fields=["capture", "start_s"], name="one_verdict_per_window")
+        ]
+
+    @property
+    def flagged(self) -> bool:
+        return self.verdict in FLAGGED
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start_s, self.end_s
+
+
+class AlarmQuerySet(models.QuerySet["Alarm"]):
+    def active(self) -> "AlarmQuerySet":
+        return self.filter(ended_at=None)
+
+    def listed(self) -> "AlarmQuerySet":
+        """What the queue shows: the active, the unseen, and confirmed faults until closed."""
+        return self.filter(Q(ended_at=None) | Q(seen_at=None) | Q(confirmed=True), closed_at=None)
+
+    def by_urgency(self) -> "AlarmQuerySet":
+        unseen = models.ExpressionWrapper(Q(seen_at=None), models.BooleanField())
+        return self.alias(unseen=unseen).order_by("data_problem", "-unseen", "-priority", "-id")
+
+
+class Alarm(models.Model):
+    """One episode on one machine: of a fault, or of a problem with its data."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active", _("Active")
+        RETURNED = "returned", _("Back to normal")
+        CLOSED = "closed", _("Closed")
+
+    class Priority(models.IntegerChoices):
+        LOW = 1, _("Low")
+        MEDIUM = 2, _("Medium")
+        HIGH = 3, _("High")
+
+    machine = models.ForeignKey(Machine, models.PROTECT, related_name="alarms")
+    data_problem = models.BooleanField(default=False)
+    verdict = models.CharField(max_length=10, choices=VERDICTS)
+    faults = models.JSONField(default=list)
+    problem = models.CharField(max_length=200, blank=True)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.MEDIUM)
+    trigger = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")
+    alerted_score = models.FloatField(null=True)  # how bad it was when people were last alerted
+    normal_s = models.FloatField(default=0)  # of normal running since it last showed
+
+    started_at = models.DateTimeField()
+    raised_at = models.DateTimeField(auto_now_add=True)
+    ended_at = models.DateTimeField(null=True)
+    seen_at = models.DateTimeField(null=True)
+    seen_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    confirmed = models.BooleanField(default=False)
+    closed_at = models.DateTimeField(null=True)
+
+    objects = AlarmQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["machine", "data_problem"],
+                condition=Q(ended_at=None),
+                name="one_active_alarm",
+            )
+        ]
+
+    @property
+    def state(self) -> State:
+        if self.closed_at:
+            return self.State.CLOSED
+        return self.State.RETURNED if self.ended_at else self.State.ACTIVE

@@ -1,0 +1,102 @@
+"""From a stored clip to its predictions."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from detection import alarms, deployments, feeds, watching
+from detection.models import ModelVersion, Prediction
+from ml_core import results
+from ml_core.results import FLAGGED, Verdict
+from ml_core.sound import reading
+from plant import events, jobs, machines
+from plant.models import Capture
+
+LEARN = "chores.learn"
+
+
+def score(capture_id: int) -> None:
+    capture = Capture.objects.select_related("machine").get(id=capture_id)
+    if capture.verdict:
+        return
+    if version := deployments.live_version(capture.machine, capture.kind):
+        model = deployments.load(version.folder)
+        record(capture, version, list(model.predict(capture.machine.name, capture.path)))
+        return
+
+    windows = reading.survey(capture.path)
+    if usable := sum(not problem for _span, problem in windows):
+        _offer_for_learning(capture, usable)
+    else:
+        lost = [results.Prediction(*span, Verdict.NO_DATA, problem=why) for span, why in windows]
+        record(capture, None, lost)
+
+
+@transaction.atomic
+def record(
+    capture: Capture, version: ModelVersion | None, windows: Sequence[results.Prediction]
+) -> None:
+    """Store a capture's verdicts and act on them, all or nothing, and only once."""
+    machines.lock(capture.machine_id)
+    if not Capture.objects.filter(id=capture.id, verdict="").exists():
+        return
+    judged = [window for window in windows if window.score is not None]
+    worst = max(judged, key=lambda w: (w.verdict in FLAGGED, w.score), default=windows[0])
+    capture.status, capture.error = Capture.Status.SCORED, ""
+    capture.verdict, capture.faults, capture.score = worst.verdict, list(worst.faults), worst.score
+    capture.usable_windows = len(judged)
+    capture.save()
+
+    # An example has no place in time, so it leaves no predictions.
+    if capture.source != Capture.Source.EXAMPLE:
+        predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
+        if not capture.imported:
+            watching.watch(capture, predictions)
+            feeds.note(capture, predictions)
+    events.publish(events.Topic.CAPTURE, capture.id)
+
+
+def give_up(capture_id: int, why: str) -> None:
+    """A clip that cannot be scored leaves its machine unwatched, which people must hear of."""
+    capture = Capture.objects.get(id=capture_id)
+    machine = machines.lock(capture.machine_id)
+    if capture.verdict:
+        return
+    capture.status = Capture.Status.FAILED
+    capture.error = why.replace(str(capture.path), capture.name)
+    capture.save(update_fields=["status", "error"])
+    events.publish(events.Topic.CAPTURE, capture.id)
+    if not capture.imported and not machine.alarms.active().filter(data_problem=True).exists():
+        alarms.raise_data_problem(machine, _("a clip could not be scored"), capture.recorded_at)
+
+
+@transaction.atomic
+def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
+    machine = machines.lock(capture.machine_id)
+    Capture.objects.filter(id=capture.id).update(usable_windows=usable_windows)
+    if not capture.imported:
+        feeds.note(capture, [])
+        for problem in machine.alarms.active().filter(data_problem=True):
+            alarms.return_to_normal(problem, capture.recorded_at)
+    jobs.enqueue(LEARN, machine.id)
+
+
+def _row(capture: Capture, version: ModelVersion | None, window: results.Prediction) -> Prediction:
+    return Prediction(
+        machine=capture.machine,
+        capture=capture,
+        version=version,
+        history=capture.imported,
+        start=capture.time_at(window.start),
+        end=capture.time_at(window.end),
+        start_s=window.start,
+        end_s=window.end,
+        verdict=window.verdict,
+        faults=list(window.faults),
+        score=window.score,
+        threshold=window.threshold,
+        clear=window.clear,
+        disturbance=window.disturbance,
+        problem=window.problem,
+    )

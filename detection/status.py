@@ -1,0 +1,53 @@
+"""How each machine is doing, in a constant number of queries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from detection.models import Alarm, Deployment, Feed
+from ml_core.results import Verdict
+from plant.models import Machine
+
+
+class State(models.TextChoices):
+    """Most pressing first."""
+
+    ALARM = "alarm", _("Alarm")
+    NO_DATA = "no_data", _("No data")
+    LEARNING = "learning", _("Not yet watched")
+    NORMAL = "normal", _("Normal")
+
+
+@dataclass(frozen=True)
+class Status:
+    machine: Machine
+    version_id: int | None
+    feed: Feed | None
+    alarm: Alarm | None
+    data_problem: Alarm | None
+
+    @property
+    def state(self) -> State:
+        if self.version_id is None:
+            return State.LEARNING
+        if self.alarm:
+            return State.ALARM
+        if self.data_problem or (self.feed and self.feed.latest_verdict == Verdict.NO_DATA):
+            return State.NO_DATA
+        return State.NORMAL
+
+
+def of(machines: Iterable[Machine]) -> list[Status]:
+    machines = list(machines)
+    live = dict(Deployment.objects.filter(machine__in=machines).values_list("machine", "version"))
+    feeds = {feed.machine_id: feed for feed in Feed.objects.filter(machine__in=machines)}
+    active = Alarm.objects.active().filter(machine__in=machines)
+    alarms = {(alarm.machine_id, alarm.data_problem): alarm for alarm in active}
+    return [
+        Status(
+            m, live.get(m.id), feeds.get(m.id), alarms.get((m.id, False)), alarms.get((m.id, True))
+        )
+        for m in machines
+    ]

@@ -1,0 +1,47 @@
+import numpy as np
+
+from detection import deployments, scoring, status
+from detection.models import Prediction
+from plant.models import Job
+from tests import sounds
+
+
+def test_a_prediction_names_its_version_and_threshold(watched, send):
+    capture = send(sounds.healthy)
+    prediction = capture.predictions.get()
+    assert (capture.status, capture.verdict) == ("scored", "normal")
+    assert prediction.version == deployments.live_version(watched, "sound")
+    assert prediction.score == capture.score <= prediction.threshold
+
+
+def test_scoring_again_changes_nothing(watched, send):
+    scoring.score(send(sounds.faulty).id)
+    assert Prediction.objects.count() == 1
+    assert not watched.alarms.exists()
+
+
+def test_silence_is_no_data(watched, send):
+    assert send(sounds.silent).verdict == "no_data"
+    assert status.of([watched])[0].state == "no_data"
+
+
+def test_a_long_recording_takes_the_verdict_of_its_worst_window(watched, send):
+    def recording(seed):
+        faults = [None] * 14 + [sounds.FAULT] * 7
+        return sounds.wav(np.concatenate([sounds.samples(i, f) for i, f in enumerate(faults)]))
+
+    capture = send(recording)
+    assert capture.predictions.count() > 1
+    assert capture.verdict == "unknown"
+    assert capture.score == max(p.score for p in capture.predictions.all())
+
+
+def test_a_damaged_model_fails_the_clip_and_tells_people(watched, send):
+    version = deployments.live_version(watched, "sound")
+    for file in version.folder.iterdir():
+        file.write_bytes(b"damaged")
+    deployments.load.cache_clear()
+    capture = send(sounds.healthy)
+    assert capture.status == "failed"
+    assert capture.error == Job.objects.get(status="failed").error
+    assert status.of([watched])[0].state == "no_data"

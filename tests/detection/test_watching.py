@@ -1,0 +1,171 @@
+"""The rules of an episode, on verdicts that are given rather than scored."""
+
+import itertools
+from datetime import timedelta
+
+import pytest
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from detection import alarms, feeds, scoring, status
+from detection.models import Alarm, Feed
+from ml_core.results import Prediction, Verdict
+from plant.models import Capture
+
+WINDOWS = {
+    ".": {"verdict": Verdict.NORMAL, "score": 0.2},
+    "x": {"verdict": Verdict.UNKNOWN, "score": 1.2},
+    "X": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True},
+    "f": {"verdict": Verdict.FAULT, "score": 1.2, "faults": ("leak",)},
+    "d": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True, "disturbance": True},
+    "_": {"verdict": Verdict.NO_DATA, "problem": "silent"},
+}
+
+
+@pytest.fixture
+def hear(machine):
+    """`hear("..xx")` records a clip a letter, `apart` minutes after the one before."""
+    numbers = itertools.count()
+    clock = [timezone.now() - timedelta(days=30)]
+
+    def hear(letters, apart=1, late_by=0, as_one=False, source=Capture.Source.FEED):
+        for clip in [letters] if as_one else letters:
+            clock[0] += timedelta(minutes=apart)
+            capture = machine.captures.create(
+                source=source,
+                sha256=str(next(numbers)),
+                duration_s=10 * len(clip),
+                recorded_at=clock[0],
+                received_at=clock[0] + timedelta(minutes=late_by),
+                timed=True,
+            )
+            windows = [
+                Prediction(10 * i, 10 * i + 10, threshold=1, **WINDOWS[letter])
+                for i, letter in enumerate(clip)
+            ]
+            scoring.record(capture, None, windows)
+        return list(machine.alarms.filter(data_problem=False).order_by("id"))
+
+    return hear
+
+
+@pytest.mark.parametrize(
+    ("letters", "count"),
+    [("x", 0), ("X", 0), ("x..x..x", 0), ("xx", 1), ("x.x", 1), ("x__x", 1), ("xx..xx..x.x", 1)],
+)
+def test_an_alarm_opens_on_two_of_the_last_three(hear, letters, count):
+    assert len(hear(letters)) == count
+
+
+@pytest.mark.parametrize(("letters", "count"), [(".X", 1), (".x", 0), (".d", 0)])
+def test_one_clear_deviation_is_enough_where_clips_are_hours_apart(hear, letters, count):
+    assert len(hear(letters, apart=61)) == count
+
+
+def test_it_returns_to_normal_after_thirty_minutes_of_normal_running(hear):
+    assert hear("xx" + "." * 30)[0].state == "active"
+    [alarm] = hear(".")
+    assert alarm.state == "returned"
+    assert alarm in Alarm.objects.listed()  # until it is seen
+    assert len(hear("xx")) == 2
+
+
+def test_a_lone_flagged_clip_does_not_restart_the_thirty_minutes(hear):
+    assert hear("xx" + "." * 20 + "x" + "." * 15)[0].state == "returned"
+
+
+def test_no_data_never_clears_an_alarm(hear):
+    assert hear("xx." + "_" * 60 + ".")[0].state == "active"
+
+
+def test_a_disturbance_alarms_only_if_it_lasts(hear):
+    assert hear("ddddd......") == []
+    assert hear("d" * 9)[0].priority == Alarm.Priority.LOW
+
+
+@pytest.mark.parametrize(
+    ("letters", "again"), [("xxx", False), ("xXx", False), ("XXX", True), ("ff", True)]
+)
+def test_only_a_clear_worsening_or_another_fault_alerts_again(hear, people, letters, again):
+    alarms.acknowledge(hear("xx")[0], by=people["operator"])
+    [alarm] = hear(letters)
+    assert (alarm.seen_at is None) == again
+
+
+def test_a_closed_alarm_is_not_reopened_by_its_own_evidence(hear, people):
+    alarms.close(hear("xx")[0], by=people["operator"], note="Tightened the guard.")
+    assert len(hear("x")) == 1
+    assert len(hear("x")) == 2
+
+
+def test_imported_history_pages_no_one(hear):
+    assert hear("XXXX", source=Capture.Source.HISTORY) == []
+
+
+def test_late_data_pages_only_if_it_is_the_newest_evidence(hear):
+    hear(".")
+    hear("x", apart=-50, late_by=60)
+    assert hear("x", late_by=60) == []
+    hear("x", apart=55, late_by=60)
+    assert len(hear("x", late_by=60)) == 1
+
+
+def test_live_clips_that_overtake_each_other_still_open_an_alarm(hear):
+    hear("x")
+    assert len(hear("x", apart=-1)) == 1
+
+
+def test_a_long_recording_holds_episodes_like_so_many_clips(hear):
+    first, second = hear("xx" + "." * 200 + "x.x", as_one=True)
+    assert (first.state, second.state) == ("returned", "active")
+    assert [first.evidence.count(), second.evidence.count()] == [2, 2]
+
+
+def test_a_silent_microphone_is_a_data_problem_and_no_fault(hear, machine):
+    assert hear(".__") == []
+    assert machine.alarms.active().get().verdict == "no_data"
+    hear("..")
+    assert not machine.alarms.active().exists()
+
+
+def test_a_feed_that_stops_is_a_data_problem_until_it_resumes(hear, machine):
+    hear("......")  # a month ago
+    feeds.report_stopped()
+    feeds.report_stopped()
+    assert status.of([machine])[0].data_problem == machine.alarms.get()
+    hear(".")
+    assert not machine.alarms.active().exists()
+
+
+def test_clips_uploaded_by_people_are_no_feed(hear):
+    hear("......", source=Capture.Source.UPLOAD)
+    assert Feed.objects.get().overdue_at is None
+
+
+def test_the_database_allows_one_active_alarm(hear, machine):
+    hear("xx")
+    with pytest.raises(IntegrityError):
+        machine.alarms.create(started_at=timezone.now())
+
+
+@settings(
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(letters=st.text(".....xXf_", max_size=20), apart=st.sampled_from([1, 20]))
+def test_any_sequence_keeps_the_rules(hear, machine, letters, apart):
+    with transaction.atomic():
+        raised = hear(letters, apart=apart)
+        judged = ["x" if c in "xXf" else c for c in letters if c != "_"]
+        assert bool(raised) == any(judged[i : i + 3].count("x") >= 2 for i in range(len(judged)))
+        assert all(alarm.ended_at for alarm in raised[:-1])
+        for alarm in raised:
+            assert alarm.evidence.count() >= 2
+            assert all(prediction.flagged for prediction in alarm.evidence.all())
+            if alarm.ended_at:
+                assert alarm.ended_at - alarm.evidence.first().end >= timedelta(minutes=30)
+        transaction.set_rollback(True)
