@@ -1,0 +1,1 @@
+"""Stored explanations, their jobs and their figures."""

@@ -1,0 +1,45 @@
+"""An explanation as one HTML file that needs no server and no network."""
+
+from html import escape
+
+import plotly.io
+
+from explain import figures
+from ml_core.language import gettext as _
+from ml_core.results import Explanation, Picture
+
+PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; margin: 2rem; }}
+main {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); }}
+h1 {{ font-size: 1.5rem; margin-top: 0; }} h2 {{ font-size: 1rem; }} p {{ margin: 0; }}
+</style>
+<p>{title}</p><h1>{summary}</h1><main>{panels}</main></html>
+"""
+
+
+def page(title: str, explanation: Explanation) -> str:
+    heatmap = Picture(explanation.values, explanation.rows, explanation.columns)
+    drawn = figures.evidence(explanation.signal, explanation.healthy, heatmap)
+    headings = {
+        "signal": _("This clip"),
+        "healthy": _("A healthy clip"),
+        "heatmap": _("What raised the score (red) and lowered it (blue)"),
+    }
+    panels: list[str] = []
+    for name, heading in headings.items():
+        plot = plotly.io.to_html(
+            drawn[name],
+            config={"displaylogo": False},
+            include_plotlyjs=not panels,
+            full_html=False,
+            default_height="24rem",
+            validate=False,
+            div_id=name,
+        )
+        panels.append(f"<section><h2>{escape(heading)}</h2>{plot}</section>")
+    return PAGE.format(
+        title=escape(title), summary=escape(explanation.summary), panels="".join(panels)
+    )
