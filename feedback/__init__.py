@@ -1,0 +1,1 @@
+"""Reviews, labels, datasets, training runs and promotion."""

@@ -1,0 +1,150 @@
+"""Candidate against live: both models replay the same labelled episodes, and a gate decides."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from detection import deployments
+from feedback import datasets
+from feedback.models import Label, TrainingRun
+from ml_core.results import FLAGGED, Verdict
+
+if TYPE_CHECKING:
+    from ml_core.model import Model
+
+Gate, Statement = TrainingRun.Gate, Label.Statement
+MIN_EPISODES = 5  # held out, of faults and of healthy running each
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a model says of most of an episode."""
+
+    flagged: bool
+    faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    machine: str
+    alarm_id: int | None
+    capture_id: int
+    statement: str
+    faults: tuple[str, ...]
+    held_out: bool
+    live: Outcome
+    candidate: Outcome
+
+    @property
+    def faulty(self) -> bool:
+        return self.statement in (Statement.FAULT, Statement.BACKGROUND)
+
+    @property
+    def lost(self) -> bool:
+        return self.faulty and self.live.flagged and not self.candidate.flagged
+
+
+def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
+    # Healthy clips that the candidate learned from prove nothing, unless they once raised an alarm.
+    replayed = [
+        label
+        for label in dataset.learned
+        if label.statement != Statement.NORMAL or label.source == Label.Source.REVIEW
+    ]
+    cases, against = [], set()
+    for held_out, labels in ((True, dataset.held_out), (False, replayed)):
+        for label in labels:
+            version = deployments.live_version(label.machine, label.kind)
+            if version is None or label.machine.name not in candidate.machines:
+                continue
+            live, new = _replay(deployments.load(version.folder), label), _replay(candidate, label)
+            if live and new:
+                against.add(version.id)
+                cases.append(_case(label, held_out, live, new))
+    return {**judge(cases, candidate.miss_cost), "against": sorted(against)}
+
+
+def judge(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
+    held_out = _tally([case for case in cases if case.held_out], miss_cost)
+    lost = sum(case.lost for case in cases)
+    if lost:
+        gate = Gate.FAILED
+        why = (
+            ngettext(
+                "It misses %d past fault that the live version catches.",
+                "It misses %d past faults that the live version catches.",
+                lost,
+            )
+            % lost
+        )
+    elif held_out["candidate"]["cost"] > held_out["live"]["cost"]:
+        gate, why = Gate.FAILED, _("It makes costlier mistakes on the episodes held out.")
+    elif min(held_out["faults"], held_out["healthy"]) < MIN_EPISODES:
+        gate = Gate.UNPROVEN
+        why = _(
+            "It loses no past fault. But a fair test needs %(need)d faulty and %(need)d healthy "
+            "episodes that neither version has learned from, and there are %(faults)d and "
+            "%(healthy)d."
+        ) % {**held_out, "need": MIN_EPISODES}
+    else:
+        gate = Gate.PASSED
+        why = _("It loses no past fault, and does no worse on the episodes held out.")
+    changed = sorted((c for c in cases if c.live != c.candidate), key=lambda c: not c.lost)
+    return {
+        "gate": gate,
+        "why": why,
+        "held_out": held_out,
+        "learned": _tally([case for case in cases if not case.held_out], miss_cost),
+        "changed": [{**asdict(case), "lost": case.lost} for case in changed],
+    }
+
+
+def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
+    faulty = [case for case in cases if case.faulty]
+    named = [case for case in faulty if case.faults]
+    healthy = [case for case in cases if case.statement == Statement.NORMAL]
+
+    def of(side: str) -> dict[str, float]:
+        caught = sum(getattr(case, side).flagged for case in faulty)
+        false_alarms = sum(getattr(case, side).flagged for case in healthy)
+        return {
+            "caught": caught,
+            "named": sum(getattr(case, side).faults == case.faults for case in named),
+            "false_alarms": false_alarms,
+            "cost": miss_cost * (len(faulty) - caught) + false_alarms,
+        }
+
+    counts = {"faults": len(faulty), "named": len(named), "healthy": len(healthy)}
+    return {**counts, "live": of("live"), "candidate": of("candidate")}
+
+
+def _replay(model: "Model", label: Label) -> Outcome | None:
+    judged = [
+        window
+        for example in datasets.examples([label])
+        for window in model.predict(example.machine, example.path, example.span)
+        if window.verdict != Verdict.NO_DATA
+    ]
+    if not judged:
+        return None
+    flagged = [window for window in judged if window.verdict in FLAGGED]
+    if 2 * len(flagged) < len(judged):
+        return Outcome(flagged=False)
+    return Outcome(True, Counter(tuple(sorted(w.faults)) for w in flagged).most_common(1)[0][0])
+
+
+def _case(label: Label, held_out: bool, live: Outcome, candidate: Outcome) -> Case:
+    return Case(
+        machine=label.machine.name,
+        alarm_id=label.review.alarm_id if label.review else None,
+        capture_id=label.excerpts.all()[0].capture_id,
+        statement=label.statement,
+        faults=label.classes if label.statement == Statement.FAULT else (),
+        held_out=held_out,
+        live=live,
+        candidate=candidate,
+    )

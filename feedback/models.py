@@ -1,0 +1,158 @@
+from django.db import models
+from django.db.models import Count, Q
+from django.utils.translation import gettext_lazy as _
+
+from detection.models import Alarm, ModelVersion
+from ml_core import examples
+from plant.models import KINDS, Capture, FaultType, Machine, User
+
+
+class Review(models.Model):
+    """A person's answer on an alarm."""
+
+    class Decision(models.TextChoices):
+        CONFIRM = "confirm", _("Confirmed")
+        OVERRIDE = "override", _("Overridden")
+        UNSURE = "unsure", _("Checked, cannot tell")
+
+    class Cause(models.TextChoices):
+        DISTURBANCE = "disturbance", _("Outside disturbance")
+        SENSOR = "sensor", _("Microphone problem")
+        NEW_NORMAL = "new_normal", _("New normal")
+        OTHER_FAULT = "other_fault", _("Another fault")
+
+    class State(models.TextChoices):
+        PENDING = "pending", _("waiting for approval")
+        ACCEPTED = "accepted", _("accepted")
+        RETURNED = "returned", _("returned")
+        WITHDRAWN = "withdrawn", _("withdrawn")
+
+    STANDING = (State.PENDING, State.ACCEPTED)
+
+    alarm = models.ForeignKey(Alarm, models.PROTECT, related_name="reviews")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    decision = models.CharField(max_length=10, choices=Decision)
+    cause = models.CharField(max_length=20, choices=Cause, blank=True)
+    faults = models.JSONField(default=list)
+    reason = models.TextField(blank=True)
+    seen_through = models.BigIntegerField()  # the id of the newest prediction that its author saw
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    state = models.CharField(max_length=10, choices=State, db_index=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["alarm"],
+                condition=Q(state__in=["pending", "accepted"]),
+                name="one_standing_review",
+            )
+        ]
+
+
+class LabelQuerySet(models.QuerySet["Label"]):
+    def accepted(self) -> "LabelQuerySet":
+        return self.filter(withdrawn_at=None)
+
+    def tally(self) -> list[tuple[str, int]]:
+        """How many episodes there are of each class."""
+        counts = self.order_by().values_list("statement", "faults__name").annotate(Count("id"))
+        return sorted((fault or str(Label.Statement(s).label), n) for s, fault, n in counts)
+
+
+class Label(models.Model):
+    """An accepted statement about some of one machine's data. Withdrawn, but never edited."""
+
+    class Statement(models.TextChoices):
+        NORMAL = examples.NORMAL, _("healthy")
+        FAULT = "fault", _("fault")
+        BACKGROUND = examples.BACKGROUND, _("fault, not yet named")
+        DISTURBANCE = examples.DISTURBANCE, _("outside disturbance")
+        SENSOR = "sensor", _("microphone problem")
+
+    class Source(models.TextChoices):
+        IMPORT = "import", _("imported")
+        LEARNING = "learning", _("first clips of the feed")
+        REVIEW = "review", _("review")
+
+    machine = models.ForeignKey(Machine, models.PROTECT, related_name="labels")
+    kind = models.CharField(max_length=10, choices=KINDS)
+    statement = models.CharField(max_length=20, choices=Statement)
+    faults = models.ManyToManyField(FaultType, related_name="labels")
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    episode = models.CharField(max_length=80)
+    source = models.CharField(max_length=10, choices=Source)
+    review = models.OneToOneField(Review, models.PROTECT, null=True, related_name="label")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)
+
+    objects = LabelQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """What it says, in the words of a folder of examples."""
+        if self.statement == self.Statement.FAULT:
+            return tuple(fault.name for fault in self.faults.all())
+        return (self.statement,)
+
+
+class Excerpt(models.Model):
+    """A stretch of a capture that a label covers. It keeps the capture from being deleted."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="excerpts")
+    capture = models.ForeignKey(Capture, models.PROTECT, related_name="excerpts")
+    start_s = models.FloatField(null=True)  # None for the whole capture
+    end_s = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def span(self) -> examples.Span | None:
+        return None if self.start_s is None or self.end_s is None else (self.start_s, self.end_s)
+
+
+class TrainingRun(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued", _("Queued")
+        RUNNING = "running", _("Training")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        SKIPPED = "skipped", _("Skipped")
+
+    class Gate(models.TextChoices):
+        PASSED = "passed", _("Passed")
+        FAILED = "failed", _("Failed")
+        UNPROVEN = "unproven", _("Not enough evidence")
+
+    UNFINISHED = (Status.QUEUED, Status.RUNNING)
+
+    kind = models.CharField(max_length=10, choices=KINDS)
+    machines = models.ManyToManyField(Machine, related_name="runs")
+    first_baseline = models.BooleanField(default=False)
+    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True)  # the present step, or why it failed or was skipped
+
+    dataset_hash = models.CharField(max_length=64, blank=True)
+    learned = models.ManyToManyField(Label, related_name="learned_by")
+    held_out = models.ManyToManyField(Label, related_name="held_out_by")
+    version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="run")
+    gate = models.CharField(max_length=10, choices=Gate, blank=True)
+    comparison = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-id"]

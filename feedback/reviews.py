@@ -1,0 +1,147 @@
+"""Confirming and overriding alarms, and approving overrides."""
+
+from collections.abc import Iterable
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from detection import alarms
+from detection.models import Alarm
+from feedback import labels
+from feedback.models import Label, Review
+from ml_core.errors import Refusal
+from plant import faults as fault_names
+from plant import people
+from plant.errors import Conflict
+from plant.models import Action, Role, User
+
+Decision = Review.Decision
+Cause = Review.Cause
+State = Review.State
+MAX_TEXT = 2000
+ACTIONS = {
+    Decision.CONFIRM: Action.CONFIRMED,
+    Decision.OVERRIDE: Action.OVERRODE,
+    Decision.UNSURE: Action.UNSURE,
+}
+
+
+@transaction.atomic
+def submit(
+    alarm: Alarm,
+    *,
+    by: User,
+    decision: str,
+    faults: Iterable[str] = (),
+    cause: str = "",
+    reason: str = "",
+    seen_through: int | None = None,
+) -> Review:
+    """Answer an alarm. A confirmation is a label at once; an override waits for a supervisor."""
+    alarms.lock(alarm)
+    if alarm.data_problem:
+        raise Refusal(_("A data problem is no fault to confirm or override; acknowledge it."))
+    if standing := alarm.reviews.filter(state__in=Review.STANDING).first():
+        raise Conflict(_("%(name)s has already answered this alarm.") % {"name": standing.author})
+
+    newest = alarm.evidence.aggregate(id=Max("id"))["id"]
+    review = Review(
+        alarm=alarm,
+        author=by,
+        decision=decision,
+        faults=fault_names.tidy(faults),
+        reason=reason.strip(),
+        seen_through=min(max(seen_through or newest, alarm.trigger_id or 0), newest),
+        state=State.ACCEPTED,
+    )
+    if decision == Decision.CONFIRM:
+        _check_confirmation(review)
+    elif decision == Decision.OVERRIDE:
+        _check_override(review, cause)
+    else:
+        review.faults = []
+    review.save()
+    if decision == Decision.CONFIRM:
+        _accept(review)
+
+    alarms.mark_seen(alarm, by)
+    said = [review.get_cause_display(), ", ".join(review.faults), review.reason]
+    alarms.changed(alarm, ACTIONS[Decision(decision)], by=by, detail=": ".join(filter(None, said)))
+    return review
+
+
+@transaction.atomic
+def approve(review: Review, *, by: User, note: str = "") -> Label:
+    """Turn a pending override into a label."""
+    people.require(by, Role.SUPERVISOR)
+    if by == review.author:
+        raise PermissionDenied(_("Someone else must approve your override."))
+    _move(review, State.PENDING, State.ACCEPTED, by, note)
+    label = _accept(review)
+    alarms.changed(review.alarm, Action.APPROVED, by=by, detail=review.note)
+    return label
+
+
+@transaction.atomic
+def send_back(review: Review, *, by: User, note: str) -> None:
+    """Return a pending override, which opens its alarm to a new answer."""
+    people.require(by, Role.SUPERVISOR)
+    _move(review, State.PENDING, State.RETURNED, by, note)
+    if not review.note:
+        raise Refusal(_("Add a note, so that %(name)s knows why.") % {"name": review.author})
+    review.alarm.seen_at = review.alarm.seen_by = None
+    alarms.changed(review.alarm, Action.RETURNED, by=by, detail=review.note)
+
+
+@transaction.atomic
+def withdraw(review: Review, *, by: User, note: str) -> None:
+    """Take back an accepted answer and its label, which later training will not read."""
+    people.require(by, Role.SUPERVISOR)
+    _move(review, State.ACCEPTED, State.WITHDRAWN, by, note)
+    if not review.note:
+        raise Refusal(_("Say why the answer was wrong."))
+    Label.objects.filter(review=review).update(withdrawn_at=timezone.now())
+    review.alarm.confirmed = False
+    review.alarm.seen_at = review.alarm.seen_by = None
+    alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
+
+
+def _check_confirmation(review: Review) -> None:
+    named = review.alarm.faults
+    if named and review.faults not in ([], named):
+        raise Refusal(
+            _("This alarm says %(faults)s. If it is another fault, override it.")
+            % {"faults": ", ".join(named)}
+        )
+    review.faults = review.faults or named
+
+
+def _check_override(review: Review, cause: str) -> None:
+    if not review.reason:
+        raise Refusal(_("Give a reason for the override."))
+    review.cause = cause or (Cause.OTHER_FAULT if review.faults else Cause.DISTURBANCE)
+    if review.cause == Cause.OTHER_FAULT and not review.faults:
+        raise Refusal(_("Name the other fault."))
+    if review.cause != Cause.OTHER_FAULT and review.faults:
+        raise Refusal(_("That cause says there is no fault, so name none."))
+    review.state = State.PENDING
+
+
+def _accept(review: Review) -> Label:
+    review.alarm.confirmed = review.decision == Decision.CONFIRM or bool(review.faults)
+    return labels.from_review(review)
+
+
+def _move(review: Review, expected: State, to: State, by: User, note: str) -> None:
+    alarms.lock(review.alarm)
+    won = Review.objects.filter(id=review.id, state=expected).update(
+        state=to, decided_by=by, decided_at=timezone.now(), note=note.strip()
+    )
+    review.refresh_from_db(fields=["state", "decided_by", "decided_at", "note"])
+    if not won:
+        raise Conflict(
+            _("This answer is already %(state)s.") % {"state": review.get_state_display()}
+        )

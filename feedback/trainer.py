@@ -1,0 +1,16 @@
+"""The training subprocess: `python -m feedback.trainer RUN_ID`."""
+
+import os
+import sys
+
+import django
+
+from plant import processes
+
+if __name__ == "__main__":
+    processes.end_with_parent()
+    os.nice(10)  # verdicts come first
+    django.setup()
+    from feedback import training
+
+    training.train(int(sys.argv[1]))

@@ -1,0 +1,93 @@
+"""One run's work: freeze the labels, fit, compare with what is live, and store the version."""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from detection import deployments
+from detection.models import ModelVersion
+from feedback import comparison, datasets, runs
+from feedback.models import TrainingRun
+from ml_core import model as models
+from ml_core.errors import Refusal
+from plant import audit
+from plant.models import Action
+
+Status = TrainingRun.Status
+FIT_SHARE = 0.9  # of the progress bar
+REPORT_EVERY_S = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def train(run_id: int) -> None:
+    try:
+        _train(TrainingRun.objects.get(id=run_id))
+    except Refusal as refusal:
+        runs.fail(run_id, str(refusal))
+    except Exception as error:
+        log.exception("Training run %s failed", run_id)
+        runs.fail(run_id, f"{type(error).__name__}: {error}")
+
+
+def _train(run: TrainingRun) -> None:
+    runs.report(run.id, 0, _("Gathering the labels"))
+    dataset = datasets.freeze(run)
+    last = (
+        TrainingRun.objects.filter(kind=run.kind, status=Status.DONE).order_by("finished_at").last()
+    )
+    if last and last.dataset_hash == dataset.hash and not run.first_baseline:
+        runs.finish(run.id, Status.SKIPPED, _("No label has changed since the last run."))
+        return
+
+    model = models.fit(
+        datasets.examples(dataset.learned), device=settings.DEVICE, progress=_reporter(run)
+    )
+    outcome: dict[str, object] = {"dataset_hash": dataset.hash}
+    if not run.first_baseline:
+        runs.report(run.id, FIT_SHARE, _("Comparing with the live version"))
+        compared = comparison.compare(model, dataset)
+        outcome |= {"gate": compared["gate"], "comparison": compared}
+
+    version = ModelVersion(
+        kind=run.kind,
+        folder_name=f"run-{run.id}-{uuid.uuid4().hex[:8]}",
+        faults=model.faults,
+        miss_cost=model.miss_cost,
+        notes=model.notes,
+    )
+    model.save(version.folder)
+    with transaction.atomic():
+        version.save()
+        if not runs.finish(run.id, Status.DONE, version=version, **outcome):
+            transaction.set_rollback(True)  # a second attempt at this run got there first
+            return
+        version.machines.set(run.machines.filter(name__in=model.machines))
+        run.learned.set(dataset.learned)
+        run.held_out.set(dataset.held_out)
+        if run.first_baseline:
+            _go_live(version)
+
+
+def _go_live(version: ModelVersion) -> None:
+    unwatched = list(version.machines.exclude(deployments__kind=version.kind))
+    deployments.deploy(version, unwatched)
+    for machine in unwatched:
+        audit.record(Action.WENT_LIVE, machine, detail=_("Version %(id)d") % {"id": version.id})
+
+
+def _reporter(run: TrainingRun) -> Callable[[float, str], None]:
+    next_at = 0.0
+
+    def report(share: float, step: str) -> None:
+        nonlocal next_at
+        if time.monotonic() >= next_at:
+            next_at = time.monotonic() + REPORT_EVERY_S
+            runs.report(run.id, FIT_SHARE * share, step)
+
+    return report

@@ -1,0 +1,83 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from detection import alarms, deployments
+from feedback import datasets, promotion, reviews, runs
+from plant.errors import Conflict
+from tests import sounds
+
+
+@pytest.fixture
+def retrain(people, work):
+    def retrain():
+        run = runs.start("sound", by=people["admin"])
+        work()
+        run.refresh_from_db()
+        return run
+
+    return retrain
+
+
+@pytest.fixture
+def hum(watched, send, people):
+    """A waiting override that calls a hum the new normal."""
+    for _ in range(5):
+        send(sounds.humming)
+    answer = {"decision": "override", "cause": "new_normal", "reason": "A new drive."}
+    return reviews.submit(watched.alarms.get(), by=people["operator"], **answer)
+
+
+def test_pending_override_is_not_trained_on(hum, retrain):
+    assert retrain().status == "skipped"
+
+
+def test_a_new_normal_stops_alarming_once_promoted_and_not_before(hum, people, retrain, send):
+    first = deployments.live_version(hum.alarm.machine, "sound")
+    reviews.approve(hum, by=people["supervisor"])
+    run = retrain()
+    assert run.comparison["learned"]["live"]["false_alarms"] == 1
+    assert run.comparison["learned"]["candidate"]["false_alarms"] == 0
+    assert send(sounds.humming).verdict == "unknown"
+
+    with pytest.raises(PermissionDenied):
+        promotion.promote(run.version, by=people["supervisor"], reason="Try it.")
+    with pytest.raises(Conflict, match="give a reason"):
+        promotion.promote(run.version, by=people["admin"])
+    promotion.promote(run.version, by=people["admin"], reason="The hum is harmless.")
+    assert send(sounds.humming).verdict == "normal"
+    assert send(sounds.faulty).verdict == "unknown"
+    assert retrain().status == "skipped"
+
+    promotion.promote(first, by=people["admin"])
+    assert send(sounds.humming).predictions.get().version == first
+
+
+def test_a_candidate_that_loses_a_confirmed_fault_fails_the_gate(hum, people, retrain, send):
+    reviews.approve(hum, by=people["supervisor"])
+    alarms.close(hum.alarm, by=people["operator"], note="Nothing to do.")
+    send(sounds.humming)
+    again = send(sounds.humming).predictions.get().alarm
+    reviews.submit(again, by=people["operator"], decision="confirm")
+    run = retrain()
+    lost = [case["alarm_id"] for case in run.comparison["changed"] if case["lost"]]
+    assert (run.gate, lost) == ("failed", [again.id])
+
+
+def test_a_run_that_cannot_train_says_why_and_leaves_live_alone(watched, teach, retrain):
+    live = deployments.live_version(watched, "sound")
+    teach(sounds.healthy, range(25), "leak")  # leaves five healthy clips
+    run = retrain()
+    assert (run.status, run.version) == ("failed", None)
+    assert "healthy" in run.message
+    assert deployments.live_version(watched, "sound") == live
+
+
+def test_one_episode_in_five_is_held_out_once_a_class_has_five(watched, teach, people):
+    teach(sounds.faulty, range(100, 140), "leak")
+    teach(sounds.faulty, range(140, 144), "rare")
+    run = runs.start("sound", by=people["admin"])
+    dataset = datasets.freeze(run)
+    # The healthy clips stay in: the live version has learned them, so they could not test it.
+    assert {label.classes for label in dataset.held_out} == {("leak",)}
+    assert 2 <= len(dataset.held_out) <= 16
+    assert datasets.freeze(run) == dataset
