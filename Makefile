@@ -1,0 +1,31 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint bench
+
+demo: .venv/installed
+	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
+
+test: .venv/installed-test
+	$(BIN)/pytest
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-test
+	$(BIN)/python -m benchmarks "$(or $(DATA),$(error Say where the data is: make bench DATA=FOLDER))" $(STUDY)
+
+.venv/installed: pyproject.toml constraints.txt
+	@echo "Installing Harken into .venv. The first time, this takes a few minutes."
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -e .
+	@touch $@
+
+.venv/installed-%: .venv/installed
+	@$(INSTALL) -e ".[$*]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""The outside of Harken: pages, the API, sockets, commands and the processes that serve them."""

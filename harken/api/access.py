@@ -1,0 +1,46 @@
+from typing import Any, cast
+
+from django.utils.translation import gettext as _
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, permissions
+from rest_framework.request import Request
+
+from plant import people
+from plant.models import Role, User
+
+
+class BearerAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        if not (authorization := request.headers.get("Authorization")):
+            return None
+        if user := people.bearer(authorization):
+            return user, None
+        raise exceptions.AuthenticationFailed(_("That is not `Bearer` and a valid token."))
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class HasRole(permissions.IsAuthenticated):
+    """Refuses the wrong role before the body is read. The services check again."""
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not super().has_permission(request, view):
+            return False
+        reading = request.method in permissions.SAFE_METHODS
+        people.require(
+            caller(request), Role.OPERATOR if reading else getattr(view, "writer", Role.OPERATOR)
+        )
+        return True
+
+
+def caller(request: Request) -> User:
+    return cast(User, request.user)

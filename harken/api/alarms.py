@@ -1,0 +1,61 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection import alarms
+from detection.models import Alarm
+from feedback import reviews
+from harken.api.access import caller
+from harken.api.base import MachineName, Resource, by_machine
+from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer
+
+
+class AlarmSerializer(serializers.ModelSerializer):
+    machine = MachineName(read_only=True)
+    state = serializers.ChoiceField(Alarm.State.choices)
+    explanation = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Alarm
+        fields = [
+            *("id", "machine", "state", "verdict", "faults", "problem", "priority", "trigger"),
+            *("started_at", "raised_at", "seen_at", "ended_at", "closed_at", "explanation"),
+        ]
+
+    def get_explanation(self, alarm: Alarm) -> dict[str, Any] | None:
+        explanation = getattr(alarm.trigger, "explanation", None)
+        return explanation.record if explanation else None
+
+
+class Alarms(Resource):
+    queryset = Alarm.objects.select_related("machine", "trigger__explanation").defer(
+        "trigger__explanation__pictures"
+    )
+    serializer_class = AlarmSerializer
+    filterset_class = by_machine(Alarm, "machine__name", "verdict")
+
+    @extend_schema(request=NewReviewSerializer, responses={201: ReviewSerializer})
+    @action(["POST"], detail=True, url_path="reviews")
+    def review(self, request: Request, pk: str) -> Response:
+        """Confirm or override the alarm, or say that you cannot tell."""
+        alarm = self.get_object()
+        review = reviews.submit(alarm, by=caller(request), **self.parsed(NewReviewSerializer))
+        return Response(ReviewSerializer(review).data, status=201)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def acknowledge(self, request: Request, pk: str) -> Response:
+        """Say that the alarm has been seen."""
+        alarms.acknowledge(self.get_object(), by=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        """Close the alarm, with a note of what was found and done."""
+        alarms.close(self.get_object(), by=caller(request), **self.parsed(NoteSerializer))
+        return self.retrieve(request)

@@ -1,0 +1,38 @@
+"""What the resources share."""
+
+from typing import Any
+
+from django.db.models import Model
+from django.utils.translation import gettext_lazy as _
+from django_filters import rest_framework as filters
+from rest_framework import serializers, viewsets
+
+from plant.models import Machine
+
+
+class MachineName(serializers.SlugRelatedField):
+    default_error_messages = {"does_not_exist": _("There is no machine named “{value}”.")}
+
+    def __init__(self, **options: Any) -> None:
+        if not options.get("read_only"):
+            options["queryset"] = Machine.objects.all()
+        super().__init__(slug_field="name", **options)
+
+    def to_internal_value(self, data: Any) -> Machine:
+        return super().to_internal_value(serializers.CharField().run_validation(data))
+
+
+def by_machine(model: type[Model], path: str = "machine__name", *fields: str) -> type:
+    """A filter set for `?machine=NAME`, and for some of the model's own fields."""
+    meta = type("Meta", (), {"model": model, "fields": fields})
+    members = {"machine": filters.CharFilter(path), "Meta": meta}
+    return type(f"{model.__name__}Filters", (filters.FilterSet,), members)
+
+
+class Resource(viewsets.ReadOnlyModelViewSet):
+    lookup_value_regex = r"\d{1,18}"
+
+    def parsed(self, shape: type[serializers.Serializer]) -> dict[str, Any]:
+        body = shape(data=self.request.data)
+        body.is_valid(raise_exception=True)
+        return body.validated_data

@@ -1,0 +1,71 @@
+from datetime import UTC
+from pathlib import Path
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection.models import Prediction
+from harken.api.base import MachineName, Resource, by_machine
+from plant import captures
+from plant.models import Capture
+
+
+class CaptureSerializer(serializers.ModelSerializer):
+    machine = MachineName(read_only=True)
+    verdict = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Capture
+        fields = [
+            *("id", "machine", "kind", "name", "source", "recorded_at", "duration_s"),
+            *("status", "verdict", "faults", "score", "error"),
+        ]
+
+    def get_verdict(self, capture: Capture) -> str | None:
+        return capture.verdict or None
+
+
+class NewCaptureSerializer(serializers.Serializer):
+    machine = MachineName()
+    file = serializers.FileField(allow_empty_file=True)
+    recorded_at = serializers.DateTimeField(required=False, allow_null=True, default_timezone=UTC)
+
+
+class Captures(Resource):
+    queryset = Capture.objects.select_related("machine")
+    serializer_class = CaptureSerializer
+    filterset_class = by_machine(Capture, "machine__name", "status")
+
+    @extend_schema(
+        request={"multipart/form-data": NewCaptureSerializer}, responses={202: CaptureSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Send a clip to be scored. The same again gives the same id."""
+        body = self.parsed(NewCaptureSerializer)
+        capture = captures.receive(
+            body["machine"],
+            Path(body["file"].temporary_file_path()),
+            name=body["file"].name,
+            recorded_at=body.get("recorded_at"),
+        )
+        return Response(CaptureSerializer(capture).data, status=202)
+
+
+class PredictionSerializer(serializers.ModelSerializer):
+    machine = MachineName(read_only=True)
+    model_version = serializers.IntegerField(source="version_id", allow_null=True)
+
+    class Meta:
+        model = Prediction
+        fields = [
+            *("id", "machine", "capture", "alarm", "start", "end", "verdict", "faults"),
+            *("score", "threshold", "problem", "model_version"),
+        ]
+
+
+class Predictions(Resource):
+    queryset = Prediction.objects.select_related("machine")
+    serializer_class = PredictionSerializer
+    filterset_class = by_machine(Prediction, "machine__name", "verdict", "capture", "alarm")

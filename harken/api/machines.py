@@ -1,0 +1,40 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection import status
+from harken.api.access import caller
+from harken.api.base import Resource, by_machine
+from plant import machines
+from plant.models import Machine, Role
+
+
+class MachineSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="machine.id", read_only=True)
+    name = serializers.CharField(source="machine.name", max_length=100)
+    type = serializers.CharField(source="machine.type", required=False, allow_blank=True)
+    area = serializers.CharField(source="machine.area", required=False, allow_blank=True)
+    simulated = serializers.BooleanField(source="machine.simulated", read_only=True)
+    state = serializers.ChoiceField(status.State.choices, read_only=True)
+    model_version = serializers.IntegerField(source="version_id", read_only=True, allow_null=True)
+
+
+class Machines(Resource):
+    queryset = Machine.objects.all()
+    serializer_class = MachineSerializer
+    filterset_class = by_machine(Machine, "name", "area")
+    writer = Role.ADMIN
+
+    def paginate_queryset(self, queryset: Any) -> list[status.Status]:
+        return status.of(super().paginate_queryset(queryset) or [])
+
+    def get_object(self) -> status.Status:
+        return status.of([super().get_object()])[0]
+
+    def create(self, request: Request) -> Response:
+        """Add a machine. It is `learning` until its baseline is live."""
+        machine = machines.described(**self.parsed(MachineSerializer)["machine"])
+        machines.add(machine, by=caller(request))
+        return Response(MachineSerializer(status.of([machine])[0]).data, status=201)

@@ -1,0 +1,88 @@
+from collections.abc import Callable
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from feedback import reviews
+from feedback.models import Label, Review
+from harken.api.access import caller
+from harken.api.base import MachineName, Resource, by_machine
+from plant.models import Role
+
+
+class NewReviewSerializer(serializers.Serializer):
+    decision = serializers.ChoiceField(Review.Decision.choices)
+    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    cause = serializers.ChoiceField(Review.Cause.choices, default="", allow_blank=True)
+    reason = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
+    seen_through = serializers.IntegerField(required=False)
+
+
+class NoteSerializer(serializers.Serializer):
+    note = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
+
+
+class ReviewSerializer(serializers.ModelSerializer):
+    machine = MachineName(source="alarm.machine", read_only=True)
+    author = serializers.CharField()
+    decided_by = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Review
+        fields = [
+            *("id", "alarm", "machine", "state", "decision", "faults", "cause", "reason"),
+            *("author", "created_at", "decided_by", "decided_at", "note"),
+        ]
+
+
+class Reviews(Resource):
+    queryset = Review.objects.select_related("alarm__machine", "author", "decided_by")
+    serializer_class = ReviewSerializer
+    filterset_class = by_machine(Review, "alarm__machine__name", "state", "alarm")
+    writer = Role.SUPERVISOR
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True)
+    def approve(self, request: Request, pk: str) -> Response:
+        """Approve someone else's override, which makes it a label."""
+        return self.decide(reviews.approve)
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True, url_path="return")
+    def send_back(self, request: Request, pk: str) -> Response:
+        """Return an override, with a note."""
+        return self.decide(reviews.send_back)
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True)
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Withdraw an accepted review and its label, with a note."""
+        return self.decide(reviews.withdraw)
+
+    def decide(self, service: Callable[..., object]) -> Response:
+        service(self.get_object(), by=caller(self.request), **self.parsed(NoteSerializer))
+        return self.retrieve(self.request)
+
+
+class LabelSerializer(serializers.ModelSerializer):
+    machine = MachineName(read_only=True)
+    faults = serializers.ListSerializer[str](child=serializers.CharField())
+    author = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Label
+        fields = [
+            *("id", "machine", "kind", "statement", "faults", "start", "end"),
+            *("source", "review", "author", "created_at"),
+        ]
+
+
+class Labels(Resource):
+    queryset = (
+        Label.objects.accepted().select_related("machine", "author").prefetch_related("faults")
+    )
+    serializer_class = LabelSerializer
+    filterset_class = by_machine(Label, "machine__name", "source", "statement")

@@ -1,0 +1,16 @@
+from rest_framework.routers import SimpleRouter
+
+from harken.api import alarms, captures, machines, reviews, training
+
+router = SimpleRouter()
+router.register("machines", machines.Machines)
+router.register("captures", captures.Captures)
+router.register("predictions", captures.Predictions)
+router.register("alarms", alarms.Alarms)
+router.register("reviews", reviews.Reviews)
+router.register("labels", reviews.Labels)
+router.register("training-runs", training.Runs)
+router.register("model-versions", training.Versions)
+
+app_name = "api"
+urlpatterns = router.urls

@@ -1,0 +1,35 @@
+"""The embedded broker: kombu's filesystem transport, made safe for many processes."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+        # Kombu writes in place, where a worker can read half a message, so write and rename. A
+        # task's messages only wake a worker and one is as good as many: they share a name, which
+        # keeps the folder small while a worker is busy or down.
+        unique = uuid.uuid4().hex
+        name = message["headers"].get("task", unique).replace(".", "-")
+        draft = Path(self.data_folder_out, f"{unique}.draft")
+        draft.write_text(dumps(message))
+        draft.replace(draft.with_name(f"{name}.{queue}.msg"))
+
+    # Kombu creates an exchange's file before it locks it, and a reader can come in between.
+
+    def _queue_bind(self, *args: Any) -> None:
+        with FileLock(self.control_folder / "bindings.lock"):
+            super()._queue_bind(*args)
+
+    def get_table(self, exchange: str) -> list[Any]:
+        with FileLock(self.control_folder / "bindings.lock"):
+            return super().get_table(exchange)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

@@ -1,0 +1,51 @@
+"""What each of the launcher's processes runs: `python -m harken.child ROLE [ARGUMENT]`."""
+
+import socket
+import sys
+import warnings
+from pathlib import Path
+
+import django
+
+from plant import processes
+
+
+def web(descriptor: str) -> None:
+    import uvicorn
+
+    # WhiteNoise hands Django plain files, which it serves well enough from a thread.
+    warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+    config = uvicorn.Config(
+        "harken.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=4096,
+        timeout_graceful_shutdown=2,
+    )
+    uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
+
+
+def worker(queue: str) -> None:
+    from harken import worker
+
+    worker.run([queue])
+
+
+def scheduler() -> None:
+    from harken.celery import app
+
+    app.Beat(quiet=True, loglevel="WARNING").run()
+
+
+def feed(data: str = "") -> None:
+    from harken.demo import feed
+
+    feed.run(Path(data) if data else None)
+
+
+if __name__ == "__main__":
+    processes.end_with_parent()
+    django.setup()
+    globals()[sys.argv[1]](*sys.argv[2:])

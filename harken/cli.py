@@ -1,0 +1,98 @@
+"""The `harken` command. Each subcommand is imported only when it runs, to start quickly."""
+
+import argparse
+import math
+import os
+import sys
+from gettext import gettext as _
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from ml_core.errors import Refusal
+from ml_core.registry import METHODS
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def cost(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(_("must be above 0"))
+    return float(text)
+
+
+def seed(text: str) -> int:
+    if not 0 <= int(text) < 2**31:
+        raise argparse.ArgumentTypeError(_("must be from 0 to 2147483647"))
+    return int(text)
+
+
+def parser() -> Parser:
+    harken = Parser(prog="harken", description=_("Watches a plant's machines by their sound."))
+    commands = harken.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: str, help: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=help, description=help)
+        subparser.set_defaults(run=run)
+        return subparser
+
+    serve = command("serve", "serving:serve", _("run the web server, workers and scheduler"))
+    serve.add_argument("--host", default="127.0.0.1", help=_("0.0.0.0 opens it to the network"))
+    demo = command("demo", "serving:demo", _("serve a throwaway plant with a live feed"))
+    demo.add_argument("--data", type=Path, metavar="FOLDER", help=_("real examples to play"))
+    for server in (serve, demo):
+        server.add_argument("--port", type=int, default=8000, help=_("8000 by default"))
+    worker = command("worker", "serving:worker", _("run one more worker"))
+    worker.add_argument("--queues", metavar="Q,...", help="score, explain, train, chores")
+
+    adduser = command("adduser", "people:add", _("add a person, with HARKEN_PASSWORD or a prompt"))
+    adduser.add_argument("name")
+    adduser.add_argument("--role", required=True, choices=["operator", "supervisor", "admin"])
+    token = command("token", "people:token", _("print a new API token for a person"))
+    token.add_argument("name")
+    token.add_argument("--revoke", action="store_true", help=_("revoke all of theirs instead"))
+
+    imports = command("import", "importing:run", _("bring in a folder of examples, or history"))
+    imports.add_argument("path", type=Path)
+    imports.add_argument("--machine", metavar="NAME", help=_("where the folders name none"))
+
+    fit = command("fit", "offline:fit", _("train a model, with no server"))
+    fit.add_argument("folder", type=Path, help="FOLDER/[machine/]label/file")
+    fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help=_("a new folder"))
+    fit.add_argument("--method", choices=METHODS, default="auto")
+    fit.add_argument(
+        "--miss-cost",
+        type=cost,
+        default=10.0,
+        metavar="C",
+        help=_("in false alarms; 10 by default"),
+    )
+    predict = command("predict", "offline:predict", _("print a JSON verdict for each clip"))
+    explain = command("explain", "offline:explain", _("write each clip's heatmap as HTML and JSON"))
+    explain.add_argument("--out", type=Path, required=True, metavar="DIR")
+    for reader in (predict, explain):
+        reader.add_argument("model", type=Path)
+        reader.add_argument("paths", type=Path, nargs="+", metavar="path")
+        reader.add_argument("--machine", metavar="NAME", help=_("if the model has several"))
+    for seeded in (fit, explain):
+        seeded.add_argument("--seed", type=seed, default=0, metavar="N")
+    return harken
+
+
+def main() -> None:
+    args = parser().parse_args()
+    module, function = args.run.split(":")
+    try:
+        getattr(import_module(f"harken.commands.{module}"), function)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `harken predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,59 @@
+import os
+import sys
+import tempfile
+from argparse import Namespace
+
+from harken import home
+from ml_core.errors import Refusal
+from ml_core.language import gettext as _
+
+
+def serve(args: Namespace) -> None:
+    home.open_installation()
+    from harken import launcher
+    from plant.models import User
+
+    listener = launcher.listen(args.host, args.port)
+    if not User.objects.exists():
+        print(_("No one can sign in yet: run `harken adduser NAME --role admin`."), file=sys.stderr)
+    launcher.serve(listener)
+
+
+def demo(args: Namespace) -> None:
+    from harken.demo import cast
+
+    if args.data:
+        cast.of(args.data)  # a folder that will not do is refused now, not in a child
+    with tempfile.TemporaryDirectory(prefix="harken-demo-") as folder:
+        # Browsers share cookies between ports, so the demo's must not displace a real login.
+        os.environ.update(
+            HARKEN_HOME=folder, HARKEN_COOKIE_NAME="harken-demo", DATABASE_URL="", REDIS_URL=""
+        )
+        os.environ.pop("HARKEN_HTTPS", None)
+        home.open_installation()
+        from harken import launcher
+        from harken.demo import logins
+
+        listener = launcher.listen("127.0.0.1", args.port)
+        print(_("Sign in as one of these (name, password):"), file=sys.stderr)
+        for name, password in logins.create().items():
+            print(f"  {name:<12}{password}", flush=True)
+        print(
+            _("The demo lives in %(folder)s until it stops.") % {"folder": folder}, file=sys.stderr
+        )
+        data = [str(args.data.resolve())] if args.data else []
+        launcher.serve(listener, extra=[launcher.Child(["feed", *data])])
+
+
+def worker(args: Namespace) -> None:
+    home.open_installation()
+    from harken import worker
+    from plant.workers import QUEUES
+
+    queues = [name.strip() for name in args.queues.split(",")] if args.queues else QUEUES
+    if strange := sorted(set(queues) - set(QUEUES)):
+        raise Refusal(
+            _("%(name)s: no such queue; choose from %(queues)s")
+            % {"name": strange[0], "queues": ", ".join(QUEUES)}
+        )
+    worker.run(queues)

@@ -1,0 +1,1 @@
+"""A throwaway plant to try Harken on."""

@@ -1,0 +1,63 @@
+"""The demo's machines, and which of their clips are taught and which are played."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import soundfile
+
+from ml_core import folders
+from ml_core.errors import Refusal
+from ml_core.examples import MIN_HEALTHY, NORMAL, Example
+from ml_core.language import gettext as _
+from ml_core.sound.reading import RATE_HZ
+
+HEALTHY_CLIPS = 36  # of each simulated machine
+FAULTY_CLIPS = 8
+CLIP_S = 6.0
+
+
+@dataclass(frozen=True)
+class Player:
+    """One machine. What it plays, it was never taught."""
+
+    name: str
+    taught: list[Example]
+    healthy: list[Path]
+    faulty: list[Path]
+
+
+def of(folder: Path) -> list[Player]:
+    """The machines in a folder of examples that have clips enough both to teach and to play."""
+    examples = sorted((e for e in folders.scan(folder) if e.labels), key=lambda e: e.machine)
+    players = []
+    for name, group in groupby(examples, lambda e: e.machine):
+        clips = list(group)
+        healthy = [e for e in clips if e.labels == (NORMAL,)]
+        faulty = [e for e in clips if e.labels != (NORMAL,)]
+        played = healthy[3::4][: max(0, len(healthy) - MIN_HEALTHY)]
+        if played:
+            taught = [e for e in healthy if e not in played] + faulty[1::2]
+            paths = [e.path for e in played], [e.path for e in faulty[::2]]
+            players.append(Player(name or folder.resolve().name, taught, *paths))
+    if not players:
+        raise Refusal(
+            _("%(path)s: no machine in it has a `normal` folder of over %(need)d clips")
+            % {"path": folder, "need": MIN_HEALTHY}
+        )
+    return players
+
+
+def simulate(folder: Path) -> None:
+    """Write a folder of examples for two simulated machines of each type."""
+    from ml_core.sound import simulator
+
+    for machine_type, faults in simulator.FAULTS.items():
+        for unit, fault in enumerate(faults, start=1):
+            machine = folder / f"simulated {machine_type} {unit}"
+            for seed in range(HEALTHY_CLIPS + FAULTY_CLIPS):
+                heard = fault if seed >= HEALTHY_CLIPS else None
+                file = machine / (heard or NORMAL) / f"simulated-{seed:02}.wav"
+                file.parent.mkdir(parents=True, exist_ok=True)
+                samples = simulator.simulate(machine_type, unit, seed, heard, CLIP_S)
+                soundfile.write(file, samples, RATE_HZ)

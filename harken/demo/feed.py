@@ -1,0 +1,67 @@
+"""Playing the demo's machines through the same services that real ones use."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from feedback import importing
+from harken.demo import cast
+from plant import captures, machines
+from plant.models import Machine
+
+ROUND_S = 10  # each machine sends one clip a round
+NEXT_FAULT = 24  # rounds from one machine's fault to the next machine's
+FAULT_LASTS = 18
+PAST_ROUNDS = 24
+PAST_ROUND = timedelta(minutes=5)
+PAST_FAULT = range(6, 9)
+
+
+def run(data: Path | None) -> None:
+    folder = data or settings.HOME / "simulated"
+    restarted = Machine.objects.exists()
+    if not data and not restarted:
+        cast.simulate(folder)
+    players = cast.of(folder)
+    plant = _commission(players, simulated=not data)
+    while Machine.objects.filter(id__in=[m.id for m in plant.values()], deployments=None).exists():
+        time.sleep(0.2)
+
+    # Faults take turns among the machines that have any, from a different type each time.
+    fallible = [player for player in players if player.faulty]
+    fallible = fallible[::2] + fallible[1::2]
+
+    def play(player: cast.Player, turn: int, faulty: bool, at: datetime) -> None:
+        clips = player.faulty if faulty else player.healthy
+        clip = clips[turn % len(clips)]
+        captures.receive(plant[player.name], clip, name=clip.name, recorded_at=at)
+
+    now = timezone.now()
+    for player in [] if restarted else players:
+        for turn in range(PAST_ROUNDS):
+            over = [player] == fallible[-1:] and turn in PAST_FAULT
+            begun = [player] == fallible[:1] and turn >= PAST_ROUNDS - 1
+            play(player, turn, over or begun, now - (PAST_ROUNDS - turn) * PAST_ROUND)
+
+    for turn in itertools.count():
+        spell, into = divmod(turn, NEXT_FAULT)
+        failing = fallible[spell % len(fallible)] if fallible and into < FAULT_LASTS else None
+        for player in players:
+            play(player, turn, player is failing, timezone.now() - timedelta(seconds=ROUND_S))
+            time.sleep(ROUND_S / len(players))
+
+
+def _commission(players: Sequence[cast.Player], *, simulated: bool) -> dict[str, Machine]:
+    for number, player in enumerate(players):
+        if simulated and not Machine.objects.filter(name=player.name).exists():
+            area = _("Simulated line %(number)d") % {"number": number % 2 + 1}
+            machines.add(machines.described(player.name, area=area, simulated=True), by=None)
+    taught = [replace(e, machine=player.name) for player in players for e in player.taught]
+    return {m.name: m for m in importing.import_examples(taught, by=None).machines}

@@ -1,0 +1,141 @@
+"""Running the web server, the workers and the scheduler as one."""
+
+import logging
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.utils.translation import gettext as _
+from filelock import FileLock, Timeout
+
+from ml_core.errors import Refusal
+from plant import jobs, processes, workers
+
+GRACE_S = 4.0  # to finish the job in hand; what is cut short resumes at the next start
+STEADY_S = 30.0  # a child that lasted this long is restarted at once
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Child:
+    role: Sequence[str]
+    one_thread: bool = True  # clips are small, and idle thread pools only fight for the cores
+    descriptors: Sequence[int] = ()
+    process: subprocess.Popen[bytes] | None = None
+    started: float = 0.0
+    pause_s: float = 0.0
+    due: float = 0.0
+
+    def tend(self) -> None:
+        """Start it if it is not running, ever more slowly if it keeps dying."""
+        now = time.monotonic()
+        if self.process and self.process.poll() is not None:
+            log.warning("%s ended with code %s; restarting it", self.name, self.process.returncode)
+            self.bury()
+            steady = now - self.started > STEADY_S
+            self.pause_s = 0 if steady else min(2 * self.pause_s + 0.5, STEADY_S)
+            self.due = now + self.pause_s
+        if self.process is None and now >= self.due:
+            threads = {"OMP_NUM_THREADS": "1"} if self.one_thread else {}
+            self.started = now
+            self.process = processes.start(
+                "harken.child",
+                *self.role,
+                env=threads | dict(os.environ),
+                pass_fds=self.descriptors,
+                start_new_session=True,  # Ctrl-C reaches the launcher alone, which stops the rest
+            )
+
+    def bury(self) -> None:
+        if self.process:
+            with self.process:
+                self.process.kill()
+            with suppress(DatabaseError):  # the lease and the heartbeat lapse by themselves
+                jobs.release(workers.name(self.process.pid))
+                workers.forget(workers.name(self.process.pid))
+        self.process = None
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.role)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """The launcher holds the port, so requests wait, not fail, while the web server restarts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise Refusal(
+            _("%(host)s:%(port)d: cannot listen there; choose another --host or --port (%(why)s)")
+            % {"host": host, "port": port, "why": error}
+        ) from error
+
+
+def serve(listener: socket.socket, extra: Sequence[Child] = ()) -> None:
+    """Run until Ctrl-C or SIGTERM."""
+    try:
+        lock = FileLock(settings.HOME / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Refusal(
+            _("%(home)s: Harken is already serving this installation") % {"home": settings.HOME}
+        ) from None
+
+    stop = threading.Event()
+    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
+            signal.signal(signum, lambda *_args: stop.set())
+    children = [
+        Child(["web", str(listener.fileno())], descriptors=[listener.fileno()]),
+        *(Child(["worker", queue], one_thread=queue != "train") for queue in workers.QUEUES),
+        Child(["scheduler"]),
+        *extra,
+    ]
+    with lock, listener:
+        _clear_leftovers()
+        host, port = listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        print(_("Harken is at %(url)s (Ctrl-C stops it)") % {"url": url}, file=sys.stderr)
+        try:
+            while not stop.is_set():
+                for child in children:
+                    child.tend()
+                stop.wait(0.25)
+        finally:
+            _stop(children)
+
+
+def _clear_leftovers() -> None:
+    workers.forget_all()
+    # A power cut can leave a message empty. The sweeper sends again whatever is owed.
+    for message in settings.BROKER_DIR.iterdir():
+        if message.suffix in (".msg", ".draft"):
+            message.unlink(missing_ok=True)
+    an_hour_ago = time.time() - 3600  # an import may be using the newer ones
+    for leftover in settings.SCRATCH_DIR.iterdir():
+        with suppress(FileNotFoundError):
+            if leftover.stat().st_mtime < an_hour_ago:
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+
+def _stop(children: Sequence[Child]) -> None:
+    running = [child.process for child in children if child.process]
+    for process in running:
+        process.terminate()
+    deadline = time.monotonic() + GRACE_S
+    for process in running:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(max(0, deadline - time.monotonic()))
+    for child in children:
+        child.bury()

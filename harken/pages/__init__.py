@@ -1,0 +1,1 @@
+"""The pages: thin callers of the services. Every one needs a login."""

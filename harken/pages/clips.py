@@ -1,0 +1,28 @@
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from harken.pages import evidence
+from harken.pages.base import Request, page
+from plant.models import Capture
+
+WINDOWS_SHOWN = 12
+
+
+@page()
+def clip(request: Request, id: int) -> HttpResponse:
+    """A clip's verdict. Of a long recording, the worst window or the one in `?window=`."""
+    capture = get_object_or_404(Capture.objects.select_related("machine"), id=id)
+    windows = list(capture.predictions.order_by(F("score").desc(nulls_last=True), "start_s"))
+    asked = [w for w in windows if str(w.id) == request.GET.get("window")]
+    shown = next(iter(asked or windows), None)
+    excerpt = capture.excerpts.filter(label__withdrawn_at=None).select_related("label").last()
+    context = {
+        "capture": capture,
+        "evidence": evidence.of(shown) if shown else None,
+        "windows": windows[:WINDOWS_SHOWN],
+        "window_count": len(windows),
+        "flagged_count": sum(window.flagged for window in windows),
+        "label": excerpt.label if excerpt else None,
+    }
+    return render(request, "clip.html", context)

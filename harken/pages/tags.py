@@ -1,0 +1,56 @@
+from collections.abc import Sequence
+from datetime import datetime
+from math import tanh
+
+from django import template
+from django.utils import formats, timezone
+from django.utils.html import format_html
+
+from feedback.models import Label
+
+register = template.Library()
+
+SPARK_WIDTH, SPARK_HEIGHT = 200, 44
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """A time in the plant's zone, with as much of the date as it needs."""
+    if moment is None:
+        return ""
+    local, today = timezone.localtime(moment), timezone.localdate()
+    pattern = (
+        "H:i:s" if local.date() == today else "j M H:i" if local.year == today.year else "j M Y H:i"
+    )
+    return format_html(
+        '<time datetime="{}">{}</time>', local.isoformat(), formats.date_format(local, pattern)
+    )
+
+
+@register.filter
+def clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
+@register.filter
+def statement(value: str) -> str:
+    return str(Label.Statement(value).label)
+
+
+@register.simple_tag
+def sparkline(scores: Sequence[float], threshold: float) -> str:
+    """Recent scores, with the threshold always at half height so that tiles compare."""
+
+    def y(score: float) -> float:
+        return SPARK_HEIGHT / 2 - (SPARK_HEIGHT / 2 - 2) * tanh((score - threshold) / threshold)
+
+    scores = [*scores, *scores] if len(scores) == 1 else scores
+    step = SPARK_WIDTH / (len(scores) - 1)
+    points = " ".join(f"{i * step:.1f},{y(score):.1f}" for i, score in enumerate(scores))
+    return format_html(
+        '<svg class="spark" viewBox="0 0 {0} {1}" preserveAspectRatio="none" aria-hidden="true">'
+        '<line x2="{0}" y1="50%" y2="50%"/><polyline points="{2}"/></svg>',
+        SPARK_WIDTH,
+        SPARK_HEIGHT,
+        points,
+    )

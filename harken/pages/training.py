@@ -1,0 +1,64 @@
+"""The models page, and one training run with its version."""
+
+from django.contrib import messages
+from django.db.models import Count, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+
+from feedback import promotion, runs
+from feedback.models import Label, TrainingRun
+from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages.forms import NoteForm
+from ml_core.results import Kind
+from plant.models import Role
+
+
+@page(Role.ADMIN)
+def models(request: Request) -> HttpResponse:
+    with attempt(request) as outcome:
+        if request.method == "POST":
+            return redirect("run", runs.start(Kind.SOUND, by=request.user).id)
+
+    teaching = Label.objects.accepted().exclude(statement=Label.Statement.SENSOR)
+    unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
+        held_out_by__version__deployments__isnull=False
+    )
+    context = {
+        "page": paged(request, _runs(), 20),
+        "label_count": teaching.count(),
+        "unused_count": unused.count(),
+        "busy": TrainingRun.objects.filter(status__in=TrainingRun.UNFINISHED).first(),
+    }
+    return render(request, "models.html", context, status=outcome.status)
+
+
+@page(Role.ADMIN)
+def run(request: Request, id: int) -> HttpResponse:
+    run = get_object_or_404(_runs(), id=id)
+    with attempt(request) as outcome:
+        if request.method == "POST" and run.version:
+            reason = cleaned(NoteForm(request.POST))["note"]
+            promotion.promote(run.version, by=request.user, reason=reason)
+            messages.success(request, _("Version %(id)d is live.") % {"id": run.version.id})
+            return redirect("run", id)
+
+    context = {
+        "run": run,
+        "version": run.version,
+        "machines": (run.version or run).machines.all(),
+        "learned": run.learned.tally(),
+        "held_out_count": run.held_out.count(),
+        "needs_reason": run.version and promotion.needs_reason(run.version),
+        "typed": request.POST,
+    }
+    return render(request, "run.html", context, status=outcome.status)
+
+
+def _runs() -> QuerySet[TrainingRun]:
+    return (
+        TrainingRun.objects.select_related("version", "started_by")
+        .annotate(live_on=Count("version__deployments"))
+        .prefetch_related("machines")
+        .order_by("-id")
+    )

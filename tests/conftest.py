@@ -1,0 +1,110 @@
+"""A plant inside the test's own process. tests/live has the one with real workers."""
+
+import itertools
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests import sounds
+
+
+@pytest.fixture
+def people(db):
+    from plant import people
+    from plant.models import Role
+
+    roles = {**{role.value: role for role in Role}, "second": Role.SUPERVISOR}
+    return {name: people.add(name, role, "a long password") for name, role in roles.items()}
+
+
+@pytest.fixture
+def work(db, monkeypatch):
+    """Does every job that is due, training included, in this process."""
+    from feedback import runs, training
+    from harken.celery import app
+    from plant import jobs
+
+    app.loader.import_default_modules()
+    monkeypatch.setitem(jobs.HANDLERS, runs.TRAIN, jobs.Handler(training.train, runs.fail))
+
+    def work(*, skip=()):
+        while sum(jobs.drain(task) for task in jobs.HANDLERS if task not in skip):
+            pass
+
+    return work
+
+
+@pytest.fixture
+def machine(db):
+    """A machine with no data."""
+    from plant import machines
+
+    return machines.add(machines.described("fan-1"), by=None)
+
+
+@pytest.fixture
+def teach(db, tmp_path):
+    """Imports clips for fan-1."""
+    from feedback import importing
+    from ml_core.examples import Example
+
+    def teach(make, seeds, *labels, machine="fan-1"):
+        paths = sounds.write(tmp_path / "taught", make, seeds)
+        examples = [Example(path.name, path, machine, labels, path.name) for path in paths]
+        return importing.import_examples(examples, by=None)
+
+    return teach
+
+
+@pytest.fixture
+def watched(machine, teach, work):
+    """A machine whose baseline is live."""
+    teach(sounds.healthy, range(30), "normal")
+    work()
+    return machine
+
+
+@pytest.fixture
+def send(machine, work, tmp_path):
+    """Sends fan-1 a new clip and has it scored."""
+    from detection.alarms import EXPLAIN
+    from plant import captures
+
+    seeds = itertools.count(1000)
+
+    def send(make, minutes_ago=None):
+        [path] = sounds.write(tmp_path / "sent", make, [next(seeds)])
+        at = None if minutes_ago is None else timezone.now() - timedelta(minutes=minutes_ago)
+        capture = captures.receive(machine, path, name=path.name, recorded_at=at)
+        work(skip=[EXPLAIN])
+        capture.refresh_from_db()
+        return capture
+
+    return send
+
+
+@pytest.fixture
+def alarm(watched, send):
+    send(sounds.faulty)
+    send(sounds.faulty)
+    return watched.alarms.get()
+
+
+@pytest.fixture
+def api(people):
+    """`api("admin").post("machines/", {...})`"""
+    from rest_framework.test import APIClient
+
+    from plant import people as service
+
+    class Client(APIClient):
+        def __init__(self, name):
+            super().__init__()
+            self.default_format = "json"
+            self.credentials(HTTP_AUTHORIZATION=f"Bearer {service.issue_token(people[name])}")
+
+        def generic(self, method, path, *args, **kwargs):
+            return super().generic(method, f"/api/v1/{path}", *args, **kwargs)
+
+    return Client

@@ -1,0 +1,103 @@
+"""Every route, for every role."""
+
+import re
+
+import pytest
+from django.urls import get_resolver
+
+from feedback import reviews
+from feedback.models import TrainingRun
+from harken.api.urls import router
+from harken.pages.urls import urlpatterns
+
+ROLES = ["operator", "supervisor", "admin"]
+PAGES = {
+    "": "operator",
+    "machines/{machine}/": "operator",
+    "machines/{machine}/trend.json": "operator",
+    "alarms/": "operator",
+    "alarms/{alarm}/": "operator",
+    "clips/{capture}/": "operator",
+    "evidence/{prediction}/figures.json": "operator",
+    "evidence/{prediction}/signal.wav": "operator",
+    "evidence/{prediction}/healthy.wav": "operator",
+    "upload/": "operator",
+    "approvals/": "supervisor",
+    "audit/": "supervisor",
+    "import/": "admin",
+    "models/": "admin",
+    "models/runs/{run}/": "admin",
+}
+WRITES = {
+    "machines/": "admin",
+    "captures/": "operator",
+    "alarms/{alarm}/acknowledge/": "operator",
+    "alarms/{alarm}/close/": "operator",
+    "alarms/{alarm}/reviews/": "operator",
+    "reviews/{review}/approve/": "supervisor",
+    "reviews/{review}/return/": "supervisor",
+    "reviews/{review}/withdraw/": "supervisor",
+    "training-runs/": "admin",
+    "model-versions/{version}/promote/": "admin",
+}
+
+
+@pytest.fixture
+def ids(alarm, people, work):
+    work()
+    review = reviews.submit(alarm, by=people["second"], decision="override", reason="Washdown.")
+    return {
+        "machine": alarm.machine_id,
+        "alarm": alarm.id,
+        "capture": alarm.trigger.capture_id,
+        "prediction": alarm.trigger_id,
+        "review": review.id,
+        "run": TrainingRun.objects.get().id,
+        "version": alarm.trigger.version_id,
+    }
+
+
+def may(role, needed):
+    return ROLES.index(role) >= ROLES.index(needed)
+
+
+def test_these_tables_hold_every_route():
+    routes = {str(route.pattern) for route in urlpatterns} - {"login/", "logout/"}
+    assert routes == {re.sub(r"{\w+}", "<int:id>", path) for path in PAGES}
+    assert sum("post" in route.callback.actions for route in router.urls) == len(WRITES)
+    assert len(get_resolver().url_patterns) == 4  # those two, /healthz and the schema
+
+
+def test_pages(client, people, ids):
+    for path, needed in PAGES.items():
+        url = "/" + path.format(**ids)
+        client.logout()
+        assert client.get(url).url.startswith("/login/"), url
+        assert client.post(url).url.startswith("/login/"), url
+        for role in ROLES:
+            client.force_login(people[role], "django.contrib.auth.backends.ModelBackend")
+            assert client.get(url).status_code == (200 if may(role, needed) else 403), (url, role)
+            assert (client.post(url).status_code != 403) == may(role, needed), (url, role)
+
+
+def test_api(client, api, people, ids):
+    client.force_login(people["admin"], "django.contrib.auth.backends.ModelBackend")  # no token
+    for prefix, _viewset, _name in router.registry:
+        assert client.get(f"/api/v1/{prefix}/").status_code == 401
+        listed = api("operator").get(f"{prefix}/?machine=fan-1").json()
+        assert listed["count"] > 0, prefix
+        assert api("operator").get(f"{prefix}/{listed['results'][0]['id']}/").status_code == 200
+        assert api("operator").get(f"{prefix}/?machine=other").json()["count"] == 0, prefix
+    for path, needed in WRITES.items():
+        url = path.format(**ids)
+        assert client.post(f"/api/v1/{url}").status_code == 401
+        for role in ROLES:
+            assert (api(role).post(url, {}).status_code != 403) == may(role, needed), (url, role)
+
+
+def test_wrong_passwords_lock_out_that_name_alone(client, people):
+    for _ in range(10):
+        client.post("/login/", {"username": "admin", "password": "wrong"})
+    right = {"password": "a long password"}
+    assert client.post("/login/", {"username": "admin", **right}).status_code == 429
+    assert client.post("/login/", {"username": "operator", **right}).status_code == 302

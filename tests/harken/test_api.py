@@ -1,0 +1,92 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from plant.models import Capture
+from tests import sounds
+
+
+def upload(client, content, **fields):
+    body = {"machine": "fan-1", "file": SimpleUploadedFile("clip.wav", content), **fields}
+    return client.post("captures/", body, format="multipart")
+
+
+def test_the_loop(api, watched, work):
+    operator, supervisor, admin = api("operator"), api("supervisor"), api("admin")
+    sent = [upload(operator, sounds.humming(seed)) for seed in (100, 101, 102, 102)]
+    assert [response.status_code for response in sent] == [202] * 4
+    assert sent[2].json()["id"] == sent[3].json()["id"]
+    work()
+
+    assert operator.get("machines/").json()["results"][0]["state"] == "alarm"
+    [alarm] = operator.get("alarms/").json()["results"]
+    assert (alarm["machine"], alarm["verdict"], alarm["faults"]) == ("fan-1", "unknown", [])
+    assert alarm["explanation"].keys() >= {"base", "output", "values", "rows", "columns", "summary"}
+
+    answer = {"decision": "override", "reason": "A new drive.", "cause": "new_normal"}
+    review = operator.post(f"alarms/{alarm['id']}/reviews/", answer)
+    assert (review.status_code, review.json()["state"]) == (201, "pending")
+    assert operator.post(f"alarms/{alarm['id']}/reviews/", answer).status_code == 409
+    approved = supervisor.post(f"reviews/{review.json()['id']}/approve/", {"note": "Yes."})
+    assert approved.json()["state"] == "accepted"
+    assert operator.get("labels/").json()["count"] == 31
+
+    run = admin.post("training-runs/", {"kind": "sound", "machines": ["fan-1"]})
+    assert run.status_code == 202
+    work()
+    version = admin.get(f"training-runs/{run.json()['id']}/").json()["model_version"]
+    assert admin.post(f"model-versions/{version}/promote/", {}).status_code == 409
+    assert admin.post(f"model-versions/{version}/promote/", {"reason": "Try."}).json()["live"]
+
+    upload(operator, sounds.healthy(103))
+    work()
+    assert operator.get("predictions/").json()["results"][0]["model_version"] == version
+
+
+def test_a_new_machine_is_learning_and_its_name_is_taken(api):
+    added = api("admin").post("machines/", {"name": "펌프 3"})
+    assert (added.status_code, added.json()["name"], added.json()["state"]) == (
+        201,
+        "펌프 3",
+        "learning",
+    )
+    assert api("admin").post("machines/", {"name": " 펌프  3"}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "cause"),
+    [
+        (b"not sound", {}, "clip.wav: "),
+        (b"", {}, "clip.wav: "),
+        (None, {"machine": "fan-2"}, "no machine named"),
+        (None, {"recorded_at": "yesterday"}, "recorded_at"),
+    ],
+)
+def test_a_bad_upload_is_400_with_its_cause(api, machine, content, fields, cause):
+    response = upload(api("operator"), sounds.healthy(0) if content is None else content, **fields)
+    assert response.status_code == 400
+    assert cause in response.text
+    assert not Capture.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "body", [[], "text", {"decision": []}, {"decision": "confirm", "faults": "a"}]
+)
+def test_a_body_of_the_wrong_shape_is_400(api, alarm, body):
+    assert api("operator").post(f"alarms/{alarm.id}/reviews/", body).status_code == 400
+
+
+def test_a_time_with_no_zone_is_utc(api, machine, settings):
+    settings.TIME_ZONE = "Asia/Seoul"
+    upload(api("operator"), sounds.healthy(0), recorded_at="2024-03-01T12:00:00")
+    assert Capture.objects.get().recorded_at.isoformat() == "2024-03-01T12:00:00+00:00"
+
+
+def test_the_schema_is_valid(db, tmp_path):
+    call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yml")
+    assert "/api/v1/alarms/{id}/reviews/" in (tmp_path / "schema.yml").read_text()
+
+
+def test_no_migration_is_missing(db, capsys):
+    call_command("makemigrations", check=True, dry_run=True)
+    assert "No changes" in capsys.readouterr().out

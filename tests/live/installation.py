@@ -1,0 +1,94 @@
+"""A real `harken serve` or `harken demo`, to be used from outside."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+import psutil
+from playwright.sync_api import sync_playwright
+
+PASSWORD = "a long password"
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if result := condition():
+                return result
+        time.sleep(0.1)
+    raise TimeoutError(f"line {condition.__code__.co_firstlineno} never came true")
+
+
+class Installation:
+    def __init__(self, folder, command=(sys.executable, "-m", "harken")):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command, self.folder, self.log = command, folder, folder / "log"
+        self.env = os.environ | {"HARKEN_HOME": str(folder / "home"), "HARKEN_PASSWORD": PASSWORD}
+        self.process = None
+
+    def run(self, *args):
+        command = [*self.command, *map(str, args)]
+        return subprocess.check_output(command, env=self.env, cwd=self.folder, text=True).strip()
+
+    def start(self, subcommand="serve"):
+        with self.log.open("a") as log:
+            command = [*self.command, subcommand, "--port", str(self.port)]
+            self.process = subprocess.Popen(
+                command, env=self.env, cwd=self.folder, stdout=log, stderr=log
+            )
+        until(lambda: self.process.poll() is not None or self.is_healthy())
+        assert self.process.poll() is None, self.log.read_text()
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(30)
+
+    def is_healthy(self):
+        return httpx.get(f"{self.url}/healthz", timeout=60).status_code == 200
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def api(self, role):
+        """Adds a person named after the role, and gives their client."""
+        self.run("adduser", role, "--role", role)
+        headers = {"Authorization": f"Bearer {self.run('token', role)}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
+
+    def sign_in(self, browser, name, password=PASSWORD):
+        page = browser.new_context(base_url=self.url).new_page()
+        page.goto("/")
+        page.get_by_label("Name").fill(name)
+        page.get_by_label("Password").fill(password)
+        page.get_by_role("button", name="Sign in").click()
+        page.wait_for_selector("body[data-connected]")
+        return page
+
+
+def send(api, machine, content, **fields):
+    fields["machine"] = machine
+    response = api.post("captures/", data=fields, files={"file": ("a.wav", content)})
+    assert response.status_code == 202, response.text
+    return response.json()["id"]
+
+
+def find_browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("HARKEN_TEST_BROWSER") or next(
+        filter(None, map(shutil.which, names)), None
+    )
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser())
