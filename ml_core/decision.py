@@ -8,7 +8,6 @@ from ml_core.results import Prediction, Verdict
 
 THRESHOLD = 1.0
 CLEAR = 2.0  # times the baseline's limit
-NAMED = 0.5  # the probability above which a class is reported
 LOG_ODDS_PER_STEP = 2.0
 
 
@@ -29,8 +28,10 @@ def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Pred
     predictions = []
     for index, score in enumerate(scores(evidence, miss_cost).tolist()):
         flagged = score > THRESHOLD
-        named = [name for name, p in evidence.classes.items() if flagged and p[index] > NAMED]
-        faults = tuple(sorted(set(named) - RESERVED))
+        odds = {name: log_odds[index] for name, log_odds in evidence.classes.items() if flagged}
+        faults = tuple(sorted(n for n in odds.keys() - RESERVED if odds[n] > -np.log(miss_cost)))
+        # Calling a fault a disturbance delays its alarm, so no cost makes that easier.
+        disturbance = not faults and odds.get(DISTURBANCE, 0) > 0
         predictions.append(
             Prediction(
                 *spans[index],
@@ -39,7 +40,7 @@ def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Pred
                 threshold=THRESHOLD,
                 faults=faults,
                 clear=bool(evidence.deviation[index] > CLEAR),
-                disturbance=named == [DISTURBANCE],
+                disturbance=bool(disturbance),
             )
         )
     return predictions

@@ -40,7 +40,7 @@ class Evidence:
 
     deviation: np.ndarray  # from the baseline: about 0 for the usual, 1 at the limit
     log_odds: np.ndarray | None = None  # of being like a labelled example, where there are any
-    classes: dict[str, np.ndarray] = field(default_factory=dict)  # each one's own probability
+    classes: dict[str, np.ndarray] = field(default_factory=dict)  # log odds of each name
 
 
 class Detector(ABC, Generic[Data, Batch]):

@@ -131,7 +131,13 @@ def load(folder: Path, device: str = "auto") -> Model:
 
 def warm_up(explain: bool, device: str = "auto") -> None:
     """Pay for imports, compilation and first calls now, so that the first real job is fast."""
-    hear(reading.as_window(np.random.default_rng(0).random(reading.RATE_HZ, np.float32)))
+    from ml_core import devices
+    from ml_core.sound.classifier import Classifier, CnnTransformer
+
+    noise = np.random.default_rng(0).random(10 * reading.RATE_HZ, np.float32)
+    batch = hear(reading.as_window(noise)).batch(Classifier.PRESET.mel_rows)
+    network = CnnTransformer(Classifier.PRESET, machines=1, classes=2)
+    network.to(devices.resolve(device)).eval().logits(batch.mels, machine=0)
     if explain:
         from ml_core import shapley
 

@@ -1,5 +1,6 @@
 """Dataclasses as JSON plus named arrays, and back by their type hints. Nothing is pickled."""
 
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -57,4 +58,4 @@ def unpack(kind: Any, packed: Packed) -> Any:
     return visit(kind, packed.tree)
 
 
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ml_core import holdout
-from ml_core.sound.features import Profile
 from ml_core.sound.changes import Knocks, Shape, Signature
+from ml_core.sound.features import Profile
 from ml_core.sound.novelties import Level, Noise, Squeals, Tones
 
 FOLDS = 10
@@ -50,7 +50,7 @@ class Reference:
             oddness = reference.change(healthy)
             if oddness.max() < ODD:
                 break
-            oddest = healthy.take(oddness.argmax(keepdims=True))
+            oddest = healthy.take(np.array([oddness.argmax()]))
             reference = replace(reference, centres=Profile.join([reference.centres, oddest]))
         return reference
 

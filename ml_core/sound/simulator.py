@@ -1,4 +1,4 @@
-"""Made-up machines for the demo and the tests. No figure measured on them says anything of real ones."""
+"""Made-up machines for the demo and the tests. Figures on them say nothing of real ones."""
 
 import zlib
 from collections.abc import Callable

@@ -43,7 +43,7 @@ class TrainingSet:
 
 
 def gather(examples: Sequence[Example], job: Job) -> TrainingSet:
-    """Raises a Refusal for a file that cannot be read, or if no machine has enough healthy sound."""
+    """A Refusal if a file cannot be read, or if no machine has enough healthy sound."""
     examples = [example for example in examples if example.labels]
     if not examples:
         raise Refusal(_("There are no examples; put healthy clips in a folder named `normal`."))

@@ -1,0 +1,93 @@
+"""The CNN-Transformer: convolution blocks, an encoder over time, and one logit for each class."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ml_core.sound.presets import Preset
+
+# Activations of one forward pass grow with this, so it bounds the memory of scoring.
+CPU_CELLS_AT_ONCE = 2**18
+CUDA_CELLS_AT_ONCE = 2**23
+
+
+class CnnTransformer(nn.Module):
+    usual: Tensor  # (machine, mel): each machine's healthy mean, in dB
+    spread: Tensor  # (machine, mel)
+
+    def __init__(self, preset: Preset, machines: int, classes: int) -> None:
+        super().__init__()
+        self.preset = preset
+        self.register_buffer("usual", torch.zeros(machines, preset.mel_rows))
+        self.register_buffer("spread", torch.ones(machines, preset.mel_rows))
+        if preset.image_frames:
+            channels, rows_left = 1, preset.mel_rows >> len(preset.filters)
+        else:
+            channels, rows_left = preset.mel_rows, 1
+        widths = pairwise((channels, *preset.filters))
+        self.blocks = nn.Sequential(*(_block(*pair, preset) for pair in widths))
+        self.project = nn.Linear(preset.filters[-1] * rows_left, preset.width)
+        self.machine = nn.Embedding(machines, preset.width)
+        layer = nn.TransformerEncoderLayer(
+            preset.width,
+            preset.heads,
+            preset.feed_forward,
+            preset.dropout,
+            batch_first=True,
+            norm_first=True,
+        )
+        self.encoder = nn.TransformerEncoder(
+            layer, preset.layers, nn.LayerNorm(preset.width), enable_nested_tensor=False
+        )
+        self.head = nn.Linear(2 * preset.width, classes)
+        self.register_buffer("positions", _positions(512, preset.width), persistent=False)
+
+    def forward(self, mels: Tensor, machines: Tensor) -> Tensor:
+        """(batch, mel, frame) in dB and (batch,) machine numbers, to (batch, class) logits."""
+        z = (mels - self.usual[machines, :, None]) / self.spread[machines, :, None]
+        if self.preset.image_frames:
+            z = functional.interpolate(z, self.preset.image_frames, mode="linear")[:, None]
+        else:
+            z = z[:, :, None]
+        maps = self.blocks(z.contiguous(memory_format=torch.channels_last))
+        steps = self.project(maps.flatten(1, 2).mT)  # (batch, step, width)
+        steps = steps + self.get_buffer("positions")[: steps.shape[1]]
+        steps = self.encoder(steps + self.machine(machines)[:, None])
+        return self.head(torch.cat([steps.mean(dim=1), steps.amax(dim=1)], dim=1))
+
+    @torch.inference_mode()
+    def logits(self, mels: np.ndarray, machine: int) -> np.ndarray:
+        """`forward` for one machine, from and to numpy."""
+        if mels.shape[2] < self.preset.crop_frames:  # repeated, as short clips are in training
+            mels = mels.take(np.arange(self.preset.crop_frames), axis=2, mode="wrap")
+        device = self.usual.device
+        cells = CUDA_CELLS_AT_ONCE if device.type == "cuda" else CPU_CELLS_AT_ONCE
+        parts = torch.from_numpy(mels).to(device).float().split(max(1, cells // mels[0].size))
+        logits = [self(part, torch.full((len(part),), machine, device=device)) for part in parts]
+        return torch.cat(logits).cpu().numpy()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    @classmethod
+    def from_arrays(cls, preset: Preset, arrays: dict[str, np.ndarray]) -> "CnnTransformer":
+        network = cls(preset, machines=len(arrays["usual"]), classes=len(arrays["head.bias"]))
+        network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        return network.eval()
+
+
+def _block(inputs: int, outputs: int, preset: Preset) -> nn.Module:
+    if preset.image_frames:
+        convolution, pool = nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2)
+    else:
+        convolution, pool = nn.Conv2d(inputs, outputs, (1, 3), padding=(0, 1)), nn.MaxPool2d((1, 3))
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True), pool)
+
+
+def _positions(steps: int, width: int) -> Tensor:
+    """Vaswani et al.'s sinusoids, (step, width)."""
+    angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)

@@ -1,0 +1,129 @@
+"""Training the CNN-Transformer on log-mel spectrograms."""
+
+import copy
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ml_core import devices
+from ml_core.detector import Job
+from ml_core.language import gettext as _
+from ml_core.sound.changes import GAIN_DB
+from ml_core.sound.lessons import Lessons
+from ml_core.sound.network import CnnTransformer
+from ml_core.sound.presets import Preset
+
+MASKED_SHARE = 0.15  # the most of either axis that augmentation hides
+NOISE_DB = 0.5
+
+
+def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
+    device = devices.resolve(job.device)
+    with _repeatable(job.seed, device):
+        network = CnnTransformer(preset, len(lessons.machine_names), len(lessons.outputs))
+        _standardise(network, lessons)
+        network.to(device)
+        validation = None
+        if preset.patience:
+            held = lessons.folds(5) == 0
+            lessons, validation = lessons.take(~held), lessons.take(held)
+        _descend(network, lessons, validation, job)
+    return network.eval()
+
+
+def logits(network: CnnTransformer, lessons: Lessons) -> np.ndarray:
+    network.eval()
+    windows = zip(lessons.mels, lessons.machines.tolist(), strict=True)
+    return np.concatenate([network.logits(mels[None], machine) for mels, machine in windows])
+
+
+def _descend(
+    network: CnnTransformer, lessons: Lessons, validation: Lessons | None, job: Job
+) -> None:
+    preset = network.preset
+    per_epoch = math.ceil(len(lessons.mels) / preset.batch)
+    steps = min(max(preset.epochs * per_epoch, preset.min_steps), preset.max_steps)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), preset.learning_rate, weight_decay=preset.weight_decay, fused=True
+    )
+    # With early stopping the last step is not known, so the rate stays level.
+    schedule = None
+    if validation is None:
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, preset.learning_rate, steps)
+    best_loss, best_step, best_state = math.inf, 0, None
+    network.train()
+    for step, (mels, machines, targets) in enumerate(islice(_batches(lessons, network), steps)):
+        optimiser.zero_grad()
+        binary_cross_entropy_with_logits(network(mels, machines), targets).backward()
+        optimiser.step()
+        if schedule:
+            schedule.step()
+        if step % 20 == 0:
+            job.progress(step / steps, _("Learning the faults"))
+        if validation and preset.patience and (step + 1) % per_epoch == 0:
+            found = logits(network, validation)
+            loss = np.mean(np.logaddexp(0, found) - validation.targets * found)
+            network.train()
+            if loss < best_loss:
+                best_loss, best_step, best_state = loss, step, copy.deepcopy(network.state_dict())
+            elif step - best_step >= preset.patience * per_epoch:
+                break
+    if best_state:
+        network.load_state_dict(best_state)
+
+
+def _batches(lessons: Lessons, network: CnnTransformer) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Random crops without end, made on the device. Each machine's each class is drawn as often."""
+    preset, device = network.preset, network.usual.device
+    frames = torch.tensor(np.concatenate(lessons.mels, axis=1).T, device=device).contiguous()
+    lengths = torch.tensor([mels.shape[1] for mels in lessons.mels], device=device)
+    starts = lengths.cumsum(0) - lengths
+    machines = torch.tensor(lessons.machines, device=device)
+    targets = torch.tensor(lessons.targets, dtype=torch.float32, device=device)
+    strata = lessons.strata()
+    weights = torch.tensor(1 / np.bincount(strata)[strata], device=device)
+    crop = torch.arange(preset.crop_frames, device=device)
+    while True:
+        drawn = torch.multinomial(weights, preset.batch, replacement=True)
+        length = lengths[drawn, None]
+        offset = (torch.rand(preset.batch, 1, device=device) * length).long()
+        mels = frames[starts[drawn, None] + (offset + crop) % length].float().mT
+        yield _augment(mels, network.usual[machines[drawn]]), machines[drawn], targets[drawn]
+
+
+def _augment(mels: Tensor, usual: Tensor) -> Tensor:
+    """Microphone gain and noise; then one stretch of each axis gives way to the healthy mean."""
+    batch, rows, frames = mels.shape
+
+    def stretch(size: int) -> Tensor:
+        start, width = torch.rand(2, batch, 1, device=mels.device)
+        place = torch.arange(size, device=mels.device) / size
+        return (place >= start) & (place < start + MASKED_SHARE * width)
+
+    gain = GAIN_DB * (2 * torch.rand(batch, 1, 1, device=mels.device) - 1)
+    mels = mels + gain + NOISE_DB * torch.randn_like(mels)
+    return torch.where(stretch(rows)[:, :, None] | stretch(frames)[:, None], usual[..., None], mels)
+
+
+def _standardise(network: CnnTransformer, lessons: Lessons) -> None:
+    for machine in range(len(network.usual)):
+        healthy = lessons.take((lessons.machines == machine) & lessons.targets[:, 0])
+        frames = torch.from_numpy(np.concatenate(healthy.mels, axis=1)).float()
+        network.usual[machine] = frames.mean(dim=1)
+        network.spread[machine] = frames.std(dim=1).clamp(min=1)
+
+
+@contextmanager
+def _repeatable(seed: int, device: torch.device) -> Iterator[None]:
+    with (
+        torch.random.fork_rng([device] if device.type == "cuda" else []),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True),
+    ):
+        torch.manual_seed(seed % 2**63)
+        yield
