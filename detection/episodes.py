@@ -15,7 +15,7 @@ DISTURBANCE_ON_DELAY = 9, 10
 LOOK_BACK = DISTURBANCE_ON_DELAY[1]
 OFF_DELAY = timedelta(minutes=30)
 SPARSE = timedelta(hours=1)  # captures further apart than this cannot wait for a second opinion
-WORSE = 2.0  # times the score that people were last alerted to
+WORSE = 1.0  # above the score that people were last alerted to: about twice the deviation
 
 
 def onset(
@@ -72,7 +72,7 @@ def steady_faults(evidence: Sequence[Prediction]) -> set[str]:
 def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
     new_fault = not steady_faults(evidence) <= set(alarm.faults)
     lowest = min(p.score or 0.0 for p in evidence)
-    return new_fault or lowest > WORSE * (alarm.alerted_score or 0.0)
+    return new_fault or lowest > (alarm.alerted_score or 0.0) + WORSE
 
 
 def _judged(predictions: Sequence[Prediction]) -> list[Prediction]:

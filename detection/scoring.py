@@ -48,12 +48,10 @@ def record(
     capture.usable_windows = len(judged)
     capture.save()
 
-    # An example has no place in time, so it leaves no predictions.
-    if capture.source != Capture.Source.EXAMPLE:
-        predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
-        if not capture.imported:
-            watching.watch(capture, predictions)
-            feeds.note(capture, predictions)
+    predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
+    if not capture.imported:
+        watching.watch(capture, predictions)
+        feeds.note(capture, predictions)
     events.publish(events.Topic.CAPTURE, capture.id)
 
 

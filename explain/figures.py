@@ -12,7 +12,8 @@ Figure = dict[str, Any]
 # Sound is drawn without hue, so that colour means blame and nothing else.
 LOUDNESS = [[0, "#0d1117"], [0.5, "#56626f"], [1, "#f6f8fa"]]
 BLAME = [[0, "#2f6fb3"], [0.5, "rgba(170,170,170,0.12)"], [0.7, "#f2a03d"], [1, "#cf2e1c"]]
-TICKS_HZ = [50, 100, 250, 500, 1000, 2000, 4000, 8000]
+FULL_COLOUR = 0.6  # a rise in score that takes a usual clip to about the threshold
+TICKS_HZ = [100, 250, 500, 1000, 2000, 3000, 5000, 7000]
 
 
 def evidence(signal: Picture, healthy: Picture, heatmap: Picture) -> dict[str, Figure]:
@@ -22,17 +23,16 @@ def evidence(signal: Picture, healthy: Picture, heatmap: Picture) -> dict[str, F
         "colorscale": LOUDNESS,
         "zmin": float(low_db),
         "zmax": float(high_db),
-        "hovertemplate": "%{y:.0f} Hz, %{x:.1f} s: %{z} dB<extra></extra>",
-        "showscale": False,
+        "hovertemplate": "%{customdata} Hz, %{x:.1f} s: %{z} dB<extra></extra>",
     }
     # A clip with nothing wrong should look faint, not have its noise stretched to full colour.
-    reach = max(float(np.abs(heatmap.values).max()), 4 / heatmap.values.size)
+    strength = np.clip(heatmap.values.sum() / FULL_COLOUR, 0.25, 1) ** 2
+    reach = float(np.abs(heatmap.values).max() / strength) or 1.0
     blame = {
         "colorscale": BLAME,
         "zmin": -reach,
         "zmax": reach,
-        "hovertemplate": "%{y:.0f} Hz, %{x:.1f} s: %{z:+.3f}<extra></extra>",
-        "showscale": False,
+        "hovertemplate": "%{customdata} Hz, %{x:.1f} s: %{z:+.3f}<extra></extra>",
     }
     return {
         "signal": _figure(signal, loudness, decimals=0, like=signal),
@@ -46,28 +46,32 @@ def _figure(picture: Picture, style: dict[str, Any], *, decimals: int, like: Pic
         "type": "heatmap",
         "z": picture.values.astype(float).round(decimals).tolist(),
         "x": picture.columns.astype(float).round(3).tolist(),
-        "y": picture.rows.astype(float).round(1).tolist(),
+        "y": _height(picture.rows),
+        "customdata": [[round(float(hz))] * len(picture.columns) for hz in picture.rows],
+        "showscale": False,
         **style,
     }
     half_column_s = float(like.columns[1] - like.columns[0]) / 2
     start_s, end_s = float(like.columns[0]) - half_column_s, float(like.columns[-1]) + half_column_s
+    axis = {"showgrid": False, "zeroline": False, "ticks": "outside"}
     layout = {
         "meta": {"start_s": start_s},
         "margin": {"l": 60, "r": 8, "t": 8, "b": 40},
         "xaxis": {
+            **axis,
             "title": {"text": _("seconds"), "standoff": 4},
             "range": [start_s, end_s],
-            "showgrid": False,
-            "zeroline": False,
-            "ticks": "outside",
         },
         "yaxis": {
-            "type": "log",
-            "range": np.log10(like.rows[[0, -1]].astype(float)).tolist(),
-            "tickvals": TICKS_HZ,
+            **axis,
+            "range": _height(like.rows[[0, -1]]),
+            "tickvals": _height(np.array(TICKS_HZ)),
             "ticktext": [f"{hz} Hz" if hz < 1000 else f"{hz // 1000} kHz" for hz in TICKS_HZ],
-            "showgrid": False,
-            "ticks": "outside",
         },
     }
     return {"data": [trace], "layout": layout}
+
+
+def _height(hz: np.ndarray) -> list[float]:
+    """Pitch as an ear spaces it. A log axis would give half of the picture to the rumble."""
+    return np.log1p(hz.astype(float) / 400).round(4).tolist()

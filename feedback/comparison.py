@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from detection import deployments
+from detection.models import Deployment
 from feedback import datasets
 from feedback.models import Label, TrainingRun
 from ml_core.results import FLAGGED, Verdict
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Gate, Statement = TrainingRun.Gate, Label.Statement
 MIN_EPISODES = 5  # held out, of faults and of healthy running each
+RECENT_CLIPS = 50  # of each machine
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,7 @@ class Case:
 
 def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
     # Healthy clips that the candidate learned from prove nothing, unless they once raised an alarm.
-    replayed = [
-        label
-        for label in dataset.learned
-        if label.statement != Statement.NORMAL or label.source == Label.Source.REVIEW
-    ]
+    replayed = [label for label in dataset.learned if not label.everyday]
     cases, against = [], set()
     for held_out, labels in ((True, dataset.held_out), (False, replayed)):
         for label in labels:
@@ -65,7 +63,8 @@ def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
             if live and new:
                 against.add(version.id)
                 cases.append(_case(label, held_out, live, new))
-    return {**judge(cases, candidate.miss_cost), "against": sorted(against)}
+    recent = _recent(candidate)
+    return {**judge(cases, candidate.miss_cost), "recent": recent, "against": sorted(against)}
 
 
 def judge(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
@@ -120,6 +119,27 @@ def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
 
     counts = {"faults": len(faulty), "named": len(named), "healthy": len(healthy)}
     return {**counts, "live": of("live"), "candidate": of("candidate")}
+
+
+def _recent(candidate: "Model") -> dict[str, int]:
+    """How many of the latest clips that raised no alarm each version flags.
+
+    No one has labelled them, so they gate nothing; but they show a candidate that would nag.
+    """
+    counts = {"clips": 0, "live": 0, "candidate": 0}
+    live = Deployment.objects.filter(machine__name__in=candidate.machines)
+    for deployment in live.select_related("machine", "version"):
+        machine = deployment.machine
+        quiet = machine.predictions.filter(
+            history=False, alarm=None, score__isnull=False, capture__excerpts=None
+        )
+        models = {"live": deployments.load(deployment.version.folder), "candidate": candidate}
+        for past in quiet.select_related("capture")[:RECENT_CLIPS]:
+            counts["clips"] += 1
+            for side, model in models.items():
+                windows = model.predict(machine.name, past.capture.path, past.span)
+                counts[side] += any(window.verdict in FLAGGED for window in windows)
+    return counts
 
 
 def _replay(model: "Model", label: Label) -> Outcome | None:

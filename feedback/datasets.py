@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from feedback.models import Label, TrainingRun
-from ml_core.examples import Example
+from ml_core.examples import NORMAL, Example
 
 HOLD_OUT_ONE_IN = 5
+PLENTY_HEALTHY = 50  # a baseline with fewer needs every clip
 MAX_EXCERPTS = 40  # of one label: a long alarm is hours of near copies
 
 
@@ -40,20 +41,17 @@ def freeze(run: TrainingRun) -> Dataset:
         .prefetch_related("faults", "excerpts__capture")
         .order_by("id")
     )
-    if run.first_baseline:
-        return Dataset(list(accepted.filter(statement=Label.Statement.NORMAL)), [])
-
-    labels = list(accepted)
+    labels = list(accepted.filter(statement=NORMAL) if run.first_baseline else accepted)
     # What a live version has learned cannot test it fairly, so holding that out would only cost.
     known = set(
         accepted.filter(learned_by__version__deployments__isnull=False).values_list("id", flat=True)
     )
-    episodes = Counter(name for label in labels for name in label.classes)
+    episodes = Counter(group for label in labels for group in _groups(label))
     held_out = {
         label.id
         for label in labels
         if label.id not in known
-        and all(episodes[name] >= HOLD_OUT_ONE_IN for name in label.classes)
+        and all(episodes[group] >= _enough_to_spare(label) for group in _groups(label))
         and _bucket(label.episode) == 0
     }
     return Dataset(
@@ -80,6 +78,15 @@ def _examples_of(label: Label) -> list[Example]:
         )
         for excerpt in (excerpts[int(index)] for index in spread)
     ]
+
+
+def _groups(label: Label) -> list[tuple[int, str, bool]]:
+    """The labels that could stand in for this one. Everyday sound cannot for a new normal."""
+    return [(label.machine_id, name, label.everyday) for name in label.classes]
+
+
+def _enough_to_spare(label: Label) -> int:
+    return PLENTY_HEALTHY if label.everyday else HOLD_OUT_ONE_IN
 
 
 def _bucket(episode: str) -> int:

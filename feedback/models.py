@@ -98,6 +98,11 @@ class Label(models.Model):
         ordering = ["-id"]
 
     @property
+    def everyday(self) -> bool:
+        """Whether it is healthy sound of the kind that never raised an alarm."""
+        return self.statement == self.Statement.NORMAL and self.source != self.Source.REVIEW
+
+    @property
     def classes(self) -> tuple[str, ...]:
         """What it says, in the words of a folder of examples."""
         if self.statement == self.Statement.FAULT:

@@ -82,12 +82,12 @@ def _go_live(version: ModelVersion) -> None:
 
 
 def _reporter(run: TrainingRun) -> Callable[[float, str], None]:
-    next_at = 0.0
+    next_at, shown = 0.0, ""
 
     def report(share: float, step: str) -> None:
-        nonlocal next_at
-        if time.monotonic() >= next_at:
-            next_at = time.monotonic() + REPORT_EVERY_S
+        nonlocal next_at, shown
+        if time.monotonic() >= next_at or step != shown:
+            next_at, shown = time.monotonic() + REPORT_EVERY_S, step
             runs.report(run.id, FIT_SHARE * share, step)
 
     return report

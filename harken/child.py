@@ -34,9 +34,13 @@ def worker(queue: str) -> None:
 
 
 def scheduler() -> None:
+    from celery import beat
+
     from harken.celery import app
 
-    app.Beat(quiet=True, loglevel="WARNING").run()
+    # Run directly, it has no signal handler, and stops at once instead of after its next sleep.
+    # The default scheduler would keep a pickle on disk.
+    beat.Service(app, scheduler_cls=beat.Scheduler).start()
 
 
 def feed(data: str = "") -> None:

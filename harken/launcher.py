@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from ml_core.errors import Refusal
 from plant import jobs, processes, workers
 
-GRACE_S = 4.0  # to finish the job in hand; what is cut short resumes at the next start
+GRACE_S = 1.5  # to finish the job in hand; what is cut short resumes at the next start
 STEADY_S = 30.0  # a child that lasted this long is restarted at once
 
 log = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ class Child:
                 "harken.child",
                 *self.role,
                 env=threads | dict(os.environ),
+                stdout=subprocess.DEVNULL,  # only Celery's chatter goes there
                 pass_fds=self.descriptors,
                 start_new_session=True,  # Ctrl-C reaches the launcher alone, which stops the rest
             )

@@ -63,6 +63,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each stays open until the request ends
 # Workers
 
 if not (CELERY_BROKER_URL := env.str("REDIS_URL", "")):
+    CELERY_BROKER_URL = "localhost"  # unused, but kombu warns without a host
     CELERY_BROKER_TRANSPORT = "harken.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": BROKER_DIR,
@@ -75,7 +76,6 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "chores"
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # the default one keeps a pickle on disk
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "chores.sweep", "schedule": 3},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
@@ -172,5 +172,15 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "filters": {
+        # /healthz says 503 to every probe while the workers start.
+        "news": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", None) != 503,
+        }
+    },
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["news"]},
+    },
 }

@@ -80,6 +80,8 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
                         await self.send_json({"number": number, "events": news, "stopped": stopped})
                     await asyncio.sleep(POLL_S)
             await self.close(SIGNED_OUT)
+        except OSError:
+            pass  # ASGI's way of saying that the page has gone
         except Exception:
             log.exception("A page's events stopped; it will connect again")
             await self.close()

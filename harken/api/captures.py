@@ -66,6 +66,9 @@ class PredictionSerializer(serializers.ModelSerializer):
 
 
 class Predictions(Resource):
-    queryset = Prediction.objects.select_related("machine")
+    # Imported examples have no place in time.
+    queryset = Prediction.objects.select_related("machine").exclude(
+        capture__source=Capture.Source.EXAMPLE
+    )
     serializer_class = PredictionSerializer
     filterset_class = by_machine(Prediction, "machine__name", "verdict", "capture", "alarm")

@@ -1,6 +1,7 @@
 """Playing the demo's machines through the same services that real ones use."""
 
 import itertools
+import random
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,9 +39,10 @@ def run(data: Path | None) -> None:
     fallible = [player for player in players if player.faulty]
     fallible = fallible[::2] + fallible[1::2]
 
-    def play(player: cast.Player, turn: int, faulty: bool, at: datetime) -> None:
-        clips = player.faulty if faulty else player.healthy
-        clip = clips[turn % len(clips)]
+    chance = random.Random(0)
+
+    def play(player: cast.Player, faulty: bool, at: datetime) -> None:
+        clip = chance.choice(player.faulty if faulty else player.healthy)
         captures.receive(plant[player.name], clip, name=clip.name, recorded_at=at)
 
     now = timezone.now()
@@ -48,13 +50,13 @@ def run(data: Path | None) -> None:
         for turn in range(PAST_ROUNDS):
             over = [player] == fallible[-1:] and turn in PAST_FAULT
             begun = [player] == fallible[:1] and turn >= PAST_ROUNDS - 1
-            play(player, turn, over or begun, now - (PAST_ROUNDS - turn) * PAST_ROUND)
+            play(player, over or begun, now - (PAST_ROUNDS - turn) * PAST_ROUND)
 
     for turn in itertools.count():
         spell, into = divmod(turn, NEXT_FAULT)
         failing = fallible[spell % len(fallible)] if fallible and into < FAULT_LASTS else None
         for player in players:
-            play(player, turn, player is failing, timezone.now() - timedelta(seconds=ROUND_S))
+            play(player, player is failing, timezone.now() - timedelta(seconds=ROUND_S))
             time.sleep(ROUND_S / len(players))
 
 

@@ -26,6 +26,7 @@ def with_summaries(of: QuerySet[Alarm]) -> QuerySet[Alarm]:
     return of.select_related("machine").annotate(
         summary=F("trigger__explanation__summary"),
         review_state=Subquery(latest.values("state")[:1]),
+        review_faults=Subquery(latest.filter(state=Review.State.ACCEPTED).values("faults")[:1]),
         review_decision=Subquery(latest.values("decision")[:1]),
     )
 

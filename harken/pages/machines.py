@@ -62,7 +62,7 @@ def trend(request: Request, id: int) -> HttpResponse:
     predictions = get_object_or_404(Machine, id=id).predictions.filter(history=False)
     rows = predictions.values_list("end", "score", "threshold", "verdict")[:TREND_LENGTH][::-1]
     # Plotly knows no zones, so it is given the plant's wall clock.
-    times = [timezone.localtime(end).strftime("%Y-%m-%d %H:%M:%S") for end, *_rest in rows]
+    times = [timezone.localtime(end).strftime("%Y-%m-%d %H:%M:%S.%f") for end, *_rest in rows]
     scores, thresholds = [row[1] for row in rows], [row[2] for row in rows]
     above = [score if verdict in FLAGGED else None for _end, score, _t, verdict in rows]
     grey = "#7d8794"
@@ -85,8 +85,13 @@ def trend(request: Request, id: int) -> HttpResponse:
     layout = {
         "margin": {"l": 44, "r": 8, "t": 8, "b": 40},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "xaxis": {"type": "date", "showgrid": False},
-        "yaxis": {"gridcolor": "rgba(128,128,128,0.2)", "zeroline": False, "hoverformat": ".2f"},
+        "xaxis": {"type": "date", "showgrid": False, "tickangle": 0},
+        "yaxis": {
+            "gridcolor": "rgba(128,128,128,0.2)",
+            "rangemode": "tozero",
+            "zeroline": False,
+            "hoverformat": ".2f",
+        },
         "uirevision": id,
     }
     return JsonResponse({"trend": {"data": [{"x": times, **t} for t in traces], "layout": layout}})

@@ -7,7 +7,9 @@ from django.contrib import messages
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from feedback import importing, learning
 from harken.pages.base import Request, attempt, cleaned, page
@@ -27,10 +29,18 @@ def upload(request: Request) -> HttpResponse:
             files = _files(request)
             for name, path in files:  # one bad file and none is taken
                 reading.probe(path, name)
+            began = timezone.now()
             received = [
                 captures.receive(machine, path, name=name, source=Capture.Source.UPLOAD)
                 for name, path in files
             ]
+            if repeats := sum(capture.received_at < began for capture in received):
+                said = ngettext(
+                    "%d clip was already here, and keeps its earlier verdict.",
+                    "%d clips were already here, and keep their earlier verdicts.",
+                    repeats,
+                )
+                messages.info(request, said % repeats)
             if len(received) == 1:
                 return redirect("clip", received[0].id)
             messages.success(request, _("Received %(count)d clips.") % {"count": len(received)})

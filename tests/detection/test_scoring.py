@@ -16,7 +16,7 @@ def test_a_prediction_names_its_version_and_threshold(watched, send):
 
 def test_scoring_again_changes_nothing(watched, send):
     scoring.score(send(sounds.faulty).id)
-    assert Prediction.objects.count() == 1
+    assert Prediction.objects.filter(history=False).count() == 1
     assert not watched.alarms.exists()
 
 

@@ -54,7 +54,7 @@ def test_history_is_scored_but_never_learned_from_and_raises_nothing(machine, te
     assert state(machine) == "learning"
     teach(sounds.healthy, range(10), "normal")
     work()
-    assert machine.predictions.filter(verdict="unknown").count() == 35
+    assert machine.captures.filter(source="history", verdict="unknown").count() == 35
     assert not machine.alarms.exists()
 
 

@@ -34,7 +34,9 @@ def test_pending_override_is_not_trained_on(hum, retrain):
 def test_a_new_normal_stops_alarming_once_promoted_and_not_before(hum, people, retrain, send):
     first = deployments.live_version(hum.alarm.machine, "sound")
     reviews.approve(hum, by=people["supervisor"])
+    send(sounds.healthy)
     run = retrain()
+    assert run.comparison["recent"] == {"clips": 1, "live": 0, "candidate": 0}
     assert run.comparison["learned"]["live"]["false_alarms"] == 1
     assert run.comparison["learned"]["candidate"]["false_alarms"] == 0
     assert send(sounds.humming).verdict == "unknown"
@@ -81,3 +83,17 @@ def test_one_episode_in_five_is_held_out_once_a_class_has_five(watched, teach, p
     assert {label.classes for label in dataset.held_out} == {("leak",)}
     assert 2 <= len(dataset.held_out) <= 16
     assert datasets.freeze(run) == dataset
+
+
+def test_a_lone_new_normal_is_never_held_out(hum, people, monkeypatch):
+    monkeypatch.setattr(datasets, "_bucket", lambda episode: 0)
+    label = reviews.approve(hum, by=people["supervisor"])
+    assert label in datasets.freeze(runs.start("sound", by=people["admin"])).learned
+
+
+def test_plenty_of_healthy_clips_spare_some_to_test_later_versions(machine, teach, work, people):
+    teach(sounds.healthy, range(60), "normal")
+    work()
+    spared = set(machine.runs.get().held_out.all())
+    assert spared
+    assert set(datasets.freeze(runs.start("sound", by=people["admin"])).held_out) == spared
