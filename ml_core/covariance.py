@@ -37,8 +37,10 @@ class Covariance:
 
     def distance(self, rows: np.ndarray) -> np.ndarray:
         """Squared Mahalanobis distance from the mean, per feature."""
-        residual = rows - self.mean
-        return np.maximum((self.weights(residual) * residual).mean(axis=1), 1e-6)
+        z = (rows - self.mean) / self.spread
+        along = z @ self.basis.T
+        squared = np.vecdot(z, z) - np.vecdot(along, along)
+        return np.maximum(squared / (SHRINKAGE * len(self.mean)), 1e-6)
 
 
 def _leading(rows: np.ndarray, rank: int) -> np.ndarray:

@@ -137,7 +137,7 @@ def warm_up(explain: bool, device: str = "auto") -> None:
     noise = np.random.default_rng(0).random(10 * reading.RATE_HZ, np.float32)
     batch = hear(reading.as_window(noise)).batch(Classifier.PRESET.mel_rows)
     network = CnnTransformer(Classifier.PRESET, machines=1, classes=2)
-    network.to(devices.resolve(device)).eval().logits(batch.mels, machine=0)
+    network.on(devices.resolve(device)).eval().logits(batch.mels, machine=0)
     if explain:
         from ml_core import shapley
 

@@ -17,7 +17,7 @@ from ml_core.sound.training_set import Excerpt, TrainingSet, thinned
 # A short or muffled clip is not like a long, full one, so each meets a reference of its own kind.
 CROP_SECONDS = (4.0, 2.0, 1.0)
 BANDWIDTHS_HZ = (TOP_HZ, 5000, 3400, 1800)
-LONG_ENOUGH = 0.8  # of a reference's length
+LONG_ENOUGH = 0.9  # of a reference's length
 CROPPED_WINDOWS = 100
 SECONDARY_WINDOWS = 250  # the most that any reference but the first learns from
 

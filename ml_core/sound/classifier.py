@@ -84,7 +84,7 @@ class Classifier(Baseline):
         if machine not in self.likenesses:
             return evidence
         main = self.machines[machine].references[0]
-        logits = self.network.logits(batch.mels, list(self.likenesses).index(machine))
+        logits = self.logits(machine, batch)
         spectra = spectra_of(batch, main)
         all_odds = []
         classes: dict[str, np.ndarray] = {}
@@ -99,6 +99,10 @@ class Classifier(Baseline):
             return replace(evidence, classes=classes)
         return Evidence(evidence.deviation, np.hstack(all_odds).max(axis=1), classes)
 
+    def logits(self, machine: str, batch: Batch) -> np.ndarray:
+        """(window, output): the network's own, uncalibrated."""
+        return self.network.logits(batch.mels, list(self.likenesses).index(machine))
+
     def mel_rows(self, machine: str) -> int:
         return self.preset.mel_rows if machine in self.likenesses else 0
 
@@ -108,7 +112,7 @@ class Classifier(Baseline):
 
     @cached_property
     def network(self) -> CnnTransformer:
-        return CnnTransformer.from_arrays(self.preset, self.arrays).to(devices.resolve(self.device))
+        return CnnTransformer.from_arrays(self.preset, self.arrays).on(devices.resolve(self.device))
 
     @classmethod
     def load(cls, packed: Packed, device: str = "auto") -> Self:

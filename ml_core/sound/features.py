@@ -40,7 +40,8 @@ def band_of(hz: np.ndarray) -> np.ndarray:
 
 def band_starts(hz: np.ndarray) -> np.ndarray:
     """The index at which each band begins, along a rising axis."""
-    return np.flatnonzero(np.diff(band_of(hz), prepend=-1))
+    starts = np.searchsorted(hz, BAND_EDGES_HZ[:-1])
+    return starts[starts < len(hz)]
 
 
 _KNOCK_BANDS = np.zeros((KNOCK_FFT // 2 + 1, len(BAND_HZ)), np.float32)
@@ -54,7 +55,7 @@ class Profile(NamedTuple):
 
     fine: np.ndarray  # mean power, every 4 Hz
     peak: np.ndarray  # root mean square of power, which leans to the loudest moments; every 16 Hz
-    tone: np.ndarray  # harmonic mean of the strongest 3 Hz line, which only a steady tone keeps up
+    tone: np.ndarray  # harmonic mean of power in 3 Hz, which only a steady tone keeps up
     knock: np.ndarray  # how far 16 ms stand out from both neighbours, as a fourth-power mean
 
     @classmethod
@@ -71,7 +72,9 @@ class Profile(NamedTuple):
         return Profile(*(field[windows] for field in self))
 
     def below(self, top_hz: float) -> "Profile":
-        # A band goes only if all of it is below, since its knocks are measured as one.
+        if top_hz >= TOP_HZ:
+            return self
+        # A band stays only if all of it is below, since its knocks are measured as one.
         axes = (*AXES_HZ[:-1], BAND_EDGES_HZ[1:] - 1)
         ends = (np.searchsorted(axis, top_hz) for axis in axes)
         return Profile(*(field[:, :end] for field, end in zip(self, ends, strict=True)))
@@ -121,14 +124,11 @@ def analyse(samples: np.ndarray, nyquist_hz: float = RATE_HZ / 2) -> Features:
         per_column = max(1, round((len(samples) - size + hop) / hop / COLUMNS))
         return stft.power(samples, size, COLUMNS * per_column)
 
-    def by_column(values: np.ndarray) -> np.ndarray:
-        return values.reshape(COLUMNS, -1, values.shape[1]).mean(axis=1)
-
     power = frames(PEAK_FFT, PEAK_FFT // 2)
-    fine = by_column(frames(FINE_FFT, FINE_FFT // 2))[:, FINE_BINS]
-    peak = by_column(power * power)[:, PEAK_BINS]
-    tone = by_column(1 / _lines(frames(TONE_FFT, TONE_FFT)))
-    knock = by_column(np.square(np.square(_jumps(frames(KNOCK_FFT, KNOCK_FFT // 2)))))
+    peak = _by_column(power * power)[:, PEAK_BINS]
+    fine = _by_column(frames(FINE_FFT, FINE_FFT // 2))[:, FINE_BINS]
+    tone = _faintness(frames(TONE_FFT, TONE_FFT))
+    knock = _by_column(np.square(np.square(_jumps(frames(KNOCK_FFT, KNOCK_FFT // 2)))))
     return Features(
         cells=np.concatenate([fine, peak, tone, knock], axis=1),
         power=power,
@@ -142,12 +142,21 @@ def usable_hz(nyquist_hz: float) -> float:
     return TOP_HZ if nyquist_hz >= RATE_HZ / 2 else 0.91 * nyquist_hz
 
 
-def _lines(power: np.ndarray) -> np.ndarray:
-    """The power of the strongest line at each of FINE_HZ. Hann spreads one over three bins."""
-    lines = power[:, :-2] + power[:, 1:-1] + power[:, 2:]
+def _by_column(values: np.ndarray) -> np.ndarray:
+    """The mean of (frame, feature) within each column, as a product since that is faster."""
+    per_column = len(values) // COLUMNS
+    weights = np.full(per_column, 1 / per_column, np.float32)
+    return weights @ values.reshape(COLUMNS, per_column, -1)
+
+
+def _faintness(power: np.ndarray) -> np.ndarray:
+    """(column, bin): 1 / power of the steadiest line near each of FINE_HZ."""
     first, last = (TONE_POOL * edge - TONE_POOL // 2 for edge in (FINE_BINS.start, FINE_BINS.stop))
-    pooled = [lines[:, first + i : last + i : TONE_POOL] for i in range(TONE_POOL)]
-    return np.maximum.reduce(pooled) * np.float32(2 / TONE_FFT)
+    # A Hann window spreads a line over three bins.
+    lines = power[:, first - 1 : last - 1] + power[:, first:last] + power[:, first + 1 : last + 1]
+    faintness = _by_column(TONE_FFT / 2 / (lines + stft.FLOOR))
+    steadiest = faintness.sum(axis=0).reshape(-1, TONE_POOL).argmin(axis=1)
+    return faintness.take(np.arange(0, last - first, TONE_POOL) + steadiest, axis=1)
 
 
 def _jumps(power: np.ndarray) -> np.ndarray:

@@ -55,8 +55,9 @@ class Unmixer:
     def leftover(self, spectra: np.ndarray) -> np.ndarray:
         """(window,): the distance that the classes do not account for, less a share of the rest."""
         explained = self.amounts(spectra).clip(0) @ self.changes
-        unexplained = self.noise.distance(spectra - self.healthy - explained)
-        return unexplained - UNEXPLAINED_SHARE * self.noise.distance(explained)
+        parts = np.vstack([spectra - self.healthy - explained, explained])
+        rest, accounted_for = self.noise.distance(parts).reshape(2, -1)
+        return rest - UNEXPLAINED_SHARE * accounted_for
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class CnnTransformer(nn.Module):
             z = functional.interpolate(z, self.preset.image_frames, mode="linear")[:, None]
         else:
             z = z[:, :, None]
-        maps = self.blocks(z.contiguous(memory_format=torch.channels_last))
+        maps = self.blocks(z)
         steps = self.project(maps.flatten(1, 2).mT)  # (batch, step, width)
         steps = steps + self.get_buffer("positions")[: steps.shape[1]]
         steps = self.encoder(steps + self.machine(machines)[:, None])
@@ -68,6 +68,10 @@ class CnnTransformer(nn.Module):
         parts = torch.from_numpy(mels).to(device).float().split(max(1, cells // mels[0].size))
         logits = [self(part, torch.full((len(part),), machine, device=device)) for part in parts]
         return torch.cat(logits).cpu().numpy()
+
+    def on(self, device: torch.device) -> "CnnTransformer":
+        """Moved there, in the memory layout that convolves and pools fastest."""
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}

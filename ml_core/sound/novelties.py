@@ -42,7 +42,7 @@ class Noise:
 
     @classmethod
     def fit(cls, healthy: Profile, folds: np.ndarray) -> Self:
-        return cls(_highest(cls._bands(healthy)) + _by_history(len(folds), 11.0, 6.0))
+        return cls(_highest(cls._bands(healthy)) + _between(len(folds), {10: 11.0, 50: 6.0}))
 
     @staticmethod
     def _bands(profile: Profile) -> np.ndarray:
@@ -98,10 +98,13 @@ class Tones(Lines):
     """A whistle or a hum that holds its pitch throughout."""
 
     @classmethod
-    def fit(cls, healthy: Profile, folds: np.ndarray) -> Self:
+    def fit(cls, healthy: Profile, folds: np.ndarray, seconds: float) -> Self:
         # Motors around the machine hum in and out, and the lower the pitch the louder.
-        low = _by_history(len(folds), -3.5, -11.0)
-        share = {80: -3.0, 120: low, 700: low, 780: -11.2, 1400: -11.2, 6000: -27.0}
+        hum = _between(len(folds), {100: -3.0, 600: -11.2})
+        drone = _between(len(folds), {15: -3.5, 50: -11.2})
+        share = {80: 0.0, 120: hum, 220: hum, 270: drone, 700: drone, 780: -11.2, 1400: -11.2, 6000: -27.0}
+        brevity = _between(seconds, {1: 6.0, 10: 0.0})  # in a short clip, anything seems steady
+        share = {hz: db + brevity for hz, db in share.items()}
         return cls.learn(healthy.tone, healthy.level(), folds, share_at_hz=share, drift=0.004)
 
     def score(self, profile: Profile) -> np.ndarray:
@@ -124,8 +127,8 @@ class Squeals(Lines):
         return 1 + over.max(axis=1) / STEP_DB
 
 
-def _by_history(windows: int, short: float, long: float) -> float:
-    return float(np.interp(np.log(windows), np.log([10, 50]), [short, long]))
+def _between(size: float, db_at_size: dict[int, float]) -> float:
+    return float(np.interp(np.log(size), np.log(list(db_at_size)), list(db_at_size.values())))
 
 
 def _slack_db(over_db: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ def clean(samples: np.ndarray, rate_hz: int) -> tuple[np.ndarray, np.ndarray, st
             return nothing, nothing, _("the recording is mostly gaps")
         samples = _splice(samples, starts, size)
 
-    if _is_clipped(samples):
+    if _is_clipped(samples, highs[alive], lows[alive]):
         return nothing, nothing, _("the microphone is overloaded")
     samples = samples - samples.mean()
     if np.einsum("i,i", samples, samples) < SILENT**2 * len(samples):
@@ -54,13 +54,13 @@ def _splice(samples: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
     return blocks.ravel()
 
 
-def _is_clipped(samples: np.ndarray) -> bool:
+def _is_clipped(samples: np.ndarray, highs: np.ndarray, lows: np.ndarray) -> bool:
     """Whether much of the wave lies flat against its own extremes, wherever those are."""
-    high, low = samples.max(), samples.min()
-    if high - low < 0.05:  # a few steps of a coarse converter look flat too
+    swing = highs.max() - lows.min()
+    top, bottom = highs.max() - swing / 2000, lows.min() + swing / 2000
+    # A few steps of a coarse converter look flat too. Most clips end here, on the blocks alone.
+    if swing < 0.05 or np.mean((highs >= top) | (lows <= bottom)) < CLIPPED_SHARE:
         return False
-    margin = (high - low) / 2000
-    at_rail = (samples >= high - margin) | (samples <= low + margin)
-    if np.count_nonzero(at_rail) < CLIPPED_SHARE * len(samples):
-        return False
-    return bool(np.mean(at_rail[1:] & at_rail[:-1]) > CLIPPED_SHARE**2)
+    at_rail = (samples >= top) | (samples <= bottom)
+    flat = at_rail[1:] & at_rail[:-1]
+    return bool(at_rail.mean() > CLIPPED_SHARE and flat.mean() > CLIPPED_SHARE**2)

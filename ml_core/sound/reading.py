@@ -75,14 +75,16 @@ def windows(path: Path, span: Span | None = None) -> Iterator[Window]:
     """
     with _opened(path) as file:
         cuts, rate = _cuts(file, span), file.samplerate
+        clip = _decode(file, *cuts[0]) if len(cuts) == 1 else None
+    if clip is not None:
+        yield as_window(clip, rate, start=cuts[0][0] / rate)
+        return
     for first, last in cuts:
         try:
             # Opened anew, because a decoder that has met damage does not recover.
             with _opened(path) as file:
                 samples = _decode(file, first, last)
         except Refusal:
-            if len(cuts) == 1:
-                raise
             yield _unusable((first / rate, last / rate), _("the recording is damaged here"))
         else:
             yield as_window(samples, rate, start=first / rate)

@@ -41,7 +41,7 @@ class Reference:
             Shape.fit(healthy, folds),
             Knocks.fit(healthy, folds),
             Level.fit(healthy, folds),
-            Tones.fit(healthy, folds),
+            Tones.fit(healthy, folds, seconds),
             Squeals.fit(healthy, folds),
             Noise.fit(healthy, folds),
             centres=mean,

@@ -76,7 +76,7 @@ def _louder_or_quieter(
 ) -> str:
     def change_db(own: np.ndarray, usual: np.ndarray, hz: np.ndarray) -> float:
         inside = ((hz >= low_hz) & (hz < high_hz))[: own.shape[1]]
-        now, then = (np.sum(10 ** (db[0, inside] / 10)) + stft.FLOOR for db in (own, usual))
+        now, then = (np.sum(10 ** (db[0, inside] / 10)) for db in (own, usual))
         return float(stft.decibels(now / then))
 
     mean, peak = change_db(own.fine, usual.fine, FINE_HZ), change_db(own.peak, usual.peak, PEAK_HZ)

@@ -7,24 +7,23 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ml_core.sound.reading import RATE_HZ
 
-FLOOR = np.float32(1e-14)  # far below the noise of any microphone; keeps logarithms finite
+FLOOR = np.float32(1e-30)  # keeps logarithms and reciprocals finite
 MEL_FFT = 1024
 
 
 def power(samples: np.ndarray, size: int, count: int) -> np.ndarray:
-    """(frame, bin): `count` Hann frames spread evenly from the first sample to the last.
+    """(frame, bin): `count` Hann frames, at the longest hop that fits them in.
 
     White noise reads as its variance in every bin, whatever the size.
     """
-    if len(samples) < size:
-        samples = np.pad(samples, (size - len(samples) + 1) // 2, mode="reflect")
-    starts = np.arange(count) * (len(samples) - size) // max(count - 1, 1)
-    frames = sliding_window_view(samples, size)[starts]
-    frames *= _hann(size)
+    shortest = size + count - 1
+    if len(samples) < shortest:
+        samples = np.pad(samples, (shortest - len(samples) + 1) // 2, mode="reflect")
+    hop = (len(samples) - size) // (count - 1)
+    frames = sliding_window_view(samples, size)[::hop][:count] * _hann(size)
     # With any other norm, numpy transforms float32 in double precision, several times slower.
     spectrum = np.abs(np.fft.rfft(frames, norm="ortho"))
     spectrum *= spectrum
-    spectrum += FLOOR
     return spectrum
 
 
@@ -33,12 +32,13 @@ def bin_hz(size: int) -> np.ndarray:
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
-    return 10 * np.log10(power)
+    return 10 * np.log10(power + FLOOR)
 
 
 def log_mel(power: np.ndarray, rows: int) -> np.ndarray:
     """(mel, frame) in dB, from (frame, bin) power at MEL_FFT."""
-    return decibels(mel_filters(rows) @ power.T)
+    # The bank is banded, so a few small products do the work of one large one.
+    return decibels(np.vstack([bank @ power[:, bins].T for bins, bank in _mel_blocks(rows)]))
 
 
 def mel_hz(rows: int) -> np.ndarray:
@@ -51,6 +51,16 @@ def mel_filters(rows: int) -> np.ndarray:
     edges = _mel_edges_hz(rows)
     bank = np.array([np.interp(bin_hz(MEL_FFT), edges[i : i + 3], [0, 1, 0]) for i in range(rows)])
     return (bank / bank.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@cache
+def _mel_blocks(rows: int) -> list[tuple[slice, np.ndarray]]:
+    blocks = []
+    for bank in np.array_split(mel_filters(rows), 8):
+        used = np.flatnonzero(bank.any(axis=0))
+        bins = slice(used[0], used[-1] + 1)
+        blocks.append((bins, bank[:, bins].copy()))
+    return blocks
 
 
 def _mel_edges_hz(rows: int) -> np.ndarray:

@@ -28,7 +28,7 @@ def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
     with _repeatable(job.seed, device):
         network = CnnTransformer(preset, len(lessons.machine_names), len(lessons.outputs))
         _standardise(network, lessons)
-        network.to(device)
+        network.on(device)
         validation = None
         if preset.patience:
             held = lessons.folds(5) == 0

@@ -1,0 +1,55 @@
+"""The public recordings, split as the protocols ask."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from ml_core import folders
+from ml_core.examples import NORMAL, Example
+from ml_core.model import Model
+from ml_core.results import FLAGGED, Prediction
+
+SLIDER_TRAINING = 60
+
+
+def mimii(data: Path) -> list[Example]:
+    return folders.scan(data / "mimii")
+
+
+def mimii_folds(data: Path) -> Iterator[tuple[list[Example], list[Example]]]:
+    """For each fold, the other folds' clips and its own."""
+    with (data / "mimii-folds.csv").open() as file:
+        fold_of = {row["file"]: row["fold"] for row in csv.DictReader(file)}
+    examples = mimii(data)
+    for fold in sorted(set(fold_of.values())):
+        yield (
+            [example for example in examples if fold_of[example.id] != fold],
+            [example for example in examples if fold_of[example.id] == fold],
+        )
+
+
+def slider(data: Path) -> tuple[list[Example], list[Example], list[Example]]:
+    """The first 60 healthy clips, the other 20, and the faulty ones."""
+    examples = folders.scan(data / "dcase2020-slider")
+    return (
+        healthy(examples)[:SLIDER_TRAINING],
+        healthy(examples)[SLIDER_TRAINING:],
+        faulty(examples),
+    )
+
+
+def healthy(examples: list[Example]) -> list[Example]:
+    return [example for example in examples if example.labels == (NORMAL,)]
+
+
+def faulty(examples: list[Example]) -> list[Example]:
+    return [example for example in examples if example.labels != (NORMAL,)]
+
+
+def predict(model: Model, example: Example) -> Prediction:
+    (prediction,) = model.predict(example.machine, example.path)
+    return prediction
+
+
+def flags(model: Model, example: Example) -> bool:
+    return predict(model, example).verdict in FLAGGED

@@ -1,0 +1,38 @@
+"""Training time, and file to verdict against the published recipe."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import clips, published, report
+from benchmarks.timing import one_thread, seconds
+from ml_core import model
+
+TURN = 10  # clips that each contender takes before the next has its turn
+
+
+def run(data: Path) -> None:
+    examples = clips.mimii(data)
+    models, rows = {}, []
+    for name, training in (("baseline", clips.healthy(examples)), ("classifier", examples)):
+        start = time.perf_counter()
+        models[name] = model.fit(training, device="cpu")
+        rows.append([name, len(training), f"{time.perf_counter() - start:.1f}"])
+    report.table("Training on all of the MIMII sample", ["", "clips", "seconds"], rows)
+
+    recipe = published.Recipe()
+    contenders = {"published recipe": lambda example: recipe.verdict(example.path)}
+    contenders |= {name: partial(clips.flags, fitted) for name, fitted in models.items()}
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    with one_thread():
+        for first in range(0, len(examples), TURN):
+            for name, verdict in contenders.items():
+                times[name] += [seconds(verdict, each) for each in examples[first : first + TURN]]
+    medians = {name: np.median(each) for name, each in times.items()}
+    rows = [
+        [name, f"{1000 * median:.2f}", f"{medians['published recipe'] / median:.1f}x"]
+        for name, median in medians.items()
+    ]
+    report.table("File to verdict, one thread", ["", "median ms", "speed"], rows)
