@@ -20,9 +20,8 @@ EXPLAIN = "explain.prediction"
 
 def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
     alarm = Alarm(machine=trigger.machine, trigger=trigger, started_at=evidence[0].start)
-    _describe(alarm, evidence)
+    _describe(alarm, evidence, trigger)
     changed(alarm, Action.RAISED)
-    jobs.enqueue(EXPLAIN, trigger.id)
     return alarm
 
 
@@ -38,11 +37,17 @@ def raise_data_problem(machine: Machine, problem: str, since: datetime) -> Alarm
     return alarm
 
 
-def alert_again(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
-    new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.faults))
-    _describe(alarm, evidence)
+def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
+    new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.alerted_faults))
+    _describe(alarm, evidence, trigger)
     alarm.seen_at = alarm.seen_by = None
     changed(alarm, Action.WORSENED, detail=", ".join(new_faults) or _("It has clearly worsened."))
+
+
+def reprioritise(alarm: Alarm, priority: Alarm.Priority) -> None:
+    alarm.priority = priority
+    alarm.save(update_fields=["priority"])
+    events.publish(events.Topic.ALARM, alarm.id)
 
 
 def return_to_normal(alarm: Alarm, at: datetime) -> None:
@@ -89,8 +94,13 @@ def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str
     events.publish(events.Topic.ALARM, alarm.id)
 
 
-def _describe(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
-    alarm.faults = sorted(episodes.steady_faults(evidence).union(alarm.faults))
+def _describe(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
+    """Bring an alarm up to what people are about to be alerted to, and have that explained."""
+    alarm.shown = trigger
+    alarm.faults = sorted(episodes.steady_faults(evidence))
     alarm.verdict = Verdict.FAULT if alarm.faults else Verdict.UNKNOWN
     alarm.priority = max(episodes.priority(evidence), alarm.priority if alarm.pk else 0)
-    alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score or 0.0)
+    alarm.alerted_faults = sorted({*alarm.alerted_faults, *alarm.faults})
+    if alarm.priority != Alarm.Priority.LOW:  # a loud disturbance must not set the bar for a fault
+        alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score)
+    jobs.enqueue(EXPLAIN, trigger.id)

@@ -26,11 +26,10 @@ def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     """Make a version live, from the next job on. Runs in the caller's transaction."""
     for machine in to:
         machines.lock(machine.id)
-        _deployment, first = Deployment.objects.update_or_create(
+        Deployment.objects.update_or_create(
             machine=machine, kind=version.kind, defaults={"version": version}
         )
-        if first:
-            score_what_waited(machine)
+        score_what_waited(machine)
     version.first_live_at = version.first_live_at or timezone.now()
     version.save(update_fields=["first_live_at"])
     events.publish(events.Topic.MODEL, version.id)
@@ -44,8 +43,10 @@ def load(folder: Path) -> "Model":
 
 
 def score_what_waited(machine: Machine) -> None:
+    """Queue every clip that lacks a verdict, but for those that a feed sent to learn from."""
+    unjudged = machine.captures.filter(verdict="")
+    waiting = unjudged.exclude(source=Capture.Source.FEED, status=Capture.Status.SCORED)
     imported = Q(source__in=Capture.IMPORTED)
-    waiting = machine.captures.filter(imported | Q(status=Capture.Status.QUEUED), verdict="")
     ids = waiting.order_by("id").values_list("id", flat=True)
     jobs.enqueue(captures.SCORE, *ids.exclude(imported))
     jobs.enqueue(captures.SCORE, *ids.filter(imported), backlog=True)

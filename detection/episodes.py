@@ -1,6 +1,6 @@
 """The rules of an episode: when it opens, worsens and ends. No database here.
 
-Each rule takes predictions in time order, with the one in question last unless it says otherwise.
+Predictions come in time order.
 """
 
 from collections.abc import Sequence
@@ -23,13 +23,14 @@ def onset(
 ) -> list[Prediction]:
     """The flagged predictions that, with `new`, complete the on-delay; none if it is not complete.
 
-    Clips can be scored out of order, so `new` may have neighbours on both sides.
+    Clips can be scored out of order, so `new` may have neighbours on both sides. Those with no
+    data are not among them.
     """
     if not new.flagged:
         return []
     needed, of = DISTURBANCE_ON_DELAY if new.disturbance else ON_DELAY
-    earlier = _judged(before)[-(of - 1) :]
-    around = [*earlier, new, *_judged(after)[: of - 1]]
+    earlier = before[-(of - 1) :]
+    around = [*earlier, new, *after[: of - 1]]
     for first in range(len(earlier) + 1):
         flagged = [p for p in around[first : first + of] if p.flagged]
         # A look-alike of a known disturbance is no second opinion on something else.
@@ -44,16 +45,26 @@ def data_is_lost(recent: Sequence[Prediction]) -> bool:
     return sum(p.verdict == Verdict.NO_DATA for p in recent[-of:]) >= needed
 
 
-def normal_time_s(before: Sequence[Prediction], new: Prediction) -> float:
-    """How much normal running `new` vouches for. Nothing is known of a stretch with no data."""
-    if new.verdict != Verdict.NORMAL:
-        return 0.0
-    follows_normal = before and before[-1].verdict == Verdict.NORMAL
-    return (new.end - (before[-1].end if follows_normal else new.start)).total_seconds()
+def cannot_wait(previous: Prediction | None, new: Prediction) -> bool:
+    """Whether one clip is enough: it is clearly wrong, and the next is hours away."""
+    sparse = previous is not None and new.start - previous.end > SPARSE
+    return sparse and new.clear and not new.disturbance
+
+
+def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction) -> bool:
+    """Credit an alarm with the normal running that `new` shows; say whether that is now enough.
+
+    The time between two normal clips counts. No time counts twice, or from before the evidence.
+    """
+    if new.verdict == Verdict.NORMAL and alarm.counted_to and new.end > alarm.counted_to:
+        since = previous.end if previous and previous.verdict == Verdict.NORMAL else new.start
+        alarm.normal_s += max(0.0, (new.end - max(since, alarm.counted_to)).total_seconds())
+        alarm.counted_to = new.end
+    return alarm.normal_s >= OFF_DELAY.total_seconds()
 
 
 def priority(evidence: Sequence[Prediction]) -> Alarm.Priority:
-    if all(p.disturbance for p in evidence):
+    if 2 * sum(p.disturbance for p in evidence) > len(evidence):
         return Alarm.Priority.LOW
     return Alarm.Priority.HIGH if any(p.clear for p in evidence) else Alarm.Priority.MEDIUM
 
@@ -70,10 +81,11 @@ def steady_faults(evidence: Sequence[Prediction]) -> set[str]:
 
 
 def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
-    new_fault = not steady_faults(evidence) <= set(alarm.faults)
+    # A disturbance is no news on a machine in alarm, and anything else is on a disturbed one.
+    if priority(evidence) == Alarm.Priority.LOW:
+        return False
+    if alarm.priority == Alarm.Priority.LOW:
+        return True
+    new_fault = not steady_faults(evidence) <= set(alarm.alerted_faults)
     lowest = min(p.score or 0.0 for p in evidence)
-    return new_fault or lowest > (alarm.alerted_score or 0.0) + WORSE
-
-
-def _judged(predictions: Sequence[Prediction]) -> list[Prediction]:
-    return [p for p in predictions if p.verdict != Verdict.NO_DATA]
+    return new_fault or lowest > alarm.alerted_score + WORSE

@@ -3,6 +3,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ml_core.results import FLAGGED, Verdict
@@ -57,7 +58,12 @@ class Feed(models.Model):
     trend = models.JSONField(default=list)  # the latest scores, oldest first
     threshold = models.FloatField(null=True)
     arrivals = models.JSONField(default=list)  # of the latest live clips, as POSIX times
-    overdue_at = models.DateTimeField(null=True, db_index=True)
+    overdue_at = models.DateTimeField(null=True)
+    reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
+
+    @property
+    def overdue(self) -> bool:
+        return self.overdue_at is not None and self.overdue_at < timezone.now()
 
 
 class Prediction(models.Model):
@@ -103,7 +109,7 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
 
     def listed(self) -> "AlarmQuerySet":
         """What the queue shows: the active, the unseen, and confirmed faults until closed."""
-        return self.filter(Q(ended_at=None) | Q(seen_at=None) | Q(confirmed=True), closed_at=None)
+        return self.filter(Q(ended_at=None) | Q(seen_at=None) | Q(confirmed=True, closed_at=None))
 
     def by_urgency(self) -> "AlarmQuerySet":
         unseen = models.ExpressionWrapper(Q(seen_at=None), models.BooleanField())
@@ -130,8 +136,12 @@ class Alarm(models.Model):
     problem = models.CharField(max_length=200, blank=True)
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.MEDIUM)
     trigger = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")
-    alerted_score = models.FloatField(null=True)  # how bad it was when people were last alerted
-    normal_s = models.FloatField(default=0)  # of normal running since it last showed
+    # The trigger of the latest alert, which is a later one if the alarm has worsened.
+    shown = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")
+    alerted_score = models.FloatField(default=0)  # the worst that people have been alerted to
+    alerted_faults = models.JSONField(default=list)
+    normal_s = models.FloatField(default=0)  # of normal running since the last evidence
+    counted_to = models.DateTimeField(null=True)
 
     started_at = models.DateTimeField()
     raised_at = models.DateTimeField(auto_now_add=True)

@@ -50,8 +50,8 @@ def record(
 
     predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
     if not capture.imported:
-        watching.watch(capture, predictions)
         feeds.note(capture, predictions)
+        watching.watch(capture, predictions)
     events.publish(events.Topic.CAPTURE, capture.id)
 
 
@@ -73,8 +73,7 @@ def give_up(capture_id: int, why: str) -> None:
 def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
     machine = machines.lock(capture.machine_id)
     Capture.objects.filter(id=capture.id).update(usable_windows=usable_windows)
-    if not capture.imported:
-        feeds.note(capture, [])
+    if not capture.imported and not feeds.note(capture, []).overdue:
         for problem in machine.alarms.active().filter(data_problem=True):
             alarms.return_to_normal(problem, capture.recorded_at)
     jobs.enqueue(LEARN, machine.id)

@@ -34,7 +34,8 @@ class Status:
             return State.LEARNING
         if self.alarm:
             return State.ALARM
-        if self.data_problem or (self.feed and self.feed.latest_verdict == Verdict.NO_DATA):
+        deaf = self.feed and (self.feed.overdue or self.feed.latest_verdict == Verdict.NO_DATA)
+        if self.data_problem or deaf:
             return State.NO_DATA
         return State.NORMAL
 

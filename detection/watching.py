@@ -1,94 +1,89 @@
 """Applying the rules of an episode to a capture's new predictions."""
 
+from collections import deque
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from detection import alarms, episodes
-from detection.models import Alarm, Prediction
+from detection.models import Alarm, Feed, Prediction
 from ml_core.results import Verdict
 from plant.models import Capture
 
 LIVE = timedelta(minutes=10)
 
 
-def is_live(capture: Capture) -> bool:
-    return capture.received_at - capture.time_at(capture.duration_s) < LIVE
-
-
 def watch(capture: Capture, predictions: Sequence[Prediction]) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
-    machine = capture.machine
-    others = machine.predictions.filter(history=False).exclude(capture=capture)
+    others = capture.machine.predictions.filter(history=False).exclude(capture=capture)
     end = predictions[-1].end
-    after = list(others.filter(end__gt=end).order_by("end", "id")[: episodes.LOOK_BACK])
-    if after and not is_live(capture):
-        return  # late, and newer evidence has overtaken it
+    earlier, later = others.filter(end__lte=end), others.filter(end__gt=end).reverse()
+    overtaken = later.exists()
+    if overtaken and capture.received_at - end >= LIVE:
+        return
+    _watch_for_faults(predictions, earlier, later)
+    if not overtaken:
+        _watch_the_data(predictions, earlier)
 
-    # What belonged to an episode that has ended does not count towards the next.
-    ended = machine.alarms.filter(data_problem=False, ended_at__isnull=False)
-    before = list(others.filter(end__lte=end)[: episodes.LOOK_BACK])[::-1]
-    spent = set(
-        ended.filter(id__in=[p.alarm_id for p in before + after if p.alarm_id]).values_list(
-            "id", flat=True
-        )
-    )
-    before = [p for p in before if p.alarm_id not in spent]
-    after = [p for p in after if p.alarm_id not in spent]
 
-    fault = machine.alarms.active().filter(data_problem=False).first()
-    data = machine.alarms.active().filter(data_problem=True).first()
-    sparse = _is_sparse(capture)
+def _watch_for_faults(
+    predictions: Sequence[Prediction], earlier: QuerySet[Prediction], later: QuerySet[Prediction]
+) -> None:
+    active = predictions[0].machine.alarms.active()
+    alarm = active.filter(data_problem=False).first()
+    before = deque(_neighbours(earlier)[::-1], episodes.LOOK_BACK)
+    after = _neighbours(later)
+    previous = earlier.first()
+    alone = len(predictions) == 1 and episodes.cannot_wait(previous, predictions[0])
+    if active.filter(data_problem=True).exists():
+        previous = None  # nothing is known of the time since
+
     for new in predictions:
-        evidence = episodes.onset(before, new, after if new is predictions[-1] else ())
-        if sparse and new.clear and not new.disturbance:
-            evidence = evidence or [new]
-        # Time that newer predictions have already counted is not counted again.
-        normal_s = 0.0 if after or data else episodes.normal_time_s(before, new)
-        fault = _follow_fault(fault, new, evidence, normal_s)
-        before = [*before, new][-episodes.LOOK_BACK :]
-        if fault is None:
-            before = [p for p in before if p.alarm_id is None]
-        if not after:
-            data = _follow_data(data, before or [new])
-    if fault:
-        fault.save(update_fields=["normal_s"])
-
-
-def _follow_fault(
-    alarm: Alarm | None, new: Prediction, evidence: Sequence[Prediction], normal_s: float
-) -> Alarm | None:
-    if evidence:
-        if alarm is None:
-            alarm = alarms.raise_fault(evidence, trigger=new)
-        elif episodes.has_worsened(alarm, evidence):
-            alarms.alert_again(alarm, evidence)
-        alarm.normal_s = 0.0
-        unattached = [p for p in evidence if p.alarm_id is None]
-        Prediction.objects.filter(id__in=[p.id for p in unattached]).update(alarm=alarm)
-        for prediction in unattached:
-            prediction.alarm = alarm
-    elif alarm:
-        alarm.normal_s += normal_s
-        if alarm.normal_s >= episodes.OFF_DELAY.total_seconds():
+        evidence = episodes.onset(list(before), new, after if new is predictions[-1] else ())
+        if evidence or alone:
+            alarm = _add_evidence(alarm, evidence or [new], new)
+        elif alarm and episodes.count_normal_time(alarm, previous, new):
             alarms.return_to_normal(alarm, new.end)
-            return None
+            alarm = None
+            before.clear()
+        if new.verdict != Verdict.NO_DATA:
+            before.append(new)
+        previous = new
+    if alarm:
+        alarm.save(update_fields=["normal_s", "counted_to"])
+
+
+def _neighbours(nearest_first: QuerySet[Prediction]) -> list[Prediction]:
+    """Those with a say in the on-delay. The evidence of an ended episode has none in the next."""
+    judged = nearest_first.exclude(verdict=Verdict.NO_DATA).select_related("alarm")
+    return [p for p in judged[: episodes.LOOK_BACK] if not (p.alarm and p.alarm.ended_at)]
+
+
+def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Prediction) -> Alarm:
+    if alarm is None:
+        alarm = alarms.raise_fault(evidence, trigger=new)
+    elif episodes.has_worsened(alarm, evidence):
+        alarms.alert_again(alarm, evidence, trigger=new)
+    elif episodes.priority(evidence) > alarm.priority:
+        alarms.reprioritise(alarm, episodes.priority(evidence))
+    alarm.normal_s, alarm.counted_to = 0.0, max(evidence[-1].end, alarm.counted_to or new.end)
+    Prediction.objects.filter(id__in=[p.id for p in evidence], alarm=None).update(alarm=alarm)
     return alarm
 
 
-def _follow_data(alarm: Alarm | None, recent: Sequence[Prediction]) -> Alarm | None:
-    new, lost = recent[-1], episodes.data_is_lost(recent)
-    if new.verdict == Verdict.NO_DATA:
-        if alarm is None and lost:
-            return alarms.raise_data_problem(new.machine, new.problem, new.start)
-    elif alarm and not lost:
-        alarms.return_to_normal(alarm, new.end)
-        return None
-    return alarm
-
-
-def _is_sparse(capture: Capture) -> bool:
-    earlier = capture.machine.captures.filter(recorded_at__lt=capture.recorded_at)
-    previous = earlier.aggregate(at=Max("recorded_at"))["at"]
-    return previous is not None and capture.recorded_at - previous > episodes.SPARSE
+def _watch_the_data(predictions: Sequence[Prediction], earlier: QuerySet[Prediction]) -> None:
+    machine = predictions[0].machine
+    alarm = machine.alarms.active().filter(data_problem=True).first()
+    # A clip from someone's hand says nothing of the recorder.
+    stopped = alarm and Feed.objects.get(machine=machine).overdue
+    recent = deque(list(earlier[: episodes.LOOK_BACK])[::-1], episodes.LOOK_BACK)
+    for new in predictions:
+        recent.append(new)
+        lost = episodes.data_is_lost(list(recent))
+        if new.verdict == Verdict.NO_DATA:
+            if lost and not alarm:
+                alarm = alarms.raise_data_problem(machine, new.problem, new.start)
+        elif alarm and not lost and not stopped:
+            alarms.return_to_normal(alarm, new.end)
+            alarm = None

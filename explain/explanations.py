@@ -1,6 +1,9 @@
 """Computing and asking for explanations."""
 
+from datetime import timedelta
+
 from django.db import transaction
+from django.utils import timezone
 
 from detection import deployments
 from detection.alarms import EXPLAIN
@@ -8,6 +11,8 @@ from detection.models import Prediction
 from explain.models import Explanation
 from plant import events, jobs
 from plant.models import Job
+
+RETRY_AFTER = timedelta(minutes=1)
 
 
 def compute(prediction_id: int) -> None:
@@ -30,7 +35,10 @@ def give_up(prediction_id: int, why: str) -> None:
 
 def ask_for(prediction: Prediction) -> str:
     """See that a missing explanation is on its way, after those of alarms; or say why it failed."""
-    job = Job.objects.filter(task=EXPLAIN, subject_id=prediction.id).first()
-    if job is None:
+    owed = Job.objects.filter(task=EXPLAIN, subject_id=prediction.id)
+    job = owed.last()
+    failed = job is not None and job.status == Job.Status.FAILED
+    if job is None or (failed and job.due_at < timezone.now() - RETRY_AFTER):
         jobs.enqueue(EXPLAIN, prediction.id, backlog=True)
-    return job.error if job and job.status == Job.Status.FAILED else ""
+        return ""
+    return job.error if failed else ""

@@ -28,6 +28,12 @@ class Outcome:
 
     flagged: bool
     faults: tuple[str, ...] = ()
+    disturbance: bool = False
+
+    @property
+    def catches(self) -> bool:
+        """A fault that passes for a disturbance alarms late and low, which is no catch."""
+        return self.flagged and not self.disturbance
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,13 @@ class Case:
 
     @property
     def lost(self) -> bool:
-        return self.faulty and self.live.flagged and not self.candidate.flagged
+        return self.faulty and self.live.catches and not self.candidate.catches
 
 
 def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
     # Healthy clips that the candidate learned from prove nothing, unless they once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
-    cases, against = [], set()
+    cases = []
     for held_out, labels in ((True, dataset.held_out), (False, replayed)):
         for label in labels:
             version = deployments.live_version(label.machine, label.kind)
@@ -61,9 +67,10 @@ def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
                 continue
             live, new = _replay(deployments.load(version.folder), label), _replay(candidate, label)
             if live and new:
-                against.add(version.id)
                 cases.append(_case(label, held_out, live, new))
     recent = _recent(candidate)
+    deployed = Deployment.objects.filter(machine__name__in=candidate.machines)
+    against = set(deployed.values_list("version", flat=True))
     return {**judge(cases, candidate.miss_cost), "recent": recent, "against": sorted(against)}
 
 
@@ -108,7 +115,7 @@ def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
     healthy = [case for case in cases if case.statement == Statement.NORMAL]
 
     def of(side: str) -> dict[str, float]:
-        caught = sum(getattr(case, side).flagged for case in faulty)
+        caught = sum(getattr(case, side).catches for case in faulty)
         false_alarms = sum(getattr(case, side).flagged for case in healthy)
         return {
             "caught": caught,
@@ -154,7 +161,8 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
     flagged = [window for window in judged if window.verdict in FLAGGED]
     if 2 * len(flagged) < len(judged):
         return Outcome(flagged=False)
-    return Outcome(True, Counter(tuple(sorted(w.faults)) for w in flagged).most_common(1)[0][0])
+    said = Counter(Outcome(True, tuple(sorted(w.faults)), w.disturbance) for w in flagged)
+    return said.most_common(1)[0][0]
 
 
 def _case(label: Label, held_out: bool, live: Outcome, candidate: Outcome) -> Case:

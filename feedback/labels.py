@@ -16,9 +16,7 @@ WHOLE_CLASSES = (Statement.NORMAL, Statement.BACKGROUND, Statement.DISTURBANCE)
 
 
 def from_review(review: Review) -> Label:
-    """Label the evidence that the reviewer saw, and none that came after."""
-    evidence = review.alarm.evidence.filter(id__lte=review.seen_through).select_related("capture")
-    seen = list(evidence.order_by("end"))
+    seen = review.covered()
     of_fault = Statement.FAULT if review.faults else Statement.BACKGROUND
     label = Label.objects.create(
         machine=review.alarm.machine,

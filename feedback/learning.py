@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import deployments
 from feedback import labels, runs
-from feedback.models import Label, TrainingRun
+from feedback.models import Excerpt, Label, TrainingRun
 from ml_core.examples import MIN_HEALTHY, NORMAL
 from ml_core.results import Kind
 from plant import events, machines
@@ -27,6 +27,7 @@ class Progress:
 
     declared: int  # healthy, on someone's word
     fed: int
+    stalled: bool  # its last attempt at a baseline made none
 
     @property
     def have(self) -> int:
@@ -44,9 +45,12 @@ class Progress:
 def progress(of: Iterable[Machine]) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
     healthy = Label.objects.accepted().filter(machine__in=ids, statement=NORMAL)
+    healthy = healthy.exclude(source=Label.Source.LEARNING)
     declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))
     fed = _windows(_fed().filter(machine__in=ids))
-    return {id: Progress(declared.get(id, 0), fed.get(id, 0)) for id in ids}
+    first_runs = TrainingRun.objects.filter(first_baseline=True, machines__in=ids).order_by("id")
+    ended = dict(first_runs.values_list("machines", "finished_at"))  # the last run of each stays
+    return {id: Progress(declared.get(id, 0), fed.get(id, 0), bool(ended.get(id))) for id in ids}
 
 
 def outlook(of: Sequence[Machine]) -> list[str]:
@@ -77,7 +81,7 @@ def consider(candidates: Iterable[Machine]) -> None:
     for machine in ready:
         # No one has vouched for a feed's clips, so they serve only where nothing else will.
         if so_far[machine.id].declared < MIN_HEALTHY:
-            first_clips = list(_fed().filter(machine=machine).order_by("id"))
+            first_clips = list(_fed().filter(machine=machine, excerpts=None).order_by("id"))
             labels.on_captures(first_clips, [NORMAL], Label.Source.LEARNING, by=None)
             _release(machine)
     if ready:
@@ -106,8 +110,11 @@ def _release(machine: Machine) -> None:
 
 
 def _fed() -> QuerySet[Capture]:
-    unlabelled = Capture.objects.filter(excerpts=None, usable_windows__gt=0)
-    return unlabelled.exclude(source__in=Capture.IMPORTED)
+    """A recorder's clips that no one has labelled. What people upload to check may be anything."""
+    judged = Excerpt.objects.exclude(label__source=Label.Source.LEARNING).filter(
+        capture=OuterRef("id")
+    )
+    return Capture.objects.filter(~Exists(judged), source=Capture.Source.FEED, usable_windows__gt=0)
 
 
 def _windows(captures: QuerySet[Capture]) -> dict[int, int]:

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy as _
 
-from detection.models import Alarm, ModelVersion
+from detection.models import Alarm, ModelVersion, Prediction
 from ml_core import examples
 from plant.models import KINDS, Capture, FaultType, Machine, User
 
@@ -52,6 +52,15 @@ class Review(models.Model):
                 name="one_standing_review",
             )
         ]
+
+    def covered(self) -> list[Prediction]:
+        """The evidence that it speaks of, oldest first: what its author saw, and none after."""
+        seen = self.alarm.evidence.filter(id__lte=self.seen_through).select_related("capture")
+        if self.decision != self.Decision.CONFIRM or not self.faults:
+            return list(seen.reverse())
+        # An episode can pass from one fault to another, and only one of them was confirmed.
+        alike = [p for p in seen.reverse() if not p.faults or set(p.faults) & set(self.faults)]
+        return alike or list(seen.reverse())
 
 
 class LabelQuerySet(models.QuerySet["Label"]):

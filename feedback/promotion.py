@@ -4,16 +4,24 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from detection import deployments
-from detection.models import ModelVersion
+from detection.models import Deployment, ModelVersion
 from feedback.models import TrainingRun
 from plant import audit, people
 from plant.errors import Conflict
 from plant.models import Action, Role, User
 
 
-def needs_reason(version: ModelVersion) -> bool:
-    """Whether promoting it goes against the gate. Going back to a version never does."""
-    return version.first_live_at is None and version.run.gate != TrainingRun.Gate.PASSED
+def objection(version: ModelVersion) -> str:
+    """Why promoting it needs a reason, if it does. Going back to a version never does."""
+    compared = version.run.comparison
+    if version.first_live_at or compared is None:
+        return ""
+    if version.run.gate != TrainingRun.Gate.PASSED:
+        return compared["why"]
+    live = Deployment.objects.filter(kind=version.kind, machine__in=version.machines.all())
+    if live.exclude(version__in=compared["against"]).exists():
+        return _("Another version has gone live since this one was compared.")
+    return ""
 
 
 @transaction.atomic
@@ -23,10 +31,10 @@ def promote(version: ModelVersion, *, by: User, reason: str = "") -> None:
     changing = list(version.machines.exclude(deployments__version=version))
     if not changing:
         return
-    if needs_reason(version) and not reason.strip():
+    if (why := objection(version)) and not reason.strip():
         raise Conflict(
             _("Version %(id)d has not passed the gate, so give a reason to promote it. %(why)s")
-            % {"id": version.id, "why": (version.run.comparison or {}).get("why", "")}
+            % {"id": version.id, "why": why}
         )
     action = Action.ROLLED_BACK if version.first_live_at else Action.PROMOTED
     deployments.deploy(version, changing)

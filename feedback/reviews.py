@@ -48,13 +48,16 @@ def submit(
         raise Conflict(_("%(name)s has already answered this alarm.") % {"name": standing.author})
 
     newest = alarm.evidence.aggregate(id=Max("id"))["id"]
+    seen_through = min(seen_through or newest, newest)
+    if seen_through < (alarm.shown_id or 0):
+        raise Conflict(_("The alarm has changed since you opened it. Look again, then answer."))
     review = Review(
         alarm=alarm,
         author=by,
         decision=decision,
         faults=fault_names.tidy(faults),
         reason=reason.strip(),
-        seen_through=min(max(seen_through or newest, alarm.trigger_id or 0), newest),
+        seen_through=seen_through,
         state=State.ACCEPTED,
     )
     if decision == Decision.CONFIRM:

@@ -41,7 +41,10 @@ def supervise(run_id: int) -> None:
         return
     with processes.start("feedback.trainer", str(run_id)) as trainer:
         code = trainer.wait()
-    fail(run_id, _("Training stopped unexpectedly (exit code %(code)d).") % {"code": code})
+    why = _("Training stopped unexpectedly (exit code %(code)d).") % {"code": code}
+    if unfinished(run_id).filter(first_baseline=True).exists():
+        raise ChildProcessError(why)  # no one is there to start it again, so the job must
+    fail(run_id, why)
 
 
 def report(run_id: int, progress: float, step: str) -> None:
@@ -64,8 +67,8 @@ def finish(run_id: int, status: Status, message: str = "", **outcome: object) ->
     run = TrainingRun.objects.get(id=run_id)
     audit.record(Action.TRAINING_ENDED, run, detail=f"{status.label}. {message}".strip())
     events.publish(events.Topic.RUN, run_id)
-    if run.first_baseline and status == Status.FAILED:
-        jobs.enqueue(LEARN, *run.machines.values_list("id", flat=True))  # their clips wait no more
+    if run.first_baseline:  # the clips of machines that got no baseline need wait no longer
+        jobs.enqueue(LEARN, *run.machines.values_list("id", flat=True))
     return True
 
 

@@ -4,6 +4,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -48,7 +49,7 @@ def _train(run: TrainingRun) -> None:
     model = models.fit(
         datasets.examples(dataset.learned), device=settings.DEVICE, progress=_reporter(run)
     )
-    outcome: dict[str, object] = {"dataset_hash": dataset.hash}
+    outcome: dict[str, Any] = {"dataset_hash": dataset.hash}
     if not run.first_baseline:
         runs.report(run.id, FIT_SHARE, _("Comparing with the live version"))
         compared = comparison.compare(model, dataset)

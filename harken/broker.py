@@ -10,14 +10,14 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, where a worker can read half a message, so write and rename. A
         # task's messages only wake a worker and one is as good as many: they share a name, which
         # keeps the folder small while a worker is busy or down.
         unique = uuid.uuid4().hex
-        name = message["headers"].get("task", unique).replace(".", "-")
+        name = payload["headers"].get("task", unique).replace(".", "-")
         draft = Path(self.data_folder_out, f"{unique}.draft")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.replace(draft.with_name(f"{name}.{queue}.msg"))
 
     # Kombu creates an exchange's file before it locks it, and a reader can come in between.

@@ -1,6 +1,6 @@
 """Taking clips in."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.db import transaction
@@ -14,7 +14,7 @@ from plant.models import Capture, Machine
 
 SCORE = "score.capture"
 CLOCK_TOLERANCE = timedelta(minutes=10)
-EARLIEST_YEAR = 1971  # a recorder whose clock was never set says 1970
+EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # a recorder whose clock was never set says 1970
 
 
 def receive(
@@ -27,19 +27,24 @@ def receive(
 ) -> Capture:
     """Store a clip and owe it a verdict. A repeat returns the capture that it repeats."""
     now = timezone.now()
-    if recorded_at and (recorded_at > now + CLOCK_TOLERANCE or recorded_at.year < EARLIEST_YEAR):
+    duration_s = reading.probe(path, name)
+    latest_start = now + CLOCK_TOLERANCE - timedelta(seconds=duration_s)
+    if recorded_at and not EARLIEST <= recorded_at <= latest_start:
         raise Refusal(
-            _("%(name)s: it cannot have been recorded at %(time)s; check the sender's clock")
+            _("%(name)s: it cannot have begun at %(time)s; check the sender's clock")
             % {"name": name, "time": recorded_at.isoformat()}
         )
-    duration_s = reading.probe(path, name)
     sha256 = files.digest(path)
     files.keep(path, sha256)
 
     with transaction.atomic():
         machines.lock(machine.id)
-        same = machine.captures.filter(sha256=sha256).order_by("id")
+        same = machine.captures.filter(sha256=sha256).order_by("recorded_at")
         if earlier := (same.filter(recorded_at=recorded_at) if recorded_at else same).first():
+            if earlier.status == Capture.Status.FAILED:  # whatever failed may have been mended
+                earlier.status = Capture.Status.QUEUED
+                earlier.save(update_fields=["status"])
+                jobs.enqueue(SCORE, earlier.id)
             return earlier
         capture = machine.captures.create(
             source=source,

@@ -1,9 +1,10 @@
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
 from plant import audit, events, people
+from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
 
@@ -25,7 +26,12 @@ def described(name: str, *, type: str = "", area: str = "", simulated: bool = Fa
 @transaction.atomic
 def add(machine: Machine, *, by: User | None) -> Machine:
     people.require(by, Role.ADMIN)
-    machine.save()
+    try:
+        machine.save()
+    except IntegrityError as error:
+        raise Conflict(
+            _("%(name)s was added just now by someone else.") % {"name": machine}
+        ) from error
     audit.record(Action.MACHINE_ADDED, machine, by=by)
     events.publish(events.Topic.MACHINE, machine.id)
     return machine

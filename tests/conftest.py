@@ -1,10 +1,8 @@
 """A plant inside the test's own process. tests/live has the one with real workers."""
 
 import itertools
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
 from tests import sounds
 
@@ -73,10 +71,9 @@ def send(machine, work, tmp_path):
 
     seeds = itertools.count(1000)
 
-    def send(make, minutes_ago=None):
+    def send(make, **options):
         [path] = sounds.write(tmp_path / "sent", make, [next(seeds)])
-        at = None if minutes_ago is None else timezone.now() - timedelta(minutes=minutes_ago)
-        capture = captures.receive(machine, path, name=path.name, recorded_at=at)
+        capture = captures.receive(machine, path, name=path.name, **options)
         work(skip=[EXPLAIN])
         capture.refresh_from_db()
         return capture

@@ -43,7 +43,7 @@ def silent(seed=0):
 
 def write(folder, make, seeds):
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{make.__name__}-{seed}.wav" for seed in seeds]
+    paths = [folder / f"{make.__name__.strip('<>')}-{seed}.wav" for seed in seeds]
     for path, seed in zip(paths, seeds, strict=True):
         path.write_bytes(make(seed))
     return paths

@@ -42,8 +42,10 @@ class Migration(migrations.Migration):
                         choices=[(1, "Low"), (2, "Medium"), (3, "High")], default=2
                     ),
                 ),
-                ("alerted_score", models.FloatField(null=True)),
+                ("alerted_score", models.FloatField(default=0)),
+                ("alerted_faults", models.JSONField(default=list)),
                 ("normal_s", models.FloatField(default=0)),
+                ("counted_to", models.DateTimeField(null=True)),
                 ("started_at", models.DateTimeField()),
                 ("raised_at", models.DateTimeField(auto_now_add=True)),
                 ("ended_at", models.DateTimeField(null=True)),
@@ -86,7 +88,8 @@ class Migration(migrations.Migration):
                 ("trend", models.JSONField(default=list)),
                 ("threshold", models.FloatField(null=True)),
                 ("arrivals", models.JSONField(default=list)),
-                ("overdue_at", models.DateTimeField(db_index=True, null=True)),
+                ("overdue_at", models.DateTimeField(null=True)),
+                ("reported", models.BooleanField(default=False)),
                 (
                     "machine",
                     models.OneToOneField(
@@ -190,6 +193,16 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-end", "-id"],
             },
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="shown",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="detection.prediction",
+            ),
         ),
         migrations.AddField(
             model_name="alarm",

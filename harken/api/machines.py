@@ -27,7 +27,7 @@ class Machines(Resource):
     filterset_class = by_machine(Machine, "name", "area")
     writer = Role.ADMIN
 
-    def paginate_queryset(self, queryset: Any) -> list[status.Status]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return status.of(super().paginate_queryset(queryset) or [])
 
     def get_object(self) -> status.Status:

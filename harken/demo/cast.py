@@ -10,6 +10,7 @@ from ml_core import folders
 from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, NORMAL, Example
 from ml_core.language import gettext as _
+from ml_core.sound import simulator
 from ml_core.sound.reading import RATE_HZ
 
 HEALTHY_CLIPS = 36  # of each simulated machine
@@ -50,8 +51,6 @@ def of(folder: Path) -> list[Player]:
 
 def simulate(folder: Path) -> None:
     """Write a folder of examples for two simulated machines of each type."""
-    from ml_core.sound import simulator
-
     for machine_type, faults in simulator.FAULTS.items():
         for unit, fault in enumerate(faults, start=1):
             machine = folder / f"simulated {machine_type} {unit}"

@@ -24,7 +24,7 @@ def with_summaries(of: QuerySet[Alarm]) -> QuerySet[Alarm]:
     """Alarms with what a row in a list shows."""
     latest = Review.objects.filter(alarm=OuterRef("id"))
     return of.select_related("machine").annotate(
-        summary=F("trigger__explanation__summary"),
+        summary=F("shown__explanation__summary"),
         review_state=Subquery(latest.values("state")[:1]),
         review_faults=Subquery(latest.filter(state=Review.State.ACCEPTED).values("faults")[:1]),
         review_decision=Subquery(latest.values("decision")[:1]),
@@ -53,7 +53,7 @@ def alarm(request: Request, id: int) -> HttpResponse:
     unseen = Alarm.objects.listed().filter(seen_at=None).exclude(id=id)
     context = {
         "alarm": alarm,
-        "evidence": evidence.of(alarm.trigger) if alarm.trigger else None,
+        "evidence": evidence.of(alarm.shown) if alarm.shown else None,
         "flagged": flagged[:CLIPS_SHOWN],
         "flagged_count": flagged.count(),
         "seen_through": flagged.aggregate(id=Max("id"))["id"],

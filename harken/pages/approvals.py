@@ -27,12 +27,18 @@ def inbox(request: Request) -> HttpResponse:
     waiting = Review.objects.filter(state=Review.State.PENDING).order_by("id")
     shown = paged(
         request,
-        waiting.select_related("author", "alarm__machine", "alarm__trigger__explanation"),
+        waiting.select_related("author", "alarm__machine"),
         10,
     )
     context = {
         "page": shown,
-        "overrides": [(review, evidence.of(review.alarm.trigger)) for review in shown],
+        "overrides": [_with_evidence(review) for review in shown],
         "typed": request.POST,
     }
     return render(request, "approvals.html", context, status=outcome.status)
+
+
+def _with_evidence(review: Review) -> tuple[Review, evidence.Evidence, int]:
+    """Approving vouches for every clip that the override covers, so the worst one is shown."""
+    covered = review.covered()
+    return review, evidence.of(max(covered, key=lambda p: p.score or 0)), len(covered)

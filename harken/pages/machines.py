@@ -43,12 +43,13 @@ def plant(request: Request) -> HttpResponse:
 @page()
 def machine(request: Request, id: int) -> HttpResponse:
     machine = get_object_or_404(Machine, id=id)
+    deployment = machine.deployments.select_related("version__run").first()
     context = {
         "machine": machine,
         "status": status.of([machine])[0],
-        "progress": learning.progress([machine])[machine.id],
+        "progress": None if deployment else learning.progress([machine])[machine.id],
         "run": machine.runs.filter(first_baseline=True).first(),
-        "deployment": machine.deployments.select_related("version__run").first(),
+        "deployment": deployment,
         "has_trend": machine.predictions.filter(history=False, score__isnull=False).exists(),
         "alarms": with_summaries(machine.alarms.all())[:5],
         "page": paged(request, machine.captures.all(), 15),

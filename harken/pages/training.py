@@ -49,7 +49,7 @@ def run(request: Request, id: int) -> HttpResponse:
         "machines": (run.version or run).machines.all(),
         "learned": run.learned.tally(),
         "held_out_count": run.held_out.count(),
-        "needs_reason": run.version and promotion.needs_reason(run.version),
+        "objection": run.version and promotion.objection(run.version),
         "typed": request.POST,
     }
     return render(request, "run.html", context, status=outcome.status)

@@ -321,8 +321,11 @@ class Migration(migrations.Migration):
                 "ordering": ["-id"],
                 "indexes": [
                     models.Index(
-                        fields=["machine", "recorded_at"], name="plant_captu_machine_78253a_idx"
-                    )
+                        fields=["machine", "status"], name="plant_captu_machine_78addd_idx"
+                    ),
+                    models.Index(
+                        fields=["machine", "verdict"], name="plant_captu_machine_c5eb58_idx"
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

@@ -68,7 +68,10 @@ class Capture(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["machine", "recorded_at"])]
+        indexes = [
+            models.Index(fields=["machine", "status"]),
+            models.Index(fields=["machine", "verdict"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["machine", "sha256", "recorded_at"], name="one_capture_per_time"

@@ -60,7 +60,9 @@ async function refresh() {
 
 function replace(region, fresh) {
   const next = fresh.getElementById(region.id);
-  if (!next || versionOf(next) === shown.get(region.id) || isBeingFilledIn(region)) return;
+  if (!next || versionOf(next) === shown.get(region.id)) return;
+  // A form keeps still, and so does the evidence that its answer will be about.
+  if (isBeingFilledIn(document.getElementById(region.dataset.heldBy) ?? region)) return;
   shown.set(region.id, versionOf(next));
   const focused = region.contains(document.activeElement) && document.activeElement.id;
   region.replaceWith(document.importNode(next, true));

@@ -45,3 +45,13 @@ def test_a_damaged_model_fails_the_clip_and_tells_people(watched, send):
     assert capture.status == "failed"
     assert capture.error == Job.objects.get(status="failed").error
     assert status.of([watched])[0].state == "no_data"
+
+
+def test_a_failed_clip_is_scored_when_it_is_sent_again(watched, send):
+    folder = deployments.live_version(watched, "sound").folder
+    away = folder.rename(folder.with_suffix(".away"))
+    deployments.load.cache_clear()
+    failed = send(lambda seed: sounds.healthy(99))
+    away.rename(folder)
+    again = send(lambda seed: sounds.healthy(99))
+    assert (failed.status, again.id, again.status) == ("failed", failed.id, "scored")

@@ -6,12 +6,14 @@ from datetime import timedelta
 import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from detection import alarms, feeds, scoring, status
 from detection.models import Alarm, Feed
+from feedback import reviews
 from ml_core.results import Prediction, Verdict
+from plant.errors import Conflict
 from plant.models import Capture
 
 WINDOWS = {
@@ -19,6 +21,7 @@ WINDOWS = {
     "x": {"verdict": Verdict.UNKNOWN, "score": 1.2},
     "X": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True},
     "f": {"verdict": Verdict.FAULT, "score": 1.2, "faults": ("leak",)},
+    "g": {"verdict": Verdict.FAULT, "score": 1.2, "faults": ("rub",)},
     "d": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True, "disturbance": True},
     "_": {"verdict": Verdict.NO_DATA, "problem": "silent"},
 }
@@ -126,7 +129,7 @@ def test_a_long_recording_holds_episodes_like_so_many_clips(hear):
 def test_a_silent_microphone_is_a_data_problem_and_no_fault(hear, machine):
     assert hear(".__") == []
     assert machine.alarms.active().get().verdict == "no_data"
-    hear("..")
+    hear("..", apart=15 * 24 * 60)  # up to now
     assert not machine.alarms.active().exists()
 
 
@@ -135,8 +138,53 @@ def test_a_feed_that_stops_is_a_data_problem_until_it_resumes(hear, machine):
     feeds.report_stopped()
     feeds.report_stopped()
     assert status.of([machine])[0].data_problem == machine.alarms.get()
-    hear(".")
+    hear(".", source=Capture.Source.UPLOAD)
+    assert machine.alarms.active().exists()
+    hear(".", apart=30 * 24 * 60 - 8)
     assert not machine.alarms.active().exists()
+
+
+def test_closing_the_problem_does_not_make_a_dead_feed_normal(hear, watched, people):
+    hear("......", late_by=60)
+    feeds.report_stopped()
+    alarms.close(watched.alarms.get(), by=people["operator"], note="The recorder is away.")
+    feeds.report_stopped()
+    assert status.of([watched])[0].state == "no_data"
+    assert watched.alarms.count() == 1
+
+
+def test_a_fault_does_not_hide_behind_a_loud_disturbance(hear, people):
+    alarms.acknowledge(hear("d" * 9)[0], by=people["operator"])
+    [alarm] = hear("xx")
+    assert (alarm.seen_at, alarm.priority, alarm.shown.score) == (None, Alarm.Priority.MEDIUM, 1.2)
+
+
+def test_one_clear_clip_raises_the_priority(hear):
+    assert hear("xxX")[0].priority == Alarm.Priority.HIGH
+
+
+def test_a_lone_window_of_an_hourly_recording_is_no_alarm(hear):
+    hear(".")
+    assert hear("...X...", apart=90, as_one=True) == []
+
+
+def test_healthy_sound_from_before_the_evidence_clears_nothing(hear):
+    hear("xx")
+    assert hear("." * 360, apart=-59, as_one=True)[0].state == "active"
+
+
+def test_an_answer_to_an_alarm_that_has_since_worsened_is_asked_again(hear, people):
+    [alarm] = hear("xx")
+    seen_through = alarm.shown_id
+    hear("XXX")
+    with pytest.raises(Conflict, match="Look again"):
+        reviews.submit(alarm, by=people["operator"], decision="confirm", seen_through=seen_through)
+
+
+def test_confirming_one_fault_does_not_label_the_clips_of_another(hear, people):
+    [alarm] = hear("fffgggg")
+    label = reviews.submit(alarm, by=people["operator"], decision="confirm").label
+    assert (label.classes, label.excerpts.count()) == (("rub",), 4)
 
 
 def test_clips_uploaded_by_people_are_no_feed(hear):
@@ -156,6 +204,7 @@ def test_the_database_allows_one_active_alarm(hear, machine):
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
+@example(letters="x" + "_" * 12 + "x", apart=1)
 @given(letters=st.text(".....xXf_", max_size=20), apart=st.sampled_from([1, 20]))
 def test_any_sequence_keeps_the_rules(hear, machine, letters, apart):
     with transaction.atomic():

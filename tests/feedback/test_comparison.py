@@ -27,3 +27,8 @@ QUIET = cases("normal", 5, False, False)
 )
 def test_the_gate(episodes, gate):
     assert judge(episodes, miss_cost=10)["gate"] == gate
+
+
+def test_a_fault_that_passes_for_a_disturbance_is_lost():
+    case = Case("m", None, 1, "fault", (), False, Outcome(True), Outcome(True, disturbance=True))
+    assert judge([case], miss_cost=10)["gate"] == "failed"

@@ -1,4 +1,9 @@
+from datetime import timedelta
+
+import numpy as np
 import pytest
+import soundfile
+from django.utils import timezone
 
 from detection import status
 from feedback import importing, learning
@@ -90,3 +95,35 @@ def test_one_clip_under_two_labels_is_refused(db, tmp_path):
     examples = [Example(label, path, "m", (label,), "") for label in ("normal", "leak")]
     with pytest.raises(Refusal, match="another label"):
         importing.import_examples(examples, by=None)
+
+
+def test_clips_uploaded_to_be_checked_never_become_the_baseline(machine, send):
+    def five_minutes(seed):
+        return sounds.wav(np.concatenate([sounds.samples(i, sounds.FAULT) for i in range(110)]))
+
+    assert send(five_minutes, source=Capture.Source.UPLOAD).status == "scored"
+    assert not Label.objects.exists()
+
+
+def test_a_feed_that_began_by_repeating_itself_still_goes_live(machine, send, monkeypatch):
+    monkeypatch.setattr(learning, "MIN_FROM_FEED", 10)
+    for _ in range(10):
+        send(lambda seed: sounds.healthy(seed % 3), recorded_at=timezone.now())
+    assert learning.progress([machine])[machine.id].stalled
+    for _ in range(5):
+        TrainingRun.objects.update(finished_at=timezone.now() - timedelta(minutes=6))
+        send(sounds.healthy)
+    assert state(machine) == "normal"
+
+
+def test_a_machine_that_a_first_run_leaves_out_says_why(machine, work, tmp_path):
+    paths = sounds.write(tmp_path, sounds.healthy, range(8))
+    twin = tmp_path / "twin.flac"
+    soundfile.write(twin, *soundfile.read(paths[0]))
+    examples = [Example(p.name, p, "other", ("normal",), p.name) for p in paths]
+    examples += [Example(p.name, p, "fan-1", ("normal",), p.name) for p in [twin, *paths[:7]]]
+    importing.import_examples(examples, by=None)
+    work()
+    assert "fan-1" in machine.runs.get().version.notes[0]
+    assert learning.progress([machine])[machine.id].stalled
+    assert not Capture.objects.filter(status="queued").exists()

@@ -1,6 +1,8 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from detection import alarms
+from detection.models import Alarm
 from feedback import reviews
 from feedback.models import Label
 from ml_core.errors import Refusal
@@ -95,3 +97,9 @@ def test_an_answer_that_makes_no_sense_is_refused(alarm, people, answer, cause):
     with pytest.raises(Refusal, match=cause):
         reviews.submit(alarm, by=people["operator"], **answer)
     assert not alarm.reviews.exists()
+
+
+def test_a_returned_override_is_listed_even_if_its_alarm_was_closed(override, people):
+    alarms.close(override.alarm, by=people["operator"], note="Nothing to do.")
+    reviews.send_back(override, by=people["supervisor"], note="There was no washdown.")
+    assert Alarm.objects.listed().get() == override.alarm

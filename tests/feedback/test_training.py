@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from detection import alarms, deployments
-from feedback import datasets, promotion, reviews, runs
+from detection import deployments
+from feedback import datasets, promotion, reviews, runs, training
 from plant.errors import Conflict
 from tests import sounds
 
@@ -54,15 +56,29 @@ def test_a_new_normal_stops_alarming_once_promoted_and_not_before(hum, people, r
     assert send(sounds.humming).predictions.get().version == first
 
 
-def test_a_candidate_that_loses_a_confirmed_fault_fails_the_gate(hum, people, retrain, send):
+def test_a_candidate_that_loses_a_past_fault_fails_the_gate(
+    hum, teach, people, retrain, monkeypatch
+):
     reviews.approve(hum, by=people["supervisor"])
-    alarms.close(hum.alarm, by=people["operator"], note="Nothing to do.")
-    send(sounds.humming)
-    again = send(sounds.humming).predictions.get().alarm
-    reviews.submit(again, by=people["operator"], decision="confirm")
+    teach(sounds.humming, [500], "hum")
+    # A candidate that learns the new normal and ignores the fault that sounds just like it.
+    monkeypatch.setattr(training.models, "fit", partial(training.models.fit, method="baseline"))
     run = retrain()
-    lost = [case["alarm_id"] for case in run.comparison["changed"] if case["lost"]]
-    assert (run.gate, lost) == ("failed", [again.id])
+    lost = [case["faults"] for case in run.comparison["changed"] if case["lost"]]
+    assert (run.gate, lost) == ("failed", [["hum"]])
+
+
+def test_a_pass_holds_only_against_the_version_that_it_was_compared_with(
+    watched, teach, people, retrain
+):
+    teach(sounds.healthy, [100], "normal")
+    older = retrain()
+    older.gate = "passed"
+    older.save()
+    assert promotion.objection(older.version) == ""
+    teach(sounds.healthy, [101], "normal")
+    promotion.promote(retrain().version, by=people["admin"], reason="More clips.")
+    assert "since" in promotion.objection(older.version)
 
 
 def test_a_run_that_cannot_train_says_why_and_leaves_live_alone(watched, teach, retrain):

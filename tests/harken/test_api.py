@@ -90,3 +90,8 @@ def test_the_schema_is_valid(db, tmp_path):
 def test_no_migration_is_missing(db, capsys):
     call_command("makemigrations", check=True, dry_run=True)
     assert "No changes" in capsys.readouterr().out
+
+
+def test_a_deeply_nested_body_is_400(api):
+    response = api("admin").post("machines/", "[" * 100_000, content_type="application/json")
+    assert response.status_code == 400

@@ -48,3 +48,9 @@ def test_a_time_from_a_wrong_clock_is_refused(machine, clip, year):
 def test_a_clip_sent_with_no_time_ended_as_it_arrived(machine, clip):
     capture = captures.receive(machine, clip, name="a.wav")
     assert capture.time_at(capture.duration_s) == capture.received_at
+
+
+def test_a_recording_cannot_end_in_the_future(machine, clip):
+    begun = timezone.now() + captures.CLOCK_TOLERANCE - timedelta(seconds=1)
+    with pytest.raises(Refusal, match="clock"):
+        captures.receive(machine, clip, name="a.wav", recorded_at=begun)
