@@ -26,13 +26,13 @@ def page(title: str, explanation: Explanation) -> str:
     headings = {
         "signal": _("This clip"),
         "healthy": _("A healthy clip"),
-        "heatmap": _("What raised the score (red) and lowered it (blue)"),
+        "heatmap": _("What stands out, in red"),
     }
     panels: list[str] = []
     for name, heading in headings.items():
         plot = plotly.io.to_html(
             drawn[name],
-            config={"displaylogo": False},
+            config={"displayModeBar": False},
             include_plotlyjs=not panels,
             full_html=False,
             default_height="24rem",
