@@ -14,6 +14,7 @@ from ml_core.sound.features import Profile
 
 GAIN_DB = 2.5  # the drift of a microphone that is no fault of the machine's
 SIGMAS = 3.0
+SMOOTHING = np.full(25, 1 / 25, np.float32)  # a moving average over 100 Hz
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Signature:
     @staticmethod
     def _matched_filter(fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         covariance = Covariance.fit(fine, rank=96)
-        smooth = np.convolve(np.pad(covariance.mean, 16, "edge"), np.ones(33, "f") / 33, "valid")
+        smooth = np.convolve(
+            np.pad(covariance.mean, len(SMOOTHING) // 2, "edge"), SMOOTHING, "valid"
+        )
         structure = covariance.mean - smooth
         weights = covariance.weights(structure)
         return covariance.mean, weights / np.sqrt(max(weights @ structure, 1e-6))

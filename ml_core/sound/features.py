@@ -15,13 +15,16 @@ from ml_core.sound.reading import RATE_HZ, Window
 
 LOW_HZ = 20
 TOP_HZ = 7600  # resampling dents what is above
-COLUMNS = 10
+COLUMNS = 12
 BAND_EDGES_HZ = np.array([LOW_HZ, 125, *np.geomspace(250, TOP_HZ, 17)])  # 0.31 octave above 250
 BAND_HZ = np.sqrt(BAND_EDGES_HZ[:-1] * BAND_EDGES_HZ[1:])
 
-FINE_FFT, PEAK_FFT, TONE_FFT, KNOCK_FFT = 4096, stft.MEL_FFT, 16384, 256
-TONE_POOL = TONE_FFT // FINE_FFT
+LONG_FFT, PEAK_FFT, KNOCK_FFT = 16384, stft.MEL_FFT, 256
+POOL = 4  # bins of the long transform in one of the fine spectrum
+FINE_FFT = LONG_FFT // POOL
+FLAT = 0.2  # a short taper needs little overlap, and so fewer transforms
 CLIFF_DB = 25
+NO_LINE = 1e-13  # fainter than any microphone's noise, and keeps 1 / power² within float32
 
 
 def _heard(size: int) -> slice:
@@ -55,14 +58,15 @@ class Profile(NamedTuple):
 
     fine: np.ndarray  # mean power, every 4 Hz
     peak: np.ndarray  # root mean square of power, which leans to the loudest moments; every 16 Hz
-    tone: np.ndarray  # harmonic mean of power in 3 Hz, which only a steady tone keeps up
+    tone: np.ndarray  # power in 3 Hz, leaning to the faintest moments: only a steady tone lasts
     knock: np.ndarray  # how far 16 ms stand out from both neighbours, as a fourth-power mean
 
     @classmethod
     def of(cls, means: np.ndarray) -> "Profile":
         """From (window, feature) means of cells over time."""
         fine, peak, tone, knock = np.split(means, _FIELD_STARTS, axis=1)
-        return cls(stft.decibels(fine), stft.decibels(peak) / 2, -stft.decibels(tone), knock**0.25)
+        db = stft.decibels
+        return cls(db(fine), db(peak) / 2, db(tone) / -2, knock**0.25)
 
     @classmethod
     def join(cls, profiles: Iterable["Profile"]) -> "Profile":
@@ -110,6 +114,10 @@ class Features:
     def profile(self) -> Profile:
         return Profile.of(self.cells.mean(axis=0, keepdims=True))
 
+    def knocks(self) -> np.ndarray:
+        """(column, band): each cell's part in the profile's `knock`."""
+        return self.cells[:, _FIELD_STARTS[-1] :]
+
     def batch(self, mel_rows: int) -> Batch:
         mels = stft.log_mel(self.power, mel_rows) if mel_rows else np.empty((0, 0), np.float32)
         return Batch(self.profile(), mels[None], self.seconds, self.bandwidth_hz)
@@ -120,15 +128,16 @@ def hear(window: Window) -> Features:
 
 
 def analyse(samples: np.ndarray, nyquist_hz: float = RATE_HZ / 2) -> Features:
-    def frames(size: int, hop: int) -> np.ndarray:
-        per_column = max(1, round((len(samples) - size + hop) / hop / COLUMNS))
-        return stft.power(samples, size, COLUMNS * per_column)
+    def frames(size: int, taper: float) -> np.ndarray:
+        hop = size * (1 - taper)  # so that one frame rises as the last one falls
+        per_column = max(1, round((len(samples) - size + hop) / hop / COLUMNS + 0.4))
+        return stft.power(samples, size, COLUMNS * per_column, taper)
 
-    power = frames(PEAK_FFT, PEAK_FFT // 2)
+    power = frames(PEAK_FFT, stft.HANN)
     peak = _by_column(power * power)[:, PEAK_BINS]
-    fine = _by_column(frames(FINE_FFT, FINE_FFT // 2))[:, FINE_BINS]
-    tone = _faintness(frames(TONE_FFT, TONE_FFT))
-    knock = _by_column(np.square(np.square(_jumps(frames(KNOCK_FFT, KNOCK_FFT // 2)))))
+    long = frames(LONG_FFT, FLAT)
+    fine, tone = _pooled(_by_column(long)), _faintness(long)
+    knock = _by_column(np.square(np.square(_jumps(frames(KNOCK_FFT, FLAT)))))
     return Features(
         cells=np.concatenate([fine, peak, tone, knock], axis=1),
         power=power,
@@ -145,18 +154,29 @@ def usable_hz(nyquist_hz: float) -> float:
 def _by_column(values: np.ndarray) -> np.ndarray:
     """The mean of (frame, feature) within each column, as a product since that is faster."""
     per_column = len(values) // COLUMNS
+    if per_column == 1:
+        return values
     weights = np.full(per_column, 1 / per_column, np.float32)
     return weights @ values.reshape(COLUMNS, per_column, -1)
 
 
+def _pooled(power: np.ndarray) -> np.ndarray:
+    """(column, bin) at FINE_HZ, under triangles, so that a drifting line makes no jumps."""
+    blocks = power[:, POOL * (FINE_BINS.start - 1) : POOL * FINE_BINS.stop].reshape(
+        COLUMNS, -1, POOL
+    )
+    rising = np.arange(POOL, dtype=np.float32) / POOL**2
+    return blocks[:, :-1] @ rising + blocks[:, 1:] @ (1 / POOL - rising)
+
+
 def _faintness(power: np.ndarray) -> np.ndarray:
-    """(column, bin): 1 / power of the steadiest line near each of FINE_HZ."""
-    first, last = (TONE_POOL * edge - TONE_POOL // 2 for edge in (FINE_BINS.start, FINE_BINS.stop))
-    # A Hann window spreads a line over three bins.
+    """(column, bin): 1 / power² of the steadiest line near each of FINE_HZ."""
+    first, last = (POOL * edge - POOL // 2 for edge in (FINE_BINS.start, FINE_BINS.stop))
+    # The window spreads a line over three bins.
     lines = power[:, first - 1 : last - 1] + power[:, first:last] + power[:, first + 1 : last + 1]
-    faintness = _by_column(TONE_FFT / 2 / (lines + stft.FLOOR))
-    steadiest = faintness.sum(axis=0).reshape(-1, TONE_POOL).argmin(axis=1)
-    return faintness.take(np.arange(0, last - first, TONE_POOL) + steadiest, axis=1)
+    faintness = _by_column(np.square(LONG_FFT / 2 / (lines + NO_LINE)))
+    totals = faintness.sum(axis=0).reshape(-1, POOL)
+    return faintness.take(np.arange(0, totals.size, POOL) + totals.argmin(axis=1), axis=1)
 
 
 def _jumps(power: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from ml_core.sound.reference import Reference
 RANK = 64
 RIDGE = 0.02  # keeps two classes that always come together from cancelling each other
 HEALTHY_AMOUNT = 0.45  # held-out healthy windows stay under this
+MIN_UNIT = 0.5
 UNEXPLAINED_SHARE = 0.3
 
 
@@ -64,7 +65,9 @@ class Unmixer:
 class Likeness:
     labels: tuple[str, ...]
     unmixer: Unmixer
-    trust: np.ndarray  # (class,): below 1 where healthy windows resemble the class
+    # A change learned from few windows holds their noise too, which shifts and shrinks amounts.
+    zero: np.ndarray  # (class,)
+    unit: np.ndarray  # (class,), and larger where healthy windows resemble the class
     most_leftover: float
 
     @classmethod
@@ -79,14 +82,18 @@ class Likeness:
                 [unmixer.leftover(spectra[held]), unmixer.amounts(spectra[held])]
             )
 
-        healthy = holdout.held_out(folds, measure)[~targets.any(axis=1)]
-        reach = SIGMAS * np.sqrt(np.mean(healthy[:, 1:] ** 2, axis=0))
-        trust = HEALTHY_AMOUNT / np.maximum(reach, HEALTHY_AMOUNT)
-        most_leftover = 4 * max(float(np.median(healthy[:, 0])), 1.0)
-        return cls(labels, Unmixer.fit(spectra, targets), trust, most_leftover)
+        measured, healthy = holdout.held_out(folds, measure), ~targets.any(axis=1)
+        leftovers, amounts = measured[:, 0], measured[:, 1:]
+        zero = amounts[healthy].mean(axis=0)
+        typical = amounts.mean(axis=0, where=targets) - zero
+        reach = SIGMAS * amounts[healthy].std(axis=0, ddof=1)
+        unit = np.maximum(np.maximum(typical, MIN_UNIT), reach / HEALTHY_AMOUNT)
+        most_leftover = 4 * max(float(np.median(leftovers[healthy])), 1.0)
+        return cls(labels, Unmixer.fit(spectra, targets), zero, unit, most_leftover)
 
     def amounts(self, spectra: np.ndarray) -> np.ndarray:
-        return self.trust * self.unmixer.amounts(spectra)
+        """(window, class): 0 for held-out healthy windows, and at most 1 for the class's own."""
+        return (self.unmixer.amounts(spectra) - self.zero) / self.unit
 
     def is_familiar(self, spectra: np.ndarray) -> np.ndarray:
         """(window,): false where most of the change is of a kind that no label has shown."""

@@ -102,7 +102,16 @@ class Tones(Lines):
         # Motors around the machine hum in and out, and the lower the pitch the louder.
         hum = _between(len(folds), {100: -3.0, 600: -11.2})
         drone = _between(len(folds), {15: -3.5, 50: -11.2})
-        share = {80: 0.0, 120: hum, 220: hum, 270: drone, 700: drone, 780: -11.2, 1400: -11.2, 6000: -27.0}
+        share = {
+            80: 0.0,
+            120: hum,
+            220: hum,
+            270: drone,
+            700: drone,
+            780: -11.2,
+            1400: -11.2,
+            6000: -27.0,
+        }
         brevity = _between(seconds, {1: 6.0, 10: 0.0})  # in a short clip, anything seems steady
         share = {hz: db + brevity for hz, db in share.items()}
         return cls.learn(healthy.tone, healthy.level(), folds, share_at_hz=share, drift=0.004)
@@ -114,11 +123,11 @@ class Tones(Lines):
 class Squeals(Lines):
     """A whistle that comes and goes, or wanders in pitch. It must be louder than a steady one."""
 
-    WHOLE_DB = float(10 * np.log10(FINE_FFT / 3))  # a bin's reading of a tone that is all there is
+    WHOLE_DB = float(10 * np.log10(FINE_FFT / 2))  # a bin's reading of a tone that is all there is
 
     @classmethod
     def fit(cls, healthy: Profile, folds: np.ndarray) -> Self:
-        share = {1200: -2.0, 1800: -13.0, 2800: -20.0}
+        share = {1200: -3.0, 1800: -13.0, 2800: -21.0}
         spectra = healthy.fine - cls.WHOLE_DB
         return cls.learn(spectra, healthy.level(), folds, share_at_hz=share, drift=0.015)
 

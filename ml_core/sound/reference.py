@@ -12,6 +12,7 @@ from ml_core.sound.novelties import Level, Noise, Squeals, Tones
 
 FOLDS = 10
 MAX_MODES = 24
+COPY_DB = 0.25  # chance alone puts two recordings' spectra further apart than this
 ODD = 0.6  # of the limit: a healthy window past this, though trained on, is a mode of its own
 
 
@@ -32,7 +33,8 @@ class Reference:
     def fit(
         cls, healthy: Profile, episodes: Sequence[Hashable], seconds: float, top_hz: float
     ) -> "Reference":
-        healthy, folds = healthy.below(top_hz), holdout.assign(episodes, FOLDS)
+        healthy = healthy.below(top_hz)
+        folds = holdout.assign([episodes[index] for index in _originals(healthy)], FOLDS)
         mean = Profile(*(field.mean(axis=0, keepdims=True) for field in healthy))
         reference = cls(
             seconds,
@@ -89,3 +91,12 @@ class Reference:
 
         centres = shapes(self.centres.peak)
         return ((centres**2).sum(axis=1) - 2 * shapes(profile.peak) @ centres.T).argmin(axis=1)
+
+
+def _originals(profile: Profile) -> np.ndarray:
+    """For each window, the first that is the same recording, perhaps louder or stored otherwise."""
+    shapes = profile.fine - profile.fine.mean(axis=0)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    products = shapes @ shapes.T / shapes.shape[1]
+    squares = products.diagonal()
+    return (squares + squares[:, None] - 2 * products < COPY_DB**2).argmax(axis=1)

@@ -10,6 +10,7 @@ from ml_core.sound.reference import Reference
 
 TONE_DB = 8.0  # above the frequencies around it
 AUDIBLE_DB = 3.0
+KNOCK_DB = 4.0  # a rough hiss jumps about too, but by less
 
 
 def describe(
@@ -23,13 +24,12 @@ def describe(
     if prediction.verdict not in FLAGGED:
         return _("Nothing unusual: the sound is within this machine's healthy range.")
     own, usual = features.profile().below(reference.top_hz), reference.centres.take(np.array([0]))
-    low_hz, high_hz = _blamed_hz(values)
-    words = {"band": _band(low_hz, high_hz), "second": _moment(values, seconds)}
+    low_hz, high_hz = _strongest_hz(values.sum(axis=1))
     return (
         _overall(own, usual)
-        or _knocks(own, reference, words)
+        or _knocks(own, features, reference, seconds)
         or _tone(own, usual, low_hz, high_hz)
-        or _louder_or_quieter(own, usual, low_hz, high_hz, words)
+        or _louder_or_quieter(own, usual, low_hz, high_hz, _moment(values, seconds))
     )
 
 
@@ -46,12 +46,17 @@ def _overall(own: Profile, usual: Profile) -> str:
     return ""
 
 
-def _knocks(own: Profile, reference: Reference, words: dict) -> str:
-    if reference.knocks.score(own)[0] <= 1:
+def _knocks(own: Profile, features: Features, reference: Reference, seconds: np.ndarray) -> str:
+    rise, score = (own.knock - reference.knocks.usual)[0], reference.knocks.score(own)[0]
+    if score <= 1 or (rise.max() < KNOCK_DB and reference.noise.score(own)[0] > 1):
         return ""
-    if words["second"] is not None:
-        return _("An unusual knock or click, about %(second).1f s into the clip.") % words
-    return _("More knocking or clicking than usual, most of all at %(band)s.") % words
+    second = _moment(features.knocks().T[: len(rise)], seconds)
+    if second is not None:
+        return _("An unusual knock or click, about %(second).1f s into the clip.") % {
+            "second": second
+        }
+    band = _band(*_strongest_hz(rise))
+    return _("More knocking or clicking than usual, most of all at %(band)s.") % {"band": band}
 
 
 def _tone(own: Profile, usual: Profile, low_hz: float, high_hz: float) -> str:
@@ -72,7 +77,7 @@ def _tone(own: Profile, usual: Profile, low_hz: float, high_hz: float) -> str:
 
 
 def _louder_or_quieter(
-    own: Profile, usual: Profile, low_hz: float, high_hz: float, words: dict
+    own: Profile, usual: Profile, low_hz: float, high_hz: float, second: float | None
 ) -> str:
     def change_db(own: np.ndarray, usual: np.ndarray, hz: np.ndarray) -> float:
         inside = ((hz >= low_hz) & (hz < high_hz))[: own.shape[1]]
@@ -80,7 +85,8 @@ def _louder_or_quieter(
         return float(stft.decibels(now / then))
 
     mean, peak = change_db(own.fine, usual.fine, FINE_HZ), change_db(own.peak, usual.peak, PEAK_HZ)
-    if peak > AUDIBLE_DB and words["second"] is not None:
+    words = {"band": _band(low_hz, high_hz), "second": second}
+    if peak > AUDIBLE_DB and second is not None:
         return _("Louder than usual at %(band)s, about %(second).1f s into the clip.") % words
     if peak > max(mean, 0) + AUDIBLE_DB:
         return _("Louder than usual at %(band)s, in bursts.") % words
@@ -91,9 +97,8 @@ def _louder_or_quieter(
     return _("The machine's own sound has changed, most of all at %(band)s.") % words
 
 
-def _blamed_hz(values: np.ndarray) -> tuple[float, float]:
+def _strongest_hz(blame: np.ndarray) -> tuple[float, float]:
     """The band with the most blame, and those beside it that have nearly as much."""
-    blame = values.sum(axis=1)
     low = high = int(blame.argmax())
     while low > 0 and blame[low - 1] > 0.4 * blame.max():
         low -= 1
@@ -110,7 +115,7 @@ def _moment(values: np.ndarray, seconds: np.ndarray) -> float | None:
 
 def _pitch(hz: float) -> str:
     if hz < 1000:
-        return _("%(hz)d Hz") % {"hz": round(hz)}
+        return _("%(hz)d Hz") % {"hz": 5 * round(hz / 5)}
     return _("%(khz).1f kHz") % {"khz": hz / 1000}
 
 

@@ -13,7 +13,7 @@ FAULTS = {
     "valve": ("leak", "chatter"),
     "slide rail": ("dry rail", "loose belt"),
 }
-LEVEL = 0.02  # RMS of a machine's main sound, of full scale
+LEVEL = 0.012  # RMS of a machine's main sound, of full scale
 
 
 def simulate(

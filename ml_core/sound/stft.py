@@ -9,18 +9,20 @@ from ml_core.sound.reading import RATE_HZ
 
 FLOOR = np.float32(1e-30)  # keeps logarithms and reciprocals finite
 MEL_FFT = 1024
+HANN = 0.5
 
 
-def power(samples: np.ndarray, size: int, count: int) -> np.ndarray:
-    """(frame, bin): `count` Hann frames, at the longest hop that fits them in.
+def power(samples: np.ndarray, size: int, count: int, taper: float = HANN) -> np.ndarray:
+    """(frame, bin): `count` frames, at the longest hop that fits them in.
 
-    White noise reads as its variance in every bin, whatever the size.
+    `taper` is the share of the window that rises, and the share that falls. White noise reads as
+    its variance in every bin, whatever the size and the taper.
     """
     shortest = size + count - 1
     if len(samples) < shortest:
         samples = np.pad(samples, (shortest - len(samples) + 1) // 2, mode="reflect")
     hop = (len(samples) - size) // (count - 1)
-    frames = sliding_window_view(samples, size)[::hop][:count] * _hann(size)
+    frames = sliding_window_view(samples, size)[::hop][:count] * _window(size, taper)
     # With any other norm, numpy transforms float32 in double precision, several times slower.
     spectrum = np.abs(np.fft.rfft(frames, norm="ortho"))
     spectrum *= spectrum
@@ -71,6 +73,8 @@ def _mel_edges_hz(rows: int) -> np.ndarray:
 
 
 @cache
-def _hann(size: int) -> np.ndarray:
-    window = np.hanning(size + 1)[:-1]
+def _window(size: int, taper: float) -> np.ndarray:
+    """Tukey's, with a mean square of 1."""
+    from_edge = np.minimum(np.arange(size), size - np.arange(size)) / size
+    window = np.sin(np.pi / 2 * np.minimum(from_edge / taper, 1)) ** 2
     return (window / np.sqrt(np.mean(window**2))).astype(np.float32)

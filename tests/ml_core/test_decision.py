@@ -1,0 +1,53 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ml_core.decision import decide
+from ml_core.detector import Evidence
+from ml_core.results import FLAGGED, Verdict
+
+
+def judge(deviation, miss_cost=10.0, **classes):
+    odds = {name: np.array([value]) for name, value in classes.items()}
+    highest = np.array([max(classes.values())]) if classes else None
+    return decide(Evidence(np.array([deviation]), highest, odds), miss_cost, [(0, 10)])[0]
+
+
+@given(st.floats(-5, 1e6), st.floats(-100, 100), st.floats(1e-3, 1e3))
+def test_flagged_means_above_the_threshold(deviation, log_odds, miss_cost):
+    found = judge(deviation, miss_cost, leak=log_odds)
+    assert math.isfinite(found.score)
+    assert (found.verdict in FLAGGED) == (found.score > found.threshold)
+    assert found.score >= judge(deviation).score
+
+
+@pytest.mark.parametrize("miss_cost", [0.5, 1, 10])
+def test_a_fault_is_reported_when_missing_it_is_expected_to_cost_more(miss_cost):
+    even = -math.log(miss_cost)
+    assert judge(0, miss_cost, leak=even + 0.01).faults == ("leak",)
+    assert judge(0, miss_cost, leak=even - 0.01).verdict == Verdict.NORMAL
+
+
+def test_no_classifier_or_cost_makes_a_clear_deviation_normal():
+    found = judge(2.5, miss_cost=1e-3, leak=-50)
+    assert (found.verdict, found.clear) == (Verdict.UNKNOWN, True)
+    assert not judge(1.5).clear
+
+
+def test_every_likely_fault_is_named():
+    assert judge(3, rub=4, leak=2, knock=-9).faults == ("leak", "rub")
+
+
+def test_background_is_flagged_without_a_name():
+    found = judge(0, background=3)
+    assert (found.verdict, found.faults) == (Verdict.UNKNOWN, ())
+
+
+def test_a_disturbance_must_be_likely_and_come_with_no_fault():
+    assert judge(3, disturbance=3).disturbance
+    assert judge(3, disturbance=3).faults == ()
+    assert not judge(3, disturbance=-1).disturbance
+    assert not judge(3, disturbance=3, leak=3).disturbance

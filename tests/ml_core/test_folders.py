@@ -1,0 +1,66 @@
+import pytest
+
+from ml_core.errors import Refusal
+from ml_core.folders import scan, sound_files
+
+
+def make(root, *names, content=b"RIFF"):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+
+
+def places(root):
+    return {example.id: (example.machine, example.labels) for example in scan(root)}
+
+
+def test_folders_name_the_machine_and_the_label(tmp_path):
+    make(tmp_path, "fan/id_00/ Normal/a.wav", "fan/id_00/Rub + leak/b.FLAC", "background/c.mp3")
+    assert places(tmp_path) == {
+        "fan/id_00/ Normal/a.wav": ("fan/id_00", ("normal",)),
+        "fan/id_00/Rub + leak/b.FLAC": ("fan/id_00", ("leak", "rub")),
+        "background/c.mp3": ("", ("background",)),
+    }
+
+
+def test_a_folder_without_normal_is_history(tmp_path):
+    make(tmp_path, "2024-03/a.wav", "b.wav")
+    assert places(tmp_path) == {"2024-03/a.wav": ("", ()), "b.wav": ("", ())}
+
+
+def test_side_files_and_hidden_files_are_ignored(tmp_path):
+    make(tmp_path, "normal/a.wav", "normal/._a.wav", "__MACOSX/normal/a.wav", ".git/normal/a.wav")
+    make(tmp_path, "README", "normal/notes.csv", "normal/Thumbs.db", content=b"text")
+    assert list(places(tmp_path)) == ["normal/a.wav"]
+
+
+def test_sound_is_known_by_its_suffix_or_else_by_its_content(tmp_path):
+    make(tmp_path, "damaged.wav", content=b"junk")
+    make(tmp_path, "stored", content=b"fLaC")
+    assert [path.name for path in sound_files(tmp_path)] == ["damaged.wav", "stored"]
+
+
+def test_unknown_is_background_and_never_a_fault(tmp_path):
+    make(tmp_path, "normal/a.wav", "unknown/b.wav")
+    assert places(tmp_path)["unknown/b.wav"] == ("", ("background",))
+
+
+@pytest.mark.parametrize("name", ["loose.wav", "normal+leak/b.wav"])
+def test_a_file_with_no_usable_label_is_refused_by_name(tmp_path, name):
+    make(tmp_path, "normal/a.wav", name)
+    with pytest.raises(Refusal, match=name.split("/")[-1]):
+        scan(tmp_path)
+
+
+def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
+    make(tmp_path, "elsewhere/a.wav", "set/normal/b.wav")
+    (tmp_path / "set/leak").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "set/normal/again").symlink_to(tmp_path / "set")
+    assert list(places(tmp_path / "set")) == ["leak/a.wav", "normal/b.wav"]
+
+
+def test_a_file_stands_for_itself_and_a_missing_one_is_refused(tmp_path):
+    make(tmp_path, "notes.txt")
+    assert sound_files(tmp_path / "notes.txt") == [tmp_path / "notes.txt"]
+    with pytest.raises(Refusal, match="no such file"):
+        sound_files(tmp_path / "absent")
