@@ -107,6 +107,10 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
     def active(self) -> "AlarmQuerySet":
         return self.filter(ended_at=None)
 
+    def in_state(self, state: str) -> "AlarmQuerySet":
+        active, closed = state == Alarm.State.ACTIVE, state == Alarm.State.CLOSED
+        return self.filter(ended_at__isnull=active, closed_at__isnull=not closed)
+
     def listed(self) -> "AlarmQuerySet":
         """What the queue shows: the active, the unseen, and confirmed faults until closed."""
         return self.filter(Q(ended_at=None) | Q(seen_at=None) | Q(confirmed=True, closed_at=None))

@@ -92,9 +92,9 @@ def judge(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
     elif min(held_out["faults"], held_out["healthy"]) < MIN_EPISODES:
         gate = Gate.UNPROVEN
         why = _(
-            "It loses no past fault. But a fair test needs %(need)d faulty and %(need)d healthy "
-            "episodes that neither version has learned from, and there are %(faults)d and "
-            "%(healthy)d."
+            "It loses no past fault, but a fair test needs %(need)d faulty and %(need)d healthy "
+            "episodes that neither version has learned from. Only %(faults)d faulty and "
+            "%(healthy)d healthy could be held out."
         ) % {**held_out, "need": MIN_EPISODES}
     else:
         gate = Gate.PASSED

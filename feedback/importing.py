@@ -35,6 +35,7 @@ class Report:
     relabelled: int = 0
     repeated: int = 0
     unusable: int = 0
+    history: int = 0
 
     def __str__(self) -> str:
         sentences = [
@@ -49,8 +50,9 @@ class Report:
                 self.unusable,
             )
             % self.unusable,
+            _("They are history, which is scored but never learned from."),
         ]
-        shown = [True, self.relabelled, self.repeated, self.unusable]
+        shown = [True, self.relabelled, self.repeated, self.unusable, self.history]
         return " ".join(sentence for sentence, show in zip(sentences, shown, strict=True) if show)
 
 
@@ -66,16 +68,17 @@ def import_examples(
     """
     people.require(by, Role.ADMIN)
     clips: dict[str, dict[str, Clip]] = defaultdict(dict)  # by machine, then by content
+    spellings: dict[str, str] = {}
     for example in track(examples):
         clip = _inspect(example)
-        twin = clips[" ".join(example.machine.split())].setdefault(clip.sha256, clip)
+        name = spellings.setdefault(" ".join(example.machine.lower().split()), example.machine)
+        twin = clips[name].setdefault(clip.sha256, clip)
         if twin.classes != clip.classes:
             raise Refusal(
                 _("%(name)s: the same clip is also %(other)s, with another label")
                 % {"name": example.id, "other": twin.example.id}
             )
-    known = Machine.objects.in_bulk(clips, field_name="name")
-    plant = {name: known.get(name) or machines.described(name) for name in clips}
+    plant = {name: machines.find(name) or machines.described(name) for name in clips}
     for of_machine in clips.values():
         for clip in of_machine.values():
             files.keep(clip.example.path, clip.sha256)
@@ -87,6 +90,7 @@ def import_examples(
                 machines.add(machine, by=by)
             _store(machines.lock(machine.id), list(clips[name].values()), report, by)
         learning.consider(report.machines)
+    report.history = sum(not example.labels for example in examples)
     report.repeated = len(examples) - report.added - report.relabelled
     return report
 

@@ -145,6 +145,5 @@ def _move(review: Review, expected: State, to: State, by: User, note: str) -> No
     )
     review.refresh_from_db(fields=["state", "decided_by", "decided_at", "note"])
     if not won:
-        raise Conflict(
-            _("This answer is already %(state)s.") % {"state": review.get_state_display()}
-        )
+        said = {"state": review.get_state_display(), "name": review.decided_by or review.author}
+        raise Conflict(_("This answer is already %(state)s, by %(name)s.") % said)

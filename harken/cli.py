@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from harken import __version__
 from ml_core.errors import Refusal
 from ml_core.registry import METHODS
 
@@ -32,6 +33,7 @@ def seed(text: str) -> int:
 
 def parser() -> Parser:
     harken = Parser(prog="harken", description=_("Watches a plant's machines by their sound."))
+    harken.add_argument("--version", action="version", version=f"harken {__version__}")
     commands = harken.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, run: str, help: str) -> argparse.ArgumentParser:
@@ -56,7 +58,7 @@ def parser() -> Parser:
     token.add_argument("--revoke", action="store_true", help=_("revoke all of theirs instead"))
 
     imports = command("import", "importing:run", _("bring in a folder of examples, or history"))
-    imports.add_argument("path", type=Path)
+    imports.add_argument("path", type=Path, help=_("PATH/[machine/]normal/clip.wav, and so on"))
     imports.add_argument("--machine", metavar="NAME", help=_("where the folders name none"))
 
     fit = command("fit", "offline:fit", _("train a model, with no server"))
@@ -83,7 +85,7 @@ def parser() -> Parser:
 
 
 def main() -> None:
-    args = parser().parse_args()
+    args = parser().parse_args(sys.argv[1:] or ["--help"])
     module, function = args.run.split(":")
     try:
         getattr(import_module(f"harken.commands.{module}"), function)(args)

@@ -1,5 +1,6 @@
 """Running the web server, the workers and the scheduler as one."""
 
+import errno
 import logging
 import os
 import shutil
@@ -78,9 +79,10 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
+        in_use = getattr(error, "errno", None) == errno.EADDRINUSE
         raise Refusal(
             _("%(host)s:%(port)d: cannot listen there; choose another --host or --port (%(why)s)")
-            % {"host": host, "port": port, "why": error}
+            % {"host": host, "port": port, "why": _("in use") if in_use else error}
         ) from error
 
 

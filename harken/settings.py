@@ -3,11 +3,13 @@
 from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import environ
 import tzlocal
 
 from harken import home
+from ml_core.errors import Refusal
 
 env = environ.Env()
 HOME = home.path()
@@ -15,6 +17,7 @@ CAPTURES_DIR = HOME / "captures"
 MODELS_DIR = HOME / "models"
 SCRATCH_DIR = HOME / "scratch"
 BROKER_DIR = HOME / "broker"
+DEMO = env.str("HARKEN_DEMO", "")  # set by `harken demo`: "simulated" or "recordings"
 DEVICE = env.str("HARKEN_DEVICE", "auto")
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -165,6 +168,10 @@ SPECTACULAR_SETTINGS = {
 
 LANGUAGE_CODE = "en"
 TIME_ZONE = env.str("HARKEN_TIME_ZONE", "") or tzlocal.get_localzone_name() or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise Refusal(f"HARKEN_TIME_ZONE: {TIME_ZONE} is not a zone like Europe/Berlin") from None
 
 LOGGING = {
     "version": 1,
@@ -182,5 +189,6 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["news"]},
+        "axes": {"level": "ERROR"},
     },
 }

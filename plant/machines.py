@@ -8,6 +8,11 @@ from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
 
+def find(name: str) -> Machine | None:
+    """The machine of that name, however it is spaced or capitalised."""
+    return Machine.objects.filter(name__iexact=" ".join(name.split())).first()
+
+
 def described(name: str, *, type: str = "", area: str = "", simulated: bool = False) -> Machine:
     """A checked machine, not yet saved. `fan/id_00` is of the type `fan` unless told otherwise."""
     name = " ".join(name.split())
@@ -16,6 +21,8 @@ def described(name: str, *, type: str = "", area: str = "", simulated: bool = Fa
     )
     if not name.isprintable():
         raise Refusal(_("%(name)r: a machine's name cannot hold control codes") % {"name": name})
+    if known := find(name):
+        raise Refusal(_("There is already a machine named %(name)s.") % {"name": known})
     try:
         machine.full_clean()
     except ValidationError as error:

@@ -26,6 +26,8 @@ def named(name: str) -> User:
 
 @transaction.atomic
 def add(name: str, role: Role, password: str) -> User:
+    if User.objects.filter(username=name).exists():
+        raise Refusal(_("%(name)s: that login already exists") % {"name": name})
     user = User(username=name, role=role)
     user.set_password(password)
     try:

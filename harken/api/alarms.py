@@ -1,5 +1,6 @@
 from typing import Any
 
+from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -7,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection import alarms
-from detection.models import Alarm
+from detection.models import Alarm, AlarmQuerySet
 from feedback import reviews
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine
@@ -31,12 +32,19 @@ class AlarmSerializer(serializers.ModelSerializer):
         return explanation.record if explanation else None
 
 
+class StateFilter(filters.ChoiceFilter):
+    def filter(self, alarms: AlarmQuerySet, state: str) -> AlarmQuerySet:
+        return alarms.in_state(state) if state else alarms
+
+
 class Alarms(Resource):
     queryset = Alarm.objects.select_related("machine", "trigger__explanation").defer(
         "trigger__explanation__pictures"
     )
     serializer_class = AlarmSerializer
-    filterset_class = by_machine(Alarm, "machine__name", "verdict")
+    filterset_class = by_machine(
+        Alarm, "machine__name", "verdict", state=StateFilter(choices=Alarm.State.choices)
+    )
 
     @extend_schema(request=NewReviewSerializer, responses={201: ReviewSerializer})
     @action(["POST"], detail=True, url_path="reviews")

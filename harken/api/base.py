@@ -3,29 +3,35 @@
 from typing import Any
 
 from django.db.models import Model
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
 
+from plant import machines
 from plant.models import Machine
 
 
 class MachineName(serializers.SlugRelatedField):
-    default_error_messages = {"does_not_exist": _("There is no machine named “{value}”.")}
-
     def __init__(self, **options: Any) -> None:
         if not options.get("read_only"):
             options["queryset"] = Machine.objects.all()
         super().__init__(slug_field="name", **options)
 
     def to_internal_value(self, data: Any) -> Machine:
-        return super().to_internal_value(serializers.CharField().run_validation(data))
+        name = serializers.CharField(max_length=100).run_validation(data)
+        if machine := machines.find(name):
+            return machine
+        raise serializers.ValidationError(
+            _("There is no machine named “%(name)s”.") % {"name": name}
+        )
 
 
-def by_machine(model: type[Model], path: str = "machine__name", *fields: str) -> type:
+def by_machine(
+    model: type[Model], path: str = "machine__name", *fields: str, **more: filters.Filter
+) -> type:
     """A filter set for `?machine=NAME`, and for some of the model's own fields."""
     meta = type("Meta", (), {"model": model, "fields": fields})
-    members = {"machine": filters.CharFilter(path), "Meta": meta}
+    members = {"machine": filters.CharFilter(path, lookup_expr="iexact"), "Meta": meta, **more}
     return type(f"{model.__name__}Filters", (filters.FilterSet,), members)
 
 

@@ -1,6 +1,9 @@
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -14,3 +17,10 @@ def respond(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError):  # from Python's JSON parser
         return Response({"detail": _("The body is nested too deeply.")}, status=400)
     return exception_handler(error, context)
+
+
+@csrf_exempt
+@login_not_required
+def missing_slash(request: HttpRequest) -> JsonResponse:
+    """In place of Django's redirect, which a sender would take for success and lose its clip."""
+    return JsonResponse({"detail": _("The API's addresses end with a slash.")}, status=404)

@@ -1,6 +1,7 @@
+from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from harken.api import alarms, captures, machines, reviews, training
+from harken.api import alarms, captures, errors, machines, reviews, training
 
 router = SimpleRouter()
 router.register("machines", machines.Machines)
@@ -13,4 +14,4 @@ router.register("training-runs", training.Runs)
 router.register("model-versions", training.Versions)
 
 app_name = "api"
-urlpatterns = router.urls
+urlpatterns = [*router.urls, re_path(r"^.*[^/]$", errors.missing_slash)]

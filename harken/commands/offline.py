@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from harken.commands import progress
@@ -47,7 +48,9 @@ def fit(args: Namespace) -> None:
 
 def predict(args: Namespace) -> None:
     model = models.load(args.model, DEVICE)
-    for file, machine in _inputs(args, model):
+    machine = _machine(args, model)
+
+    def judge(file: Path) -> None:
         for window in model.predict(machine, file):
             line = {
                 "file": str(file),
@@ -60,40 +63,59 @@ def predict(args: Namespace) -> None:
             }
             print(json.dumps(line | ({"problem": window.problem} if window.problem else {})))
 
+    _each(_files(args.paths), judge)
+
 
 def explain(args: Namespace) -> None:
     from explain import report
 
     model = models.load(args.model, DEVICE)
-    inputs = _inputs(args, model)
-    stem, count = Counter(file.stem for file, _machine in inputs).most_common(1)[0]
+    machine, files = _machine(args, model), _files(args.paths)
+    stem, count = Counter(file.stem for file in files).most_common(1)[0]
     if count > 1:
         raise Refusal(
             _("%(stem)s: %(count)d files have this name; explain them into separate folders")
             % {"stem": stem, "count": count}
         )
-    for file, machine in inputs:
+
+    def write(file: Path) -> None:
         explanation = model.explain(machine, file, seed=args.seed)
         args.out.mkdir(parents=True, exist_ok=True)
         (args.out / f"{file.stem}.json").write_text(json.dumps(explanation.as_json()))
         (args.out / f"{file.stem}.html").write_text(report.page(file.name, explanation), "utf-8")
         print(f"{file}: {explanation.summary}")
 
+    _each(files, write)
 
-def _inputs(args: Namespace, model: models.Model) -> list[tuple[Path, str]]:
-    """Each file to judge, with its machine."""
+
+def _each(files: list[Path], do: Callable[[Path], None]) -> None:
+    """One bad file does not cost the others their results."""
+    refused = False
+    for file in files:
+        try:
+            do(file)
+        except Refusal as refusal:
+            print(refusal, file=sys.stderr)
+            refused = True
+    if refused:
+        sys.exit(1)
+
+
+def _machine(args: Namespace, model: models.Model) -> str:
     if args.machine in model.machines:
-        machine = args.machine
-    elif len(model.machines) == 1 and (args.machine is None or model.machines == [""]):
-        machine = model.machines[0]
-    else:
-        raise Refusal(
-            _("%(path)s: choose one of its machines with --machine: %(machines)s")
-            % {"path": args.model, "machines": ", ".join(model.machines)}
-        )
+        return args.machine
+    if len(model.machines) == 1 and (args.machine is None or model.machines == [""]):
+        return model.machines[0]
+    raise Refusal(
+        _("%(path)s: choose one of its machines with --machine: %(machines)s")
+        % {"path": args.model, "machines": ", ".join(model.machines)}
+    )
+
+
+def _files(paths: list[Path]) -> list[Path]:
     files = []
-    for path in args.paths:
+    for path in paths:
         if not (found := folders.sound_files(path)):
             raise Refusal(_("%(path)s: there is no sound file in it") % {"path": path})
         files += found
-    return [(file, machine) for file in files]
+    return files

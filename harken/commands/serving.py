@@ -29,6 +29,7 @@ def demo(args: Namespace) -> None:
         os.environ.update(
             HARKEN_HOME=folder, HARKEN_COOKIE_NAME="harken-demo", DATABASE_URL="", REDIS_URL=""
         )
+        os.environ["HARKEN_DEMO"] = "recordings" if args.data else "simulated"
         os.environ.pop("HARKEN_HTTPS", None)
         home.open_installation()
         from harken import launcher
@@ -39,7 +40,8 @@ def demo(args: Namespace) -> None:
         for name, password in logins.create().items():
             print(f"  {name:<12}{password}", flush=True)
         print(
-            _("The demo lives in %(folder)s until it stops.") % {"folder": folder}, file=sys.stderr
+            _("For an API token: HARKEN_HOME=%(folder)s harken token admin") % {"folder": folder},
+            file=sys.stderr,
         )
         data = [str(args.data.resolve())] if args.data else []
         launcher.serve(listener, extra=[launcher.Child(["feed", *data])])

@@ -20,30 +20,29 @@ CLIP_S = 6.0
 
 @dataclass(frozen=True)
 class Player:
-    """One machine. What it plays, it was never taught."""
+    """One machine. It plays all its healthy clips, and the faulty ones that it was not taught."""
 
     name: str
     taught: list[Example]
-    healthy: list[Path]
-    faulty: list[Path]
+    healthy: list[Example]
+    faulty: list[Example]
 
 
 def of(folder: Path) -> list[Player]:
-    """The machines in a folder of examples that have clips enough both to teach and to play."""
+    """The machines in a folder of examples that have healthy clips enough."""
     examples = sorted((e for e in folders.scan(folder) if e.labels), key=lambda e: e.machine)
     players = []
     for name, group in groupby(examples, lambda e: e.machine):
         clips = list(group)
         healthy = [e for e in clips if e.labels == (NORMAL,)]
         faulty = [e for e in clips if e.labels != (NORMAL,)]
-        played = healthy[3::4][: max(0, len(healthy) - MIN_HEALTHY)]
-        if played:
-            taught = [e for e in healthy if e not in played] + faulty[1::2]
-            paths = [e.path for e in played], [e.path for e in faulty[::2]]
-            players.append(Player(name or folder.resolve().name, taught, *paths))
+        if len(healthy) >= MIN_HEALTHY:
+            unheard = healthy[3::4][: len(healthy) - MIN_HEALTHY]
+            taught = [e for e in healthy if e not in unheard] + faulty[1::2]
+            players.append(Player(name or folder.resolve().name, taught, healthy, faulty[::2]))
     if not players:
         raise Refusal(
-            _("%(path)s: no machine in it has a `normal` folder of over %(need)d clips")
+            _("%(path)s: no machine in it has a `normal` folder of %(need)d clips or more")
             % {"path": folder, "need": MIN_HEALTHY}
         )
     return players

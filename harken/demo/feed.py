@@ -1,7 +1,6 @@
 """Playing the demo's machines through the same services that real ones use."""
 
 import itertools
-import random
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,11 +38,16 @@ def run(data: Path | None) -> None:
     fallible = [player for player in players if player.faulty]
     fallible = fallible[::2] + fallible[1::2]
 
-    chance = random.Random(0)
+    reels = {
+        (player.name, faulty): itertools.cycle(player.faulty if faulty else player.healthy)
+        for player in players
+        for faulty in (False, True)
+    }
 
     def play(player: cast.Player, faulty: bool, at: datetime) -> None:
-        clip = chance.choice(player.faulty if faulty else player.healthy)
-        captures.receive(plant[player.name], clip, name=clip.name, recorded_at=at)
+        clip = next(reels[player.name, faulty])
+        name = f"{clip.path.parent.name}/{clip.path.name}"
+        captures.receive(plant[player.name], clip.path, name=name, recorded_at=at)
 
     now = timezone.now()
     for player in [] if restarted else players:

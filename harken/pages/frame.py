@@ -1,13 +1,17 @@
 """What the frame around every page shows."""
 
+import time
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
 
 from detection.models import Alarm
 from feedback.models import Review
 from plant import workers
-from plant.models import Machine
+
+STARTED = time.monotonic()
+START_UP_S = 20  # workers take longer to start than pages do
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -18,7 +22,8 @@ def context(request: HttpRequest) -> dict[str, Any]:
             "unseen": Alarm.objects.listed().filter(seen_at=None).count(),
             "waiting": Review.objects.filter(state=Review.State.PENDING).count(),
             "stopped": workers.stopped_queues(),
-            "simulated": Machine.objects.filter(simulated=True).exists(),
+            "starting": time.monotonic() < STARTED + START_UP_S,
+            "demo": settings.DEMO,
             "event_number": getattr(request, "event_number", None),
         }
     }

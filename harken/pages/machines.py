@@ -16,6 +16,7 @@ from ml_core.results import FLAGGED
 from plant.models import Machine
 
 TREND_LENGTH = 1000
+TICKS = [{"dtickrange": [None, 59_999], "value": "%H:%M:%S"}]  # never fractions of a second
 
 
 @page()
@@ -86,7 +87,7 @@ def trend(request: Request, id: int) -> HttpResponse:
     layout = {
         "margin": {"l": 44, "r": 8, "t": 8, "b": 40},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "xaxis": {"type": "date", "showgrid": False, "tickangle": 0},
+        "xaxis": {"type": "date", "showgrid": False, "tickangle": 0, "tickformatstops": TICKS},
         "yaxis": {
             "gridcolor": "rgba(128,128,128,0.2)",
             "rangemode": "tozero",

@@ -1,5 +1,7 @@
 """The models page, and one training run with its version."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
@@ -50,15 +52,25 @@ def run(request: Request, id: int) -> HttpResponse:
         "learned": run.learned.tally(),
         "held_out_count": run.held_out.count(),
         "objection": run.version and promotion.objection(run.version),
+        "differences": _grouped(run.comparison["changed"]) if run.comparison else [],
         "typed": request.POST,
     }
     return render(request, "run.html", context, status=outcome.status)
+
+
+def _grouped(cases: list[dict[str, Any]]) -> list[tuple[dict[str, Any], int]]:
+    """One row for imported episodes that changed in the same way, with how many there are."""
+    alike: dict[str, list[dict[str, Any]]] = {}
+    for case in cases:
+        key = str(case if case["lost"] else {**case, "capture_id": None})
+        alike.setdefault(key, []).append(case)
+    return [(group[0], len(group)) for group in alike.values()]
 
 
 def _runs() -> QuerySet[TrainingRun]:
     return (
         TrainingRun.objects.select_related("version", "started_by")
         .annotate(live_on=Count("version__deployments"))
-        .prefetch_related("machines")
+        .prefetch_related("machines", "version__machines")
         .order_by("-id")
     )

@@ -1,6 +1,7 @@
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -51,24 +52,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=60, unique=True)),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Machine",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=100, unique=True)),
-                ("type", models.CharField(blank=True, max_length=100)),
-                ("area", models.CharField(blank=True, max_length=100)),
-                ("simulated", models.BooleanField(default=False)),
             ],
             options={
                 "ordering": ["name"],
@@ -239,6 +222,29 @@ class Migration(migrations.Migration):
                         condition=models.Q(("attempts", 0), ("status", "queued")),
                         fields=("task", "subject_id"),
                         name="one_fresh_job",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Machine",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("type", models.CharField(blank=True, max_length=100)),
+                ("area", models.CharField(blank=True, max_length=100)),
+                ("simulated", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["name"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("name"), name="one_machine_per_name"
                     )
                 ],
             },

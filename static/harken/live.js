@@ -10,7 +10,8 @@ const regions = () => [...document.querySelectorAll("[data-live]")];
 const topicsOf = (region) => region.dataset.live.split(" ");
 // A form's token differs at every fetch, so regions that hold forms carry a version instead.
 const versionOf = (region) => region.dataset.version ?? region.outerHTML;
-const shown = new Map(regions().map((region) => [region.id, versionOf(region)]));
+const parts = [...document.querySelectorAll("[data-live], [data-list] > *")];
+const shown = new Map(parts.map((part) => [part.id, versionOf(part)]));
 
 let number = document.body.dataset.eventNumber;
 const changed = new Set();
@@ -47,7 +48,8 @@ async function refresh() {
     if (pressing) throw new Error("a tap is under way");
     document.title = fresh.title;
     for (const region of regions()) {
-      if (topicsOf(region).some((topic) => topics.has(topic))) replace(region, fresh);
+      const affected = topicsOf(region).some((topic) => topics.has(topic));
+      if (affected) update(region, fresh.getElementById(region.id));
     }
     document.dispatchEvent(new Event("live:refreshed"));
   } catch {
@@ -58,15 +60,26 @@ async function refresh() {
   }
 }
 
-function replace(region, fresh) {
-  const next = fresh.getElementById(region.id);
-  if (!next || versionOf(next) === shown.get(region.id)) return;
+function update(region, next) {
   // A form keeps still, and so does the evidence that its answer will be about.
-  if (isBeingFilledIn(document.getElementById(region.dataset.heldBy) ?? region)) return;
-  shown.set(region.id, versionOf(next));
+  const held = isBeingFilledIn(document.getElementById(region.dataset.heldBy) ?? region);
+  if (next && "list" in region.dataset) return updateItems(region, next);
+  if (held || (next && versionOf(next) === shown.get(region.id))) return;
+  if (!next) return region.remove();
   const focused = region.contains(document.activeElement) && document.activeElement.id;
-  region.replaceWith(document.importNode(next, true));
+  region.replaceWith(adopt(next));
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+// The items of a data-list come and go one by one, so that those in use are left alone.
+function updateItems(list, next) {
+  for (const item of [...list.children]) update(item, next.querySelector(`#${item.id}`));
+  for (const item of next.children) if (!document.getElementById(item.id)) list.append(adopt(item));
+}
+
+function adopt(element) {
+  shown.set(element.id, versionOf(element));
+  return document.importNode(element, true);
 }
 
 function isBeingFilledIn(region) {
@@ -98,7 +111,7 @@ function connect() {
     document.body.dataset.connected = "";
     number = message.number;
     message.events.forEach((event) => note(event.topic));
-    if (`${message.stopped}` !== document.getElementById("stopped").dataset.stopped) note("workers");
+    if (message.stopped.length || document.querySelector("#stopped p")) note("workers");
   };
 }
 

@@ -95,3 +95,23 @@ def test_no_migration_is_missing(db, capsys):
 def test_a_deeply_nested_body_is_400(api):
     response = api("admin").post("machines/", "[" * 100_000, content_type="application/json")
     assert response.status_code == 400
+
+
+def test_alarms_can_be_listed_by_state(api, alarm):
+    def counts():
+        states = ("active", "returned", "closed")
+        return [api("operator").get(f"alarms/?state={state}").json()["count"] for state in states]
+
+    assert counts() == [1, 0, 0]
+    api("operator").post(f"alarms/{alarm.id}/close/", {"note": "Greased."})
+    assert counts() == [0, 0, 1]
+
+
+def test_a_missing_slash_is_an_error_and_no_redirect(api):
+    response = api("operator").post("captures", {})
+    assert (response.status_code, "slash" in response.text) == (404, True)
+
+
+def test_a_machines_name_ignores_letter_case(api, machine):
+    assert api("admin").post("machines/", {"name": "FAN-1"}).status_code == 400
+    assert upload(api("operator"), sounds.healthy(0), machine="Fan-1").json()["machine"] == "fan-1"

@@ -71,6 +71,18 @@ def test_a_refusal_is_one_line_that_names_its_cause(folder, args, named):
     assert named in line
 
 
+def test_a_bad_file_does_not_cost_the_others_their_verdicts(folder):
+    result = harken(folder, "predict", "model", "notes.wav", "new")
+    assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
+
+
+def test_two_folders_of_one_name_do_not_become_one_machine(folder):
+    sounds.write(folder / "pump" / "3" / "normal", sounds.healthy, [0])
+    sounds.write(folder / "valve" / "3" / "normal", sounds.healthy, [1])
+    assert [harken(folder, "import", "pump/3").returncode for _ in range(2)] == [0, 0]
+    assert "--machine" in harken(folder, "import", "valve/3").stderr
+
+
 def test_the_web_process_imports_no_heavy_library():
     code = "import sys, harken.asgi, harken.urls; print(*sys.modules)"
     env = os.environ | {"DJANGO_SETTINGS_MODULE": "harken.settings"}

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from feedback import reviews
+from harken.pages import frame
 from plant import machines
 from plant.models import Capture, Machine
 from tests import sounds
@@ -77,7 +78,8 @@ def test_both_clips_play_at_one_gain(admin, watched, send, work):
     assert np.std(signal) / np.std(healthy) == pytest.approx(3, rel=0.3)
 
 
-def test_a_stopped_worker_shows_on_every_page(admin):
+def test_a_stopped_worker_shows_on_every_page(admin, monkeypatch):
+    monkeypatch.setattr(frame, "START_UP_S", 0)
     assert "Machines are not being watched" in admin.get("/audit/").text
     assert admin.get("/healthz").status_code == 503
 

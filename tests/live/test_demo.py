@@ -34,5 +34,5 @@ def test_the_demo_shows_an_alarm_and_leaves_nothing_behind(browser, tmp_path):
     finally:
         assert harken.stop() == 0
     assert "Traceback" not in harken.log.read_text()
-    assert not Path(re.search(r"lives in (\S+)", printed)[1]).exists()
+    assert not Path(re.search(r"HARKEN_HOME=(\S+)", printed)[1]).exists()
     assert not (tmp_path / "home").exists()

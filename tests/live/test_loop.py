@@ -66,6 +66,8 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     click(supervisor, "Approvals", "link")
     override(operator, "Fine.")
     supervisor.get_by_label("Note").fill("Say what changed.")
+    supervisor.reload()
+    expect(supervisor.get_by_label("Note")).to_have_value("Say what changed.")
     click(supervisor, "Return")
     expect(operator.get_by_text("returned the override by operator")).to_be_visible()
     override(operator, "The new drive hums.")
