@@ -19,7 +19,7 @@ from ml_core.sound.reading import windows
 from ml_core.sound.training_set import gather
 
 METHODS = ("cnn-transformer", "cnn-transformer-full")
-STEPS, BATCH = 20, 256
+BATCH = 256
 
 
 def run(data: Path) -> None:
@@ -38,14 +38,17 @@ def run(data: Path) -> None:
         on_cuda = fitted.detector
         assert isinstance(on_cuda, Classifier)
         taught = lessons.prepare(training_set, on_cuda, on_cuda.preset.mel_rows, Job())
-        brief = replace(on_cuda.preset, epochs=0, min_steps=STEPS, patience=None)
+        brief = replace(on_cuda.preset, epochs=0, patience=None)
         one = hear(next(windows(examples[0].path))).batch(on_cuda.preset.mel_rows)
         batch = replace(
             one, profile=Profile.join([one.profile] * BATCH), mels=one.mels.repeat(BATCH, axis=0)
         )
         for device in ("cpu", "cuda"):
             here = replace(fitted, detector=replace(on_cuda, device=device))
-            steps = [seconds(training.train, taught, brief, Job(device=device)) for _ in range(3)]
+            # The difference of two runs leaves out the set-up.
+            more, job = 200 if device == "cuda" else 10, Job(device=device)
+            runs = [replace(brief, min_steps=steps) for steps in (2, 2, 2 + more)]
+            _, short, long = (seconds(training.train, taught, each, job) for each in runs)
             batches = [seconds(here.detector.score, machine, batch) for _ in range(3)]
             verdicts = [seconds(clips.predict, here, example) for example in faulty[:50]]
             heatmaps = [seconds(here.explain, each.machine, each.path) for each in faulty[:3]]
@@ -53,7 +56,7 @@ def run(data: Path) -> None:
                 [
                     method,
                     device,
-                    f"{1000 * np.median(steps) / STEPS:.1f}",
+                    f"{1000 * (long - short) / more:.1f}",
                     f"{whole_fit:.0f}" if device == "cuda" else "",
                     f"{BATCH / np.median(batches):.0f}",
                     f"{1000 * np.median(verdicts):.1f}",

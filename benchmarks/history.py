@@ -27,12 +27,10 @@ def run(data: Path) -> None:
         flags: dict[str, list[bool]] = {name: [] for name in (*CHANGES, "faulty")}
         for _ in range(DRAWS):
             drawn = [(first + rest)[index] for index in rng.permutation(len(first + rest))]
-            # A few of the files hold the same sound, so the smallest draw may need another.
-            distinct = list({example.path.read_bytes(): example for example in drawn}.values())
-            fitted = model.fit(distinct[TESTED : TESTED + size])
+            fitted = model.fit(drawn[TESTED : TESTED + size])
             flags["faulty"] += [clips.flags(fitted, example) for example in faulty]
             for name, change in CHANGES.items():
-                for example in distinct[:TESTED]:
+                for example in drawn[:TESTED]:
                     with altered(example, change, rng) as changed:
                         flags[name].append(clips.flags(fitted, changed))
         rows.append([size, *map(report.share, flags.values())])

@@ -1,4 +1,4 @@
-"""Simple scikit-learn peers, on each log-mel band's mean and spread over the clip."""
+"""Simple scikit-learn peers, on each log-mel band's mean, spread and maximum over the clip."""
 
 import librosa
 import numpy as np
@@ -18,7 +18,7 @@ def summarise(examples: list[Example]) -> np.ndarray:
             y=read(example.path), sr=RATE_HZ, n_fft=1024, hop_length=512, n_mels=64
         )
         db = librosa.power_to_db(mels, top_db=None)
-        rows.append(np.concatenate([db.mean(axis=1), db.std(axis=1)]))
+        rows.append(np.concatenate([db.mean(axis=1), db.std(axis=1), db.max(axis=1)]))
     return np.array(rows)
 
 

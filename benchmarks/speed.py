@@ -1,14 +1,19 @@
 """Training time, and file to verdict against the published recipe."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 
 from benchmarks import clips, published, report
 from benchmarks.timing import one_thread, seconds
 from ml_core import model
+from ml_core.examples import Example
+from ml_core.sound.reading import RATE_HZ, read
 
 TURN = 10  # clips that each contender takes before the next has its turn
 
@@ -22,6 +27,15 @@ def run(data: Path) -> None:
         rows.append([name, len(training), f"{time.perf_counter() - start:.1f}"])
     report.table("Training on all of the MIMII sample", ["", "clips", "seconds"], rows)
 
+    with TemporaryDirectory() as folder:
+        as_wav = [replace(each, path=Path(folder) / f"{n}.wav") for n, each in enumerate(examples)]
+        for flac, wav in zip(examples, as_wav, strict=True):
+            soundfile.write(wav.path, read(flac.path), RATE_HZ)
+        rows = [*_verdicts("FLAC", examples, models), *_verdicts("WAV", as_wav, models)]
+    report.table("File to verdict, one thread", ["", "file", "median ms", "speed"], rows)
+
+
+def _verdicts(format: str, examples: list[Example], models: dict[str, model.Model]) -> list[list]:
     recipe = published.Recipe()
     contenders = {"published recipe": lambda example: recipe.verdict(example.path)}
     contenders |= {name: partial(clips.flags, fitted) for name, fitted in models.items()}
@@ -31,8 +45,7 @@ def run(data: Path) -> None:
             for name, verdict in contenders.items():
                 times[name] += [seconds(verdict, each) for each in examples[first : first + TURN]]
     medians = {name: np.median(each) for name, each in times.items()}
-    rows = [
-        [name, f"{1000 * median:.2f}", f"{medians['published recipe'] / median:.1f}x"]
+    return [
+        [name, format, f"{1000 * median:.2f}", f"{medians['published recipe'] / median:.1f}x"]
         for name, median in medians.items()
     ]
-    report.table("File to verdict, one thread", ["", "median ms", "speed"], rows)

@@ -1,5 +1,7 @@
 """Where torch runs."""
 
+from collections.abc import Callable
+
 import torch
 
 from ml_core.errors import Refusal
@@ -14,3 +16,20 @@ def resolve(name: str) -> torch.device:
     if name.replace("cuda", "cuda:0") not in usable and name not in usable:
         raise Refusal(_("This computer has no device %(name)s; use auto or cpu.") % {"name": name})
     return torch.device(name)
+
+
+def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """On CUDA, the step as one recorded graph: a small network otherwise waits on Python.
+
+    Recording needs the step's lazy set-up done, so it is first run a few times.
+    """
+    if device.type != "cuda":
+        return step
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
+    stream.wait_stream(torch.cuda.current_stream(device))
+    with torch.cuda.stream(stream):
+        for _round in range(3):
+            step()
+    with torch.cuda.graph(graph, stream=stream):
+        step()
+    return graph.replay

@@ -15,7 +15,7 @@ from ml_core.sound.reference import Reference
 from ml_core.sound.training_set import Excerpt, TrainingSet, thinned
 
 # A short or muffled clip is not like a long, full one, so each meets a reference of its own kind.
-CROP_SECONDS = (4.0, 2.0, 1.0)
+CROP_SECONDS = (10.0, 4.0, 2.0, 1.0)
 BANDWIDTHS_HZ = (TOP_HZ, 5000, 3400, 1800)
 LONG_ENOUGH = 0.9  # of a reference's length
 CROPPED_WINDOWS = 100
@@ -85,7 +85,7 @@ def _learn(excerpts: list[Excerpt]) -> Healthy:
         limits = features.bandwidth_hz, usable_hz(window.nyquist_hz)
         whole.append(_Heard(excerpt, features.profile(), features.seconds, *limits))
         for seconds, heard in crops.items():
-            if excerpt in to_crop and features.seconds >= seconds:
+            if excerpt in to_crop and _is_crop(seconds, features.seconds):
                 for crop in _crops(window.samples, seconds, index, few=len(excerpts) < 24):
                     heard.append(_Heard(excerpt, analyse(crop).profile(), seconds, *limits))
 
@@ -95,7 +95,7 @@ def _learn(excerpts: list[Excerpt]) -> Healthy:
     by_length = {usual_seconds: whole} | {
         seconds: heard
         for seconds, heard in crops.items()
-        if seconds < LONG_ENOUGH * usual_seconds or (seconds == 1 and usual_seconds > 1)
+        if _is_crop(seconds, usual_seconds) and seconds != usual_seconds
     }
     references: list[Reference] = []
     for seconds, heard in by_length.items():
@@ -111,9 +111,14 @@ def _learn(excerpts: list[Excerpt]) -> Healthy:
     return Healthy(references, typical)
 
 
+def _is_crop(seconds: float, of_seconds: float) -> bool:
+    """The shortest always is, so that every clip that can be judged has a reference."""
+    return seconds < LONG_ENOUGH * of_seconds or seconds == CROP_SECONDS[-1]
+
+
 def _crops(samples: np.ndarray, seconds: float, index: int, *, few: bool) -> list[np.ndarray]:
     """Stretches at places that differ from window to window, so as to meet all of a cycle."""
-    size = round(seconds * RATE_HZ)
+    size = min(round(seconds * RATE_HZ), len(samples))
     golden = (5**0.5 - 1) / 2
     places = (index * golden + np.array([0, 0.5] if few else [0])) % 1
     return [samples[start : start + size] for start in (places * (len(samples) - size)).astype(int)]

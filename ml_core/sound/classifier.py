@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ml_core import calibration, devices, holdout
+from ml_core import devices, holdout
 from ml_core.detector import Evidence, Job
 from ml_core.examples import BACKGROUND, NORMAL
 from ml_core.language import gettext as _
@@ -60,6 +60,8 @@ class Classifier(Baseline):
 
     @classmethod
     def _calibrate(cls, lessons: Lessons, job: Job) -> np.ndarray:
+        from ml_core import calibration  # scipy's import would slow every `predict`
+
         inputs, truths = [], []
         for fold, (kept, held) in enumerate(holdout.splits(lessons.folds(CALIBRATION_FOLDS))):
             taught, unseen = lessons.take(kept), lessons.take(held)
@@ -70,9 +72,10 @@ class Classifier(Baseline):
                 for likeness in likenesses:
                     found = _inputs(likeness, unseen.spectra[own], logits[own], lessons.outputs)
                     truth = unseen.has(likeness.labels)[own]
-                    # Background may be any fault, so only healthy windows are known not to be it.
-                    known = truth | unseen.has((NORMAL,))[own]
-                    known |= BACKGROUND not in likeness.labels and ~unseen.has((BACKGROUND,))[own]
+                    # Background may be any fault, so it and a named class never count as wrong
+                    # answers for each other.
+                    others = (NORMAL,) if BACKGROUND in likeness.labels else lessons.outputs
+                    known = truth | unseen.has(others)[own].any(axis=1, keepdims=True)
                     inputs.append(found[known])
                     truths.append(truth[known])
         return calibration.fit_weights(

@@ -162,9 +162,8 @@ def _by_column(values: np.ndarray) -> np.ndarray:
 
 def _pooled(power: np.ndarray) -> np.ndarray:
     """(column, bin) at FINE_HZ, under triangles, so that a drifting line makes no jumps."""
-    blocks = power[:, POOL * (FINE_BINS.start - 1) : POOL * FINE_BINS.stop].reshape(
-        COLUMNS, -1, POOL
-    )
+    heard = power[:, POOL * (FINE_BINS.start - 1) : POOL * FINE_BINS.stop]
+    blocks = heard.reshape(COLUMNS, -1, POOL)
     rising = np.arange(POOL, dtype=np.float32) / POOL**2
     return blocks[:, :-1] @ rising + blocks[:, 1:] @ (1 / POOL - rising)
 

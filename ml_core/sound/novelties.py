@@ -135,6 +135,10 @@ class Squeals(Lines):
         over = self.over_db(profile.fine - self.WHOLE_DB, profile.level())
         return 1 + over.max(axis=1) / STEP_DB
 
+    def is_new(self, profile: Profile) -> np.ndarray:
+        """(window, bin): louder than in any healthy window, whether or not past the limit."""
+        return profile.fine - self.WHOLE_DB > self.known
+
 
 def _between(size: float, db_at_size: dict[int, float]) -> float:
     return float(np.interp(np.log(size), np.log(list(db_at_size)), list(db_at_size.values())))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -73,21 +73,20 @@ def windows(path: Path, span: Span | None = None) -> Iterator[Window]:
 
     Each is decoded on its own, so a window's span gives the same samples again.
     """
-    with _opened(path) as file:
+    with ExitStack() as stack:
+        file = stack.enter_context(_opened(path))
         cuts, rate = _cuts(file, span), file.samplerate
-        clip = _decode(file, *cuts[0]) if len(cuts) == 1 else None
-    if clip is not None:
-        yield as_window(clip, rate, start=cuts[0][0] / rate)
-        return
-    for first, last in cuts:
-        try:
-            # Opened anew, because a decoder that has met damage does not recover.
-            with _opened(path) as file:
+        for first, last in cuts:
+            try:
                 samples = _decode(file, first, last)
-        except Refusal:
-            yield _unusable((first / rate, last / rate), _("the recording is damaged here"))
-        else:
-            yield as_window(samples, rate, start=first / rate)
+            except soundfile.SoundFileError:
+                if len(cuts) == 1:
+                    raise
+                stack.close()  # a decoder that has met damage does not recover
+                file = stack.enter_context(_opened(path))
+                yield _unusable((first / rate, last / rate), _("the recording is damaged here"))
+            else:
+                yield as_window(samples, rate, start=first / rate)
 
 
 def as_window(samples: np.ndarray, rate_hz: int = RATE_HZ, start: float = 0.0) -> Window:

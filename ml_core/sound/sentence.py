@@ -28,7 +28,7 @@ def describe(
     return (
         _overall(own, usual)
         or _knocks(own, features, reference, seconds)
-        or _tone(own, usual, low_hz, high_hz)
+        or _tone(own, usual, reference, low_hz, high_hz)
         or _louder_or_quieter(own, usual, low_hz, high_hz, _moment(values, seconds))
     )
 
@@ -48,7 +48,8 @@ def _overall(own: Profile, usual: Profile) -> str:
 
 def _knocks(own: Profile, features: Features, reference: Reference, seconds: np.ndarray) -> str:
     rise, score = (own.knock - reference.knocks.usual)[0], reference.knocks.score(own)[0]
-    if score <= 1 or (rise.max() < KNOCK_DB and reference.noise.score(own)[0] > 1):
+    is_hiss = rise.max() < KNOCK_DB and reference.noise.score(own)[0] > 1
+    if is_hiss or score <= max(1, reference.squeals.score(own)[0]):
         return ""
     second = _moment(features.knocks().T[: len(rise)], seconds)
     if second is not None:
@@ -59,7 +60,7 @@ def _knocks(own: Profile, features: Features, reference: Reference, seconds: np.
     return _("More knocking or clicking than usual, most of all at %(band)s.") % {"band": band}
 
 
-def _tone(own: Profile, usual: Profile, low_hz: float, high_hz: float) -> str:
+def _tone(own: Profile, usual: Profile, reference: Reference, low_hz: float, high_hz: float) -> str:
     hz, spectrum, healthy = FINE_HZ[: own.fine.shape[1]], own.fine[0], usual.fine[0]
     blamed = (hz > 0.98 * low_hz) & (hz < 1.02 * high_hz)
     at = int(np.where(blamed, spectrum - healthy, -np.inf).argmax())
@@ -71,6 +72,8 @@ def _tone(own: Profile, usual: Profile, low_hz: float, high_hz: float) -> str:
     words = {"pitch": _pitch(hz[at])}
     if was > TONE_DB / 2:
         return _("The tone at %(pitch)s is louder than usual.") % words
+    if not reference.squeals.is_new(own)[0, at]:
+        return ""
     if own.tone[0, max(at - 1, 0) : at + 2].max() > np.median(own.tone[0, around]) + TONE_DB:
         return _("A new, steady tone at %(pitch)s.") % words
     return _("A new tone near %(pitch)s that comes and goes.") % words

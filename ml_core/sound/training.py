@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 
 import numpy as np
 import torch
@@ -46,36 +45,45 @@ def logits(network: CnnTransformer, lessons: Lessons) -> np.ndarray:
 def _descend(
     network: CnnTransformer, lessons: Lessons, validation: Lessons | None, job: Job
 ) -> None:
-    preset = network.preset
+    preset, device = network.preset, network.usual.device
     per_epoch = math.ceil(len(lessons.mels) / preset.batch)
     steps = min(max(preset.epochs * per_epoch, preset.min_steps), preset.max_steps)
+    rate = torch.tensor(preset.learning_rate, device=device)  # a tensor, so a replay sees it change
     optimiser = torch.optim.AdamW(
-        network.parameters(), preset.learning_rate, weight_decay=preset.weight_decay, fused=True
+        network.parameters(), rate, weight_decay=preset.weight_decay, fused=True, capturable=True
     )
-    # With early stopping the last step is not known, so the rate stays level.
-    schedule = None
-    if validation is None:
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, preset.learning_rate, steps)
-    best_loss, best_step, best_state = math.inf, 0, None
-    network.train()
-    for step, (mels, machines, targets) in enumerate(islice(_batches(lessons, network), steps)):
+    batches = _batches(lessons, network)
+
+    def learn() -> None:
+        mels, machines, targets = next(batches)
         optimiser.zero_grad()
         binary_cross_entropy_with_logits(network(mels, machines), targets).backward()
         optimiser.step()
-        if schedule:
-            schedule.step()
+
+    network.train()
+    learn_quickly = devices.replayed(learn, device)
+    best_loss, best_step, best_state = math.inf, 0, None
+    for step in range(steps):
+        if validation is None:  # with early stopping the last step is unknown, so the rate is level
+            rate.fill_(preset.learning_rate * _one_cycle((step + 1) / (steps + 1)))
+        learn_quickly()
         if step % 20 == 0:
             job.progress(step / steps, _("Learning the faults"))
         if validation and preset.patience and (step + 1) % per_epoch == 0:
             found = logits(network, validation)
             loss = np.mean(np.logaddexp(0, found) - validation.targets * found)
-            network.train()
             if loss < best_loss:
                 best_loss, best_step, best_state = loss, step, copy.deepcopy(network.state_dict())
             elif step - best_step >= preset.patience * per_epoch:
                 break
+            network.train()
     if best_state:
         network.load_state_dict(best_state)
+
+
+def _one_cycle(done: float) -> float:
+    """Up over the first 30% of training, and down over the rest."""
+    return min(done / 0.3, (1 - done) / 0.7)
 
 
 def _batches(lessons: Lessons, network: CnnTransformer) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
