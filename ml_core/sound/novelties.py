@@ -127,7 +127,7 @@ class Squeals(Lines):
 
     @classmethod
     def fit(cls, healthy: Profile, folds: np.ndarray) -> Self:
-        share = {1200: -3.0, 1800: -13.0, 2800: -21.0}
+        share = {80: 0.0, 120: -3.0, 1200: -3.0, 1800: -13.0, 2600: -21.0}
         spectra = healthy.fine - cls.WHOLE_DB
         return cls.learn(spectra, healthy.level(), folds, share_at_hz=share, drift=0.015)
 
