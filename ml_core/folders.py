@@ -10,6 +10,7 @@ from ml_core.language import gettext as _
 SOUND_SUFFIXES = frozenset(
     {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".w64"}
 )
+UNREADABLE_SUFFIXES = frozenset({".m4a", ".aac", ".wma", ".amr"})  # refused by name, not skipped
 SOUND_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"OggS", b"ID3")
 
 
@@ -22,6 +23,8 @@ def scan(folder: Path) -> list[Example]:
     if not folder.is_dir():
         raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
     places = {path: path.relative_to(folder) for path in files}
+    if _tidy(folder.resolve().name) == NORMAL and all(len(p.parts) == 1 for p in places.values()):
+        places = {path: NORMAL / place for path, place in places.items()}
     labelled = any(_tidy(place.parent.name) == NORMAL for place in places.values())
     return [
         Example(
@@ -60,7 +63,7 @@ def _loops(folder: Path) -> bool:
 
 def _is_sound(path: Path) -> bool:
     # A sound suffix counts whatever the content, so that a damaged file is refused, not skipped.
-    if path.suffix.lower() in SOUND_SUFFIXES:
+    if path.suffix.lower() in SOUND_SUFFIXES | UNREADABLE_SUFFIXES:
         return True
     if path.suffix or not path.is_file() or not os.access(path, os.R_OK):
         return False

@@ -9,18 +9,18 @@ from contextlib import contextmanager
 import numpy as np
 import shap
 
-# (coalition, row, column), true where a cell is the window's own and not a healthy one -> scores
+# (coalition, row, column), how much of each cell is the window's own, not a healthy one -> scores
 Game = Callable[[np.ndarray], np.ndarray]
 
 BATCH = 32
 
 
 def attribute(
-    game: Game, shape: tuple[int, int], evaluations: int, seed: int
+    game: Game, shape: tuple[int, int], evaluations: int, seed: int, *, columns_first: bool = False
 ) -> tuple[float, np.ndarray]:
     """The score with every cell healthy, and each cell's share of the rest, as (row, column)."""
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
-    masker = _Coalitions(_halvings(cells.T if _is_brief(game, shape) else cells))
+    masker = _Coalitions(_halvings(cells.T if columns_first else cells))
     explainer = shap.PartitionExplainer(lambda masks: game(masks.reshape(-1, *shape)), masker)
     with _seeded(seed):
         found = explainer(
@@ -42,13 +42,13 @@ class _Coalitions(shap.maskers.Masker):
         return (mask[None],)
 
 
-def _is_brief(game: Game, shape: tuple[int, int]) -> bool:
-    """Whether a few columns hold the cause. The budget then goes to when, before where."""
+def is_brief(game: Game, shape: tuple[int, int]) -> bool:
+    """Whether a few columns hold the cause, so that the budget should go to when before where."""
     rows, columns = shape
-    alone = np.eye(columns + 1, columns, dtype=bool)[:, None, :].repeat(rows, axis=1)
-    scores = game(alone)
-    rises = np.sort(np.abs(scores[:-1] - scores[-1]))
-    return bool(rises[-3:].sum() > 0.7 * rises.sum())
+    coalitions = np.vstack([np.eye(columns), np.zeros(columns), np.ones(columns)]).astype(bool)
+    *alone, none, whole = game(coalitions[:, None, :].repeat(rows, axis=1))
+    rises = np.sort(np.abs(np.array(alone) - none))
+    return bool(rises[-3:].sum() > max(0.7 * rises.sum(), 0.5 * abs(whole - none)))
 
 
 def _halvings(cells: np.ndarray) -> np.ndarray:

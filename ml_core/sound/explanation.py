@@ -23,6 +23,9 @@ from ml_core.sound.reading import Window
 from ml_core.sound.sentence import describe
 
 GRID = (len(BAND_HZ), COLUMNS)
+EIGHTHS = 8
+# (eighth, column): how much of each column each eighth of a window covers
+COVERS = np.eye(EIGHTHS).repeat(COLUMNS, axis=1).reshape(EIGHTHS, COLUMNS, EIGHTHS).mean(axis=2)
 EVALUATIONS = 900
 NETWORK_EVALUATIONS = 400  # each costs a pass through the network
 PICTURE_ROWS, PICTURE_COLUMNS = 112, 160
@@ -42,7 +45,7 @@ def explain(
     own, usual = hear(window), analyse(typical.samples[: len(window.samples)])
     mix = _mixer(own, usual, mel_rows)
     budget = NETWORK_EVALUATIONS if mel_rows else EVALUATIONS
-    base, values = shapley.attribute(lambda masks: score(mix(masks)), GRID, budget, seed)
+    base, values = _attribute(lambda masks: score(mix(masks)), budget, seed)
     columns = _times(window.clock, COLUMNS)
     reference = healthy.reference(own.seconds, own.bandwidth_hz)
     start, end = typical.span
@@ -63,6 +66,16 @@ def explain(
     )
 
 
+def _attribute(game: shapley.Game, budget: int, seed: int) -> tuple[float, np.ndarray]:
+    if shapley.is_brief(game, GRID):
+        return shapley.attribute(game, GRID, budget, seed, columns_first=True)
+    # Twelve columns halve into ones and twos, which would stripe a steady sound. Eighths halve
+    # evenly, and each one's value is then spread over the columns that it covers.
+    shape = (len(BAND_HZ), EIGHTHS)
+    base, values = shapley.attribute(lambda masks: game(masks @ COVERS), shape, budget, seed)
+    return base, values @ (COVERS / COVERS.sum(axis=1, keepdims=True))
+
+
 def _mixer(own: Features, usual: Features, mel_rows: int) -> Callable[[np.ndarray], Batch]:
     """From (coalition, band, column) masks to windows that are healthy outside the mask."""
     in_band = band_of(CELL_HZ) == np.arange(len(BAND_HZ))[:, None, None]  # (band, 1, feature)
@@ -75,9 +88,10 @@ def _mixer(own: Features, usual: Features, mel_rows: int) -> Callable[[np.ndarra
     band_of_row = band_of(stft.mel_hz(mel_rows))
 
     def mix(masks: np.ndarray) -> Batch:
-        sides = np.stack([masks, ~masks], axis=1).reshape(len(masks), -1).astype(np.float32)
+        masks = masks.astype(np.float32)
+        sides = np.stack([masks, 1 - masks], axis=1).reshape(len(masks), -1)
         in_mask = masks[:, band_of_row].repeat(own_mels.shape[1] // COLUMNS, axis=2)
-        mels = np.where(in_mask, own_mels, usual_mels)
+        mels = in_mask * own_mels + (1 - in_mask) * usual_mels
         return Batch(Profile.of(sides @ parts), mels, own.seconds, own.bandwidth_hz)
 
     return mix

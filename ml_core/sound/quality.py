@@ -6,6 +6,7 @@ from ml_core.language import gettext as _
 
 MIN_SECONDS = 1.0
 MIN_RATE_HZ = 4000
+MIN_ALIVE = 0.5  # of a window: with less, what is left cannot vouch for the rest
 SILENT = 10 ** (-85 / 20)  # RMS of full scale: a dead 16-bit input's dither is below this
 ABSURD = 1e6  # no sample is this large, even in a float file scaled like integers
 CLIPPED_SHARE = 0.1
@@ -30,7 +31,7 @@ def clean(samples: np.ndarray, rate_hz: int) -> tuple[np.ndarray, np.ndarray, st
             return nothing, nothing, _("the microphone is silent")
         # A dropout begins and ends somewhere inside the blocks beside it.
         starts = starts[np.convolve(~alive, np.ones(3), "same") == 0]
-        if len(starts) * size < MIN_SECONDS * rate_hz:
+        if len(starts) * size < max(MIN_SECONDS * rate_hz, MIN_ALIVE * len(samples)):
             return nothing, nothing, _("the recording is mostly gaps")
         samples = _splice(samples, starts, size)
 

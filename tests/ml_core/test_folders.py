@@ -28,6 +28,12 @@ def test_a_folder_without_normal_is_history(tmp_path):
     assert places(tmp_path) == {"2024-03/a.wav": ("", ()), "b.wav": ("", ())}
 
 
+def test_a_folder_named_normal_holds_healthy_clips(tmp_path):
+    make(tmp_path, "Normal/a.wav", "Normal/memo.m4a")
+    assert set(places(tmp_path / "Normal").values()) == {("", ("normal",))}
+    assert len(places(tmp_path / "Normal")) == 2  # the memo is there to be refused by name
+
+
 def test_side_files_and_hidden_files_are_ignored(tmp_path):
     make(tmp_path, "normal/a.wav", "normal/._a.wav", "__MACOSX/normal/a.wav", ".git/normal/a.wav")
     make(tmp_path, "README", "normal/notes.csv", "normal/Thumbs.db", content=b"text")

@@ -20,6 +20,12 @@ def test_a_planted_tone_is_found(explain, studio, hz):
     assert blame.max() > 0.7 * np.abs(blame).sum()
 
 
+@pytest.mark.parametrize("hz", [1500, 3000, 5000])
+def test_a_steady_tone_is_not_striped(explain, studio, hz):
+    row = explain(studio.with_tone(studio.sound("pump"), hz)).values[band_of(hz)]
+    assert row[2::3].mean() == pytest.approx(row.mean(), rel=0.15)
+
+
 def test_a_brief_tone_is_found_in_pitch_and_time(explain, studio):
     sound = studio.sound("pump")
     sound[16000:24000] = studio.with_tone(sound[16000:24000], 4500, db=0)

@@ -16,6 +16,7 @@ NOISE = np.random.default_rng(0).normal(0, 0.05, 3 * RATE).astype(np.float32)
         (np.sign(NOISE) / 32768, "silent"),
         (np.nan * NOISE, "gaps"),
         (NOISE * (np.arange(len(NOISE)) < RATE // 2), "gaps"),
+        (NOISE * (np.arange(len(NOISE)) < 1.3 * RATE), "gaps"),
         (np.clip(40 * NOISE, -1, 1), "overloaded"),
         (np.clip(40 * NOISE, -1, 1) / 4, "overloaded"),
     ],
