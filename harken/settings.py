@@ -167,6 +167,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 LANGUAGE_CODE = "en"
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = env.str("HARKEN_TIME_ZONE", "") or tzlocal.get_localzone_name() or "UTC"
 try:
     ZoneInfo(TIME_ZONE)

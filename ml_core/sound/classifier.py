@@ -8,7 +8,7 @@ import numpy as np
 
 from ml_core import devices, holdout
 from ml_core.detector import Evidence, Job
-from ml_core.examples import BACKGROUND, NORMAL
+from ml_core.examples import BACKGROUND, DISTURBANCE, NORMAL
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
 from ml_core.sound import training
@@ -89,18 +89,21 @@ class Classifier(Baseline):
         main = self.machines[machine].references[0]
         logits = self.logits(machine, batch)
         spectra = spectra_of(batch, main)
-        all_odds = []
+        fault_odds = []
         classes: dict[str, np.ndarray] = {}
         for likeness in self.likenesses[machine]:
             inputs = _inputs(likeness, spectra, logits, self.outputs)
             log_odds = inputs @ self.weights[:-1] + self.weights[-1]  # (window, class)
-            all_odds.append(log_odds)
+            # Missing a disturbance costs nothing, so teaching one must never flag more clips.
+            by_label = zip(likeness.labels, log_odds.T, strict=True)
+            fault_odds += [odds for label, odds in by_label if label != DISTURBANCE]
             nameable = np.where(likeness.is_familiar(spectra)[:, None], log_odds, -np.inf)
             classes |= dict(zip(likeness.labels, nameable.T, strict=True))
         # The odds hold for clips like those it learned from; a short or muffled one is only named.
-        if self.machines[machine].reference(batch.seconds, batch.bandwidth_hz) is not main:
+        reference = self.machines[machine].reference(batch.seconds, batch.bandwidth_hz)
+        if reference is not main or not fault_odds:
             return replace(evidence, classes=classes)
-        return Evidence(evidence.deviation, np.hstack(all_odds).max(axis=1), classes)
+        return Evidence(evidence.deviation, np.max(fault_odds, axis=0), classes)
 
     def logits(self, machine: str, batch: Batch) -> np.ndarray:
         """(window, output): the network's own, uncalibrated."""

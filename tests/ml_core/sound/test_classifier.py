@@ -95,6 +95,15 @@ def test_a_disturbance_is_marked_and_background_is_not_named(pump, studio):
     ]
 
 
+def test_teaching_a_disturbance_raises_no_score(pump, studio):
+    hiss = studio.examples("pump", 3, "cavitation", label="disturbance", episode="washdown")
+    before, after = model.fit(pump), model.fit(pump + hiss)
+    healthy, hissing = studio.sound("pump"), studio.sound("pump", "cavitation")
+    for share in (0, 0.2, 0.5, 1):
+        sound = (1 - share) * healthy + share * hissing
+        assert studio.judge(after, "pump", sound).score == studio.judge(before, "pump", sound).score
+
+
 def test_a_fault_is_named_though_it_was_once_background(pump, studio):
     sounds = [studio.sound("pump", "knocking", seed=seed) for seed in range(1, 7)]
     labels = ["background", "knocking"] * 3
