@@ -112,7 +112,7 @@ def _store(machine: Machine, clips: Sequence[Clip], report: Report, by: User | N
         Capture(
             machine=machine,
             source=Capture.Source.EXAMPLE if clip.classes else Capture.Source.HISTORY,
-            name=clip.example.id[-255:],
+            name=clip.example.id.encode(errors="replace").decode()[-255:],
             sha256=clip.sha256,
             duration_s=clip.duration_s,
             usable_windows=clip.usable_windows,

@@ -1,6 +1,7 @@
 """The `harken` command. Each subcommand is imported only when it runs, to start quickly."""
 
 import argparse
+import io
 import math
 import os
 import sys
@@ -86,6 +87,8 @@ def parser() -> Parser:
 
 def main() -> None:
     args = parser().parse_args(sys.argv[1:] or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be valid text
+        sys.stdout.reconfigure(errors="surrogateescape")
     module, function = args.run.split(":")
     try:
         getattr(import_module(f"harken.commands.{module}"), function)(args)

@@ -9,19 +9,32 @@ from ml_core.results import Prediction, Verdict
 THRESHOLD = 1.0
 CLEAR = 2.0  # times the baseline's limit
 LOG_ODDS_PER_STEP = 2.0
+FAULT_RATE = 0.003  # the share of clips in service that we take to be faulty
 
 
 def scores(evidence: Evidence, miss_cost: float) -> np.ndarray:
     """(window,): 0 for the usual, THRESHOLD at the limit, and about 1 more for each doubling.
 
-    A classifier reaches the limit where p x miss cost = (1 - p) x 1. It can only raise a score,
-    so that no label makes a machine deaf to a fault that nobody has met yet.
+    A classifier can only raise a score, so that no label makes a machine deaf to a new fault.
     """
     worst = np.maximum(evidence.deviation, 0).astype(np.float64)
     if evidence.log_odds is not None:
-        regret = (evidence.log_odds + np.log(miss_cost)) / LOG_ODDS_PER_STEP
+        regret = (evidence.log_odds - _limit(evidence, miss_cost)) / LOG_ODDS_PER_STEP
         worst = np.maximum(worst, np.logaddexp2(0, regret))
     return np.log2(1 + worst)
+
+
+def _limit(evidence: Evidence, miss_cost: float) -> float:
+    """The log odds at which p x miss cost = (1 - p) x 1, unless too many healthy windows pass it.
+
+    Faults are far commoner among examples than in service. There, flagging more healthy windows
+    than FAULT_RATE x miss cost would cost more than missing every fault. Even odds always flag.
+    """
+    by_cost = -float(np.log(miss_cost))
+    if not len(evidence.healthy_odds):
+        return by_cost
+    affordable = np.quantile(evidence.healthy_odds, max(0, 1 - FAULT_RATE * miss_cost))
+    return max(by_cost, min(float(affordable), 0))
 
 
 def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Prediction]:

@@ -41,6 +41,8 @@ class Evidence:
     deviation: np.ndarray  # from the baseline: about 0 for the usual, 1 at the limit
     log_odds: np.ndarray | None = None  # of being like a labelled example, where there are any
     classes: dict[str, np.ndarray] = field(default_factory=dict)  # log odds of each name
+    # Not by window: the `log_odds` that healthy windows got when they were held out of training.
+    healthy_odds: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 class Detector(ABC, Generic[Data, Batch]):

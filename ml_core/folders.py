@@ -23,7 +23,7 @@ def scan(folder: Path) -> list[Example]:
     if not folder.is_dir():
         raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
     places = {path: path.relative_to(folder) for path in files}
-    if _tidy(folder.resolve().name) == NORMAL and all(len(p.parts) == 1 for p in places.values()):
+    if _tidy(folder.absolute().name) == NORMAL and all(len(p.parts) == 1 for p in places.values()):
         places = {path: NORMAL / place for path, place in places.items()}
     labelled = any(_tidy(place.parent.name) == NORMAL for place in places.values())
     return [

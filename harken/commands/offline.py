@@ -25,7 +25,7 @@ def fit(args: Namespace) -> None:
     examples = [example for example in folders.scan(args.folder) if example.labels]
     if not examples:
         raise Refusal(
-            _("%(path)s: no `normal` folder in it; put the healthy clips in one")
+            _("%(path)s: no clip in it lies directly in a folder named `normal`")
             % {"path": args.folder}
         )
     with progress.bar() as show:
@@ -82,7 +82,9 @@ def explain(args: Namespace) -> None:
         explanation = model.explain(machine, file, seed=args.seed)
         args.out.mkdir(parents=True, exist_ok=True)
         (args.out / f"{file.stem}.json").write_text(json.dumps(explanation.as_json()))
-        (args.out / f"{file.stem}.html").write_text(report.page(file.name, explanation), "utf-8")
+        (args.out / f"{file.stem}.html").write_text(
+            report.page(file.name, explanation), "utf-8", "replace"
+        )
         print(f"{file}: {explanation.summary}")
 
     _each(files, write)

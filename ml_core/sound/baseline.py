@@ -37,6 +37,13 @@ class Healthy:
 
     references: list[Reference]  # the longest and widest first
     typical: Typical
+    bandwidth_hz: float  # of its usual clips, which a codec may have cut short
+
+    def is_like_its_own(self, seconds: float, bandwidth_hz: float) -> bool:
+        """Whether a window is as long and as wide as those that the machine was learned from."""
+        usual = self.reference(min(self.references[0].seconds, WINDOW_SECONDS), self.bandwidth_hz)
+        met = self.reference(seconds, bandwidth_hz)
+        return met.seconds >= usual.seconds and met.top_hz >= usual.top_hz
 
     def reference(self, seconds: float, bandwidth_hz: float) -> Reference:
         return next(
@@ -55,7 +62,7 @@ class Baseline(Detector[TrainingSet, Batch]):
         machines = {}
         for done, (machine, excerpts) in enumerate(data.healthy.items()):
             job.progress(done / len(data.healthy), _("Learning healthy sound"))
-            machines[machine] = _learn(excerpts)
+            machines[machine] = _learn(excerpts, job)
         return cls(machines)
 
     def score(self, machine: str, batch: Batch) -> Evidence:
@@ -75,7 +82,7 @@ class _Heard(NamedTuple):
     usable_hz: float  # of what its sample rate could carry
 
 
-def _learn(excerpts: list[Excerpt]) -> Healthy:
+def _learn(excerpts: list[Excerpt], job: Job) -> Healthy:
     whole: list[_Heard] = []
     crops: dict[float, list[_Heard]] = {seconds: [] for seconds in CROP_SECONDS}
     to_crop = set(thinned(excerpts, CROPPED_WINDOWS))
@@ -92,6 +99,13 @@ def _learn(excerpts: list[Excerpt]) -> Healthy:
     lengths = sorted(heard.seconds for heard in whole)
     usual_seconds = lengths[-max(MIN_HEALTHY, len(lengths) // 2)]
     whole = [heard for heard in whole if heard.seconds >= LONG_ENOUGH * usual_seconds]
+    # A long recording's last window is often short, and is no cause for a note.
+    if short := len({e.example for e in excerpts} - {heard.excerpt.example for heard in whole}):
+        note = _(
+            "%(machine)s: %(count)d healthy clips are shorter than the rest, so they teach less."
+        )
+        words = {"machine": excerpts[0].example.machine or _("The machine"), "count": short}
+        job.notes.append(note % words)
     by_length = {usual_seconds: whole} | {
         seconds: heard
         for seconds, heard in crops.items()
@@ -108,7 +122,7 @@ def _learn(excerpts: list[Excerpt]) -> Healthy:
                 profiles = Profile.join(each.profile for each in wide)
                 episodes = [each.excerpt.example.episode for each in wide]
                 references.append(Reference.fit(profiles, episodes, seconds, top_hz))
-    return Healthy(references, typical)
+    return Healthy(references, typical, float(np.median([each.bandwidth_hz for each in whole])))
 
 
 def _is_crop(seconds: float, of_seconds: float) -> bool:

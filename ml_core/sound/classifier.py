@@ -38,6 +38,7 @@ class Classifier(Baseline):
     likenesses: dict[str, list[Likeness]]  # by machine, in the order that the network numbers them
     arrays: dict[str, np.ndarray]  # the network's
     weights: np.ndarray
+    healthy_odds: np.ndarray  # the log odds of a fault that held-out healthy windows got
     device: str = "auto"
 
     @classmethod
@@ -46,23 +47,31 @@ class Classifier(Baseline):
         baseline = Baseline.fit(data, job.part(0, 0.1))
         lessons = prepare(data, baseline, cls.PRESET.mel_rows, job.part(0.1, 0.15))
         if lessons.labelled_episodes() >= holdout.MIN_EPISODES:
-            weights = cls._calibrate(lessons, job.part(0.15, 0.75))
+            weights, healthy_odds = cls._calibrate(lessons, job.part(0.15, 0.75))
             job = job.part(0.75, 1)
         else:
             note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
             job.notes.append(note % {"least": holdout.MIN_EPISODES})
-            weights, job = PRIOR_WEIGHTS, job.part(0.15, 1)
+            weights, healthy_odds, job = PRIOR_WEIGHTS, np.empty(0), job.part(0.15, 1)
         arrays = training.train(lessons, cls.PRESET, job).arrays()
         likenesses = dict(zip(lessons.machine_names, _likenesses(lessons), strict=True))
         return cls(
-            baseline.machines, cls.PRESET, lessons.outputs, likenesses, arrays, weights, job.device
+            baseline.machines,
+            cls.PRESET,
+            lessons.outputs,
+            likenesses,
+            arrays,
+            weights,
+            healthy_odds,
+            job.device,
         )
 
     @classmethod
-    def _calibrate(cls, lessons: Lessons, job: Job) -> np.ndarray:
+    def _calibrate(cls, lessons: Lessons, job: Job) -> tuple[np.ndarray, np.ndarray]:
+        """The weights, from held-out windows; and the odds that the healthy ones then get."""
         from ml_core import calibration  # scipy's import would slow every `predict`
 
-        inputs, truths = [], []
+        inputs, truths, healthy = [], [], []
         for fold, (kept, held) in enumerate(holdout.splits(lessons.folds(CALIBRATION_FOLDS))):
             taught, unseen = lessons.take(kept), lessons.take(held)
             part = job.part(fold / CALIBRATION_FOLDS, (fold + 1) / CALIBRATION_FOLDS)
@@ -78,9 +87,13 @@ class Classifier(Baseline):
                     known = truth | unseen.has(others)[own].any(axis=1, keepdims=True)
                     inputs.append(found[known])
                     truths.append(truth[known])
-        return calibration.fit_weights(
+                    if faults := [i for i, c in enumerate(likeness.labels) if c != DISTURBANCE]:
+                        healthy.append(found[unseen.has((NORMAL,))[own, 0]][:, faults])
+        weights = calibration.fit_weights(
             np.concatenate(inputs), np.concatenate(truths), PRIOR_WEIGHTS, PRIOR_DOUBT
         )
+        odds = [(found @ weights[:-1] + weights[-1]).max(axis=1) for found in healthy]
+        return weights, np.concatenate([np.empty(0), *odds])
 
     def score(self, machine: str, batch: Batch) -> Evidence:
         evidence = super().score(machine, batch)
@@ -100,10 +113,10 @@ class Classifier(Baseline):
             nameable = np.where(likeness.is_familiar(spectra)[:, None], log_odds, -np.inf)
             classes |= dict(zip(likeness.labels, nameable.T, strict=True))
         # The odds hold for clips like those it learned from; a short or muffled one is only named.
-        reference = self.machines[machine].reference(batch.seconds, batch.bandwidth_hz)
-        if reference is not main or not fault_odds:
+        usual = self.machines[machine].is_like_its_own(batch.seconds, batch.bandwidth_hz)
+        if not usual or not fault_odds:
             return replace(evidence, classes=classes)
-        return Evidence(evidence.deviation, np.max(fault_odds, axis=0), classes)
+        return Evidence(evidence.deviation, np.max(fault_odds, axis=0), classes, self.healthy_odds)
 
     def logits(self, machine: str, batch: Batch) -> np.ndarray:
         """(window, output): the network's own, uncalibrated."""

@@ -55,7 +55,7 @@ def explain(
         values=values,
         rows=BAND_HZ,
         columns=columns,
-        summary=describe(prediction, own, reference, values, columns - prediction.start),
+        summary=describe(prediction, own, reference, values, columns),
         span=window.span,
         seed=seed,
         background=(typical.id,),

@@ -20,15 +20,18 @@ def describe(
     values: np.ndarray,
     seconds: np.ndarray,
 ) -> str:
-    """`values` is (band, column) of SHAP; `seconds` is each column's time in the window."""
+    """`values` is (band, column) of SHAP; `seconds` is each column's time in the file."""
     if prediction.verdict not in FLAGGED:
         return _("Nothing unusual: the sound is within this machine's healthy range.")
     own, usual = features.profile().below(reference.top_hz), reference.centres.take(np.array([0]))
     low_hz, high_hz = _strongest_hz(values.sum(axis=1))
+    overall = _overall(own, usual)
     return (
-        _overall(own, usual)
-        or _knocks(own, features, reference, seconds)
+        _knocks(own, features, reference, seconds)
+        # A change of level that is within the healthy range is not what raised the score.
+        or (overall if reference.level.score(own)[0] > 1 else "")
         or _tone(own, usual, reference, low_hz, high_hz)
+        or overall
         or _louder_or_quieter(own, usual, low_hz, high_hz, _moment(values, seconds))
     )
 
@@ -72,7 +75,7 @@ def _tone(own: Profile, usual: Profile, reference: Reference, low_hz: float, hig
     words = {"pitch": _pitch(hz[at])}
     if was > TONE_DB / 2:
         return _("The tone at %(pitch)s is louder than usual.") % words
-    if not reference.squeals.is_new(own)[0, at]:
+    if not reference.squeals.is_new(own)[0, at] and reference.tones.score(own)[0] <= 1:
         return ""
     if own.tone[0, max(at - 1, 0) : at + 2].max() > np.median(own.tone[0, around]) + TONE_DB:
         return _("A new, steady tone at %(pitch)s.") % words

@@ -105,6 +105,9 @@ def _distinct(excerpts: list[Excerpt], job: Job) -> list[Excerpt]:
         best = min(same, key=lambda e: (e.example.labels[0] in RESERVED, e.example.id, e.span))
         if len({excerpt.example.labels == (NORMAL,) for excerpt in same}) == 1:
             distinct.append(best)
+            if len({e.example.labels for e in same if e.example.labels[0] not in RESERVED}) > 1:
+                note = _("%(name)s is also under another fault; label faults together as a+b.")
+                job.notes.append(note % {"name": best.example.id})
         else:
             note = _("%(name)s was left out, because it is labelled both normal and not normal.")
             job.notes.append(note % {"name": best.example.id})

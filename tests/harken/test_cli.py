@@ -24,7 +24,12 @@ def harken(folder, *args):
     env = os.environ | {"HARKEN_HOME": str(folder / "home")}
     command = [sys.executable, "-m", "harken", *args]
     return subprocess.run(
-        command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        command,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
     )
 
 
@@ -74,6 +79,14 @@ def test_a_refusal_is_one_line_that_names_its_cause(folder, args, named):
 def test_a_bad_file_does_not_cost_the_others_their_verdicts(folder):
     result = harken(folder, "predict", "model", "notes.wav", "new")
     assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
+
+
+def test_a_file_name_that_is_not_text_is_explained_and_imported(folder):
+    odd = folder / "odd" / os.fsdecode(b"l\xfcfter.wav")
+    odd.parent.mkdir()
+    odd.write_bytes(sounds.faulty(51))
+    assert harken(folder, "explain", "model", "odd", "--out", "odd").returncode == 0
+    assert harken(folder, "import", "odd", "--machine", "odd").returncode == 0
 
 
 def test_two_folders_of_one_name_do_not_become_one_machine(folder):

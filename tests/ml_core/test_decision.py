@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml_core.decision import decide
+from ml_core.decision import THRESHOLD, decide, scores
 from ml_core.detector import Evidence
 from ml_core.results import FLAGGED, Verdict
 
@@ -51,3 +51,10 @@ def test_a_disturbance_must_be_likely_and_come_with_no_fault():
     assert judge(3, disturbance=3).faults == ()
     assert not judge(3, disturbance=-1).disturbance
     assert not judge(3, disturbance=3, leak=3).disturbance
+
+
+@pytest.mark.parametrize(("miss_cost", "share"), [(1, 0.003), (10, 0.03), (50, 0.15)])
+def test_a_miss_cost_flags_no_more_healthy_windows_than_it_can_pay_for(miss_cost, share):
+    healthy = np.linspace(-4, 0.012, 1000)
+    evidence = Evidence(np.zeros(1000), healthy, {}, healthy)
+    assert np.mean(scores(evidence, miss_cost) > THRESHOLD) == pytest.approx(share, abs=0.002)

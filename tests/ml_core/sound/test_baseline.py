@@ -3,8 +3,10 @@ import pytest
 import soxr
 
 from ml_core import model
+from ml_core.examples import Example
 from ml_core.results import Verdict
-from ml_core.sound.reading import read
+from ml_core.sound.features import TOP_HZ, hear
+from ml_core.sound.reading import read, windows
 from ml_core.sound.simulator import FAULTS
 
 every_machine = pytest.mark.parametrize("machine", FAULTS)
@@ -95,3 +97,19 @@ def test_training_clips_may_differ_in_length(studio):
     fitted = model.fit([studio.example("fan", sound) for sound in sounds])
     assert studio.judge(fitted, "fan", studio.sound("fan")).verdict == "normal"
     assert studio.judge(fitted, "fan", studio.sound("fan", "blade rub")).verdict == "unknown"
+
+
+def test_a_window_of_a_long_recording_is_like_longer_training_clips(studio):
+    healthy = model.fit(studio.examples("fan", 8, seconds=20)).detector.machines["fan"]
+    assert healthy.is_like_its_own(10, healthy.bandwidth_hz)
+    assert not healthy.is_like_its_own(4, healthy.bandwidth_hz)
+
+
+def test_an_mp3_is_like_training_clips_that_were_mp3(studio):
+    files = [
+        studio.file(studio.sound("fan", seed=seed), format="MP3", subtype=None) for seed in range(9)
+    ]
+    fitted = model.fit([Example(f.name, f, "fan", ("normal",), f.name) for f in files[1:]])
+    heard = hear(next(windows(files[0])))
+    assert heard.bandwidth_hz < TOP_HZ
+    assert fitted.detector.machines["fan"].is_like_its_own(heard.seconds, heard.bandwidth_hz)

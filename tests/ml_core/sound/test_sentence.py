@@ -37,3 +37,9 @@ def test_the_sentence_is_translated(baseline, studio, monkeypatch):
     monkeypatch.setattr(language, "_translate", lambda text: text.replace("tone", "Ton"))
     path = studio.file(studio.with_tone(studio.sound("pump"), 3000))
     assert baseline.explain("pump", path).summary == "A new, steady Ton at 3.0 kHz."
+
+
+def test_a_knock_in_a_long_recording_is_timed_from_the_start_of_the_file(baseline, studio):
+    sound = studio.with_knocks(studio.sound("pump", seconds=40), [27], db=40)
+    summary = baseline.explain("pump", studio.file(sound)).summary
+    assert summary.startswith("An unusual knock or click, about 27.")
