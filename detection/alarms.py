@@ -19,7 +19,12 @@ EXPLAIN = "explain.prediction"
 
 
 def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
-    alarm = Alarm(machine=trigger.machine, trigger=trigger, started_at=evidence[0].start)
+    alarm = Alarm(
+        machine=trigger.machine,
+        trigger=trigger,
+        started_at=evidence[0].start,
+        priority=Alarm.Priority.LOW,
+    )
     _describe(alarm, evidence, trigger)
     changed(alarm, Action.RAISED)
     return alarm
@@ -40,7 +45,7 @@ def raise_data_problem(machine: Machine, problem: str, since: datetime) -> Alarm
 def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
     new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.alerted_faults))
     _describe(alarm, evidence, trigger)
-    alarm.seen_at = alarm.seen_by = None
+    mark_unseen(alarm)
     changed(alarm, Action.WORSENED, detail=", ".join(new_faults) or _("It has clearly worsened."))
 
 
@@ -87,6 +92,10 @@ def mark_seen(alarm: Alarm, by: User) -> None:
         alarm.seen_at, alarm.seen_by = timezone.now(), by
 
 
+def mark_unseen(alarm: Alarm) -> None:
+    alarm.seen_at = alarm.seen_by = None
+
+
 def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str = "") -> None:
     """Save the alarm, audit why, and tell the open pages."""
     alarm.save()
@@ -99,7 +108,7 @@ def _describe(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction)
     alarm.shown = trigger
     alarm.faults = sorted(episodes.steady_faults(evidence))
     alarm.verdict = Verdict.FAULT if alarm.faults else Verdict.UNKNOWN
-    alarm.priority = max(episodes.priority(evidence), alarm.priority if alarm.pk else 0)
+    alarm.priority = max(episodes.priority(evidence), alarm.priority)
     alarm.alerted_faults = sorted({*alarm.alerted_faults, *alarm.faults})
     if alarm.priority != Alarm.Priority.LOW:  # a loud disturbance must not set the bar for a fault
         alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score)

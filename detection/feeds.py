@@ -49,7 +49,7 @@ def report_stopped() -> None:
             waiting = machine.captures.filter(
                 status=Capture.Status.QUEUED, source=Capture.Source.FEED
             )
-            if waiting.exists() or machine.alarms.active().filter(data_problem=True).exists():
+            if waiting.exists() or machine.alarms.active_data_problem():
                 continue
             if unreported.filter(id=feed.id).update(reported=True):
                 since = feed.latest_at or timezone.now()

@@ -57,7 +57,7 @@ class Feed(models.Model):
     latest_verdict = models.CharField(max_length=10, blank=True)
     trend = models.JSONField(default=list)  # the latest scores, oldest first
     threshold = models.FloatField(null=True)
-    arrivals = models.JSONField(default=list)  # of the latest live clips, as POSIX times
+    arrivals = models.JSONField(default=list)  # of the latest clips sent in, as POSIX times
     overdue_at = models.DateTimeField(null=True)
     reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
 
@@ -106,6 +106,12 @@ class Prediction(models.Model):
 class AlarmQuerySet(models.QuerySet["Alarm"]):
     def active(self) -> "AlarmQuerySet":
         return self.filter(ended_at=None)
+
+    def active_data_problem(self) -> "Alarm | None":
+        return self.active().filter(data_problem=True).first()
+
+    def unseen(self) -> "AlarmQuerySet":
+        return self.filter(seen_at=None)
 
     def in_state(self, state: str) -> "AlarmQuerySet":
         active, closed = state == Alarm.State.ACTIVE, state == Alarm.State.CLOSED

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from detection import alarms, deployments, feeds, watching
 from detection.models import ModelVersion, Prediction
 from ml_core import results
-from ml_core.results import FLAGGED, Verdict
+from ml_core.results import Verdict
 from ml_core.sound import reading
 from plant import events, jobs, machines
 from plant.models import Capture
@@ -41,17 +41,16 @@ def record(
     machines.lock(capture.machine_id)
     if not Capture.objects.filter(id=capture.id, verdict="").exists():
         return
-    judged = [window for window in windows if window.score is not None]
-    worst = max(judged, key=lambda w: (w.verdict in FLAGGED, w.score), default=windows[0])
+    worst = max(windows, key=lambda window: window.severity)
     capture.status, capture.error = Capture.Status.SCORED, ""
     capture.verdict, capture.faults, capture.score = worst.verdict, list(worst.faults), worst.score
-    capture.usable_windows = len(judged)
+    capture.usable_windows = sum(window.score is not None for window in windows)
     capture.save()
 
     predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
     if not capture.imported:
-        feeds.note(capture, predictions)
-        watching.watch(capture, predictions)
+        feed = feeds.note(capture, predictions)
+        watching.watch(capture, predictions, feed)
     events.publish(events.Topic.CAPTURE, capture.id)
 
 
@@ -65,7 +64,7 @@ def give_up(capture_id: int, why: str) -> None:
     capture.error = why.replace(str(capture.path), capture.name)
     capture.save(update_fields=["status", "error"])
     events.publish(events.Topic.CAPTURE, capture.id)
-    if not capture.imported and not machine.alarms.active().filter(data_problem=True).exists():
+    if not capture.imported and not machine.alarms.active_data_problem():
         alarms.raise_data_problem(machine, _("a clip could not be scored"), capture.recorded_at)
 
 
@@ -73,8 +72,9 @@ def give_up(capture_id: int, why: str) -> None:
 def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
     machine = machines.lock(capture.machine_id)
     Capture.objects.filter(id=capture.id).update(usable_windows=usable_windows)
-    if not capture.imported and not feeds.note(capture, []).overdue:
-        for problem in machine.alarms.active().filter(data_problem=True):
+    if not capture.imported:
+        feed = feeds.note(capture, [])
+        if not feed.overdue and (problem := machine.alarms.active_data_problem()):
             alarms.return_to_normal(problem, capture.recorded_at)
     jobs.enqueue(LEARN, machine.id)
 

@@ -1,6 +1,5 @@
 """Applying the rules of an episode to a capture's new predictions."""
 
-from collections import deque
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -14,7 +13,7 @@ from plant.models import Capture
 LIVE = timedelta(minutes=10)
 
 
-def watch(capture: Capture, predictions: Sequence[Prediction]) -> None:
+def watch(capture: Capture, predictions: Sequence[Prediction], feed: Feed) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
     others = capture.machine.predictions.filter(history=False).exclude(capture=capture)
     end = predictions[-1].end
@@ -22,25 +21,34 @@ def watch(capture: Capture, predictions: Sequence[Prediction]) -> None:
     overtaken = later.exists()
     if overtaken and capture.received_at - end >= LIVE:
         return
-    _watch_for_faults(predictions, earlier, later)
+    recent = list(earlier[: episodes.LOOK_BACK])[::-1]
+    data_problem = capture.machine.alarms.active_data_problem()
+    _watch_for_faults(
+        predictions,
+        before=_neighbours(earlier)[::-1],
+        after=_neighbours(later) if overtaken else [],
+        previous=recent[-1] if recent else None,
+        interrupted=data_problem is not None,
+    )
     if not overtaken:
-        _watch_the_data(predictions, earlier)
+        _watch_the_data(predictions, recent, data_problem, feed)
 
 
 def _watch_for_faults(
-    predictions: Sequence[Prediction], earlier: QuerySet[Prediction], later: QuerySet[Prediction]
+    predictions: Sequence[Prediction],
+    *,
+    before: list[Prediction],
+    after: list[Prediction],
+    previous: Prediction | None,
+    interrupted: bool,
 ) -> None:
-    active = predictions[0].machine.alarms.active()
-    alarm = active.filter(data_problem=False).first()
-    before = deque(_neighbours(earlier)[::-1], episodes.LOOK_BACK)
-    after = _neighbours(later)
-    previous = earlier.first()
+    alarm = predictions[0].machine.alarms.active().filter(data_problem=False).first()
     alone = len(predictions) == 1 and episodes.cannot_wait(previous, predictions[0])
-    if active.filter(data_problem=True).exists():
+    if interrupted:
         previous = None  # nothing is known of the time since
 
     for new in predictions:
-        evidence = episodes.onset(list(before), new, after if new is predictions[-1] else ())
+        evidence = episodes.onset(before, new, after if new is predictions[-1] else ())
         if evidence or alone:
             alarm = _add_evidence(alarm, evidence or [new], new)
         elif alarm and episodes.count_normal_time(alarm, previous, new):
@@ -72,18 +80,17 @@ def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Pred
     return alarm
 
 
-def _watch_the_data(predictions: Sequence[Prediction], earlier: QuerySet[Prediction]) -> None:
-    machine = predictions[0].machine
-    alarm = machine.alarms.active().filter(data_problem=True).first()
+def _watch_the_data(
+    predictions: Sequence[Prediction], recent: list[Prediction], alarm: Alarm | None, feed: Feed
+) -> None:
     # A clip from someone's hand says nothing of the recorder.
-    stopped = alarm and Feed.objects.get(machine=machine).overdue
-    recent = deque(list(earlier[: episodes.LOOK_BACK])[::-1], episodes.LOOK_BACK)
+    stopped = alarm is not None and feed.overdue
     for new in predictions:
         recent.append(new)
-        lost = episodes.data_is_lost(list(recent))
+        lost = episodes.data_is_lost(recent)
         if new.verdict == Verdict.NO_DATA:
             if lost and not alarm:
-                alarm = alarms.raise_data_problem(machine, new.problem, new.start)
+                alarm = alarms.raise_data_problem(new.machine, new.problem, new.start)
         elif alarm and not lost and not stopped:
             alarms.return_to_normal(alarm, new.end)
             alarm = None

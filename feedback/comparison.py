@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from detection import deployments
-from detection.models import Deployment
+from detection.models import Deployment, ModelVersion
 from feedback import datasets
 from feedback.models import Label, TrainingRun
 from ml_core.results import FLAGGED, Verdict
+from plant.models import Machine
 
 if TYPE_CHECKING:
     from ml_core.model import Model
@@ -59,19 +60,21 @@ class Case:
 def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
     # Healthy clips that the candidate learned from prove nothing, unless they once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
+    deployed = Deployment.objects.filter(machine__name__in=candidate.machines)
+    versions = {d.machine: d.version for d in deployed.select_related("machine", "version")}
     cases = []
     for held_out, labels in ((True, dataset.held_out), (False, replayed)):
         for label in labels:
-            version = deployments.live_version(label.machine, label.kind)
-            if version is None or label.machine.name not in candidate.machines:
+            if not (version := versions.get(label.machine)):
                 continue
             live, new = _replay(deployments.load(version.folder), label), _replay(candidate, label)
             if live and new:
                 cases.append(_case(label, held_out, live, new))
-    recent = _recent(candidate)
-    deployed = Deployment.objects.filter(machine__name__in=candidate.machines)
-    against = set(deployed.values_list("version", flat=True))
-    return {**judge(cases, candidate.miss_cost), "recent": recent, "against": sorted(against)}
+    return {
+        **judge(cases, candidate.miss_cost),
+        "recent": _recent(candidate, versions),
+        "against": sorted({version.id for version in versions.values()}),
+    }
 
 
 def judge(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
@@ -128,19 +131,17 @@ def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
     return {**counts, "live": of("live"), "candidate": of("candidate")}
 
 
-def _recent(candidate: "Model") -> dict[str, int]:
+def _recent(candidate: "Model", versions: dict[Machine, ModelVersion]) -> dict[str, int]:
     """How many of the latest clips that raised no alarm each version flags.
 
     No one has labelled them, so they gate nothing; but they show a candidate that would nag.
     """
     counts = {"clips": 0, "live": 0, "candidate": 0}
-    live = Deployment.objects.filter(machine__name__in=candidate.machines)
-    for deployment in live.select_related("machine", "version"):
-        machine = deployment.machine
+    for machine, version in versions.items():
         quiet = machine.predictions.filter(
             history=False, alarm=None, score__isnull=False, capture__excerpts=None
         )
-        models = {"live": deployments.load(deployment.version.folder), "candidate": candidate}
+        models = {"live": deployments.load(version.folder), "candidate": candidate}
         for past in quiet.select_related("capture")[:RECENT_CLIPS]:
             counts["clips"] += 1
             for side, model in models.items():

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Dataset:
     learned: list[Label]
     held_out: list[Label]
 
-    @property
+    @cached_property
     def hash(self) -> str:
         """Of what the labels say about which sound, whichever side of the split they fall."""
         said = sorted(
@@ -34,9 +35,8 @@ class Dataset:
 
 def freeze(run: TrainingRun) -> Dataset:
     accepted = (
-        Label.objects.accepted()
+        Label.objects.teaching()
         .filter(kind=run.kind, machine__in=run.machines.all())
-        .exclude(statement=Label.Statement.SENSOR)  # says nothing of the machine
         .select_related("machine", "review")
         .prefetch_related("faults", "excerpts__capture")
         .order_by("id")

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 from feedback import labels, learning
 from feedback.models import Excerpt, Label
 from ml_core.errors import Refusal
-from ml_core.examples import Example
+from ml_core.examples import Example, canonical
 from ml_core.sound import reading
 from plant import audit, captures, events, files, jobs, machines, people
 from plant.models import Action, Capture, Machine, Role, User
@@ -71,7 +71,7 @@ def import_examples(
     spellings: dict[str, str] = {}
     for example in track(examples):
         clip = _inspect(example)
-        name = spellings.setdefault(" ".join(example.machine.lower().split()), example.machine)
+        name = spellings.setdefault(canonical(example.machine), example.machine)
         twin = clips[name].setdefault(clip.sha256, clip)
         if twin.classes != clip.classes:
             raise Refusal(

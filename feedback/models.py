@@ -67,6 +67,10 @@ class LabelQuerySet(models.QuerySet["Label"]):
     def accepted(self) -> "LabelQuerySet":
         return self.filter(withdrawn_at=None)
 
+    def teaching(self) -> "LabelQuerySet":
+        """Those that training reads. A microphone's problem says nothing of the machine."""
+        return self.accepted().exclude(statement=Label.Statement.SENSOR)
+
     def tally(self) -> list[tuple[str, int]]:
         """How many episodes there are of each class."""
         counts = self.order_by().values_list("statement", "faults__name").annotate(Count("id"))

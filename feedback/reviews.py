@@ -95,7 +95,7 @@ def send_back(review: Review, *, by: User, note: str) -> None:
     _move(review, State.PENDING, State.RETURNED, by, note)
     if not review.note:
         raise Refusal(_("Add a note, so that %(name)s knows why.") % {"name": review.author})
-    review.alarm.seen_at = review.alarm.seen_by = None
+    alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.RETURNED, by=by, detail=review.note)
 
 
@@ -108,7 +108,7 @@ def withdraw(review: Review, *, by: User, note: str) -> None:
         raise Refusal(_("Say why the answer was wrong."))
     Label.objects.filter(review=review).update(withdrawn_at=timezone.now())
     review.alarm.confirmed = False
-    review.alarm.seen_at = review.alarm.seen_by = None
+    alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
 
 

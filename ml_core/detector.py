@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -19,7 +19,6 @@ Progress = Callable[[float, str], None]  # the share done, and a short phrase
 class Job:
     """How to fit, and where to report."""
 
-    miss_cost: float = 10.0
     seed: int = 0
     device: str = "auto"
     progress: Progress = lambda share, phrase: None
@@ -31,7 +30,7 @@ class Job:
         def progress(share: float, phrase: str) -> None:
             self.progress(start + share * (end - start), phrase)
 
-        return Job(self.miss_cost, self.seed, self.device, progress, self.notes)
+        return replace(self, progress=progress)
 
 
 @dataclass(frozen=True)

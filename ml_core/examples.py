@@ -21,3 +21,8 @@ class Example:
     labels: tuple[str, ...]  # (NORMAL,), (BACKGROUND,), (DISTURBANCE,) or fault names
     episode: str  # examples of one episode are near copies, and never split across folds
     span: Span | None = None  # None for the whole file
+
+
+def canonical(name: str) -> str:
+    """A name as it is compared, whatever its letter case and spacing."""
+    return " ".join(name.lower().split())

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ml_core.errors import Refusal
-from ml_core.examples import BACKGROUND, NORMAL, RESERVED, Example
+from ml_core.examples import BACKGROUND, NORMAL, RESERVED, Example, canonical
 from ml_core.language import gettext as _
 
 SOUND_SUFFIXES = frozenset(
@@ -23,9 +23,11 @@ def scan(folder: Path) -> list[Example]:
     if not folder.is_dir():
         raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
     places = {path: path.relative_to(folder) for path in files}
-    if _tidy(folder.absolute().name) == NORMAL and all(len(p.parts) == 1 for p in places.values()):
+    if canonical(folder.absolute().name) == NORMAL and all(
+        len(p.parts) == 1 for p in places.values()
+    ):
         places = {path: NORMAL / place for path, place in places.items()}
-    labelled = any(_tidy(place.parent.name) == NORMAL for place in places.values())
+    labelled = any(canonical(place.parent.name) == NORMAL for place in places.values())
     return [
         Example(
             id=place.as_posix(),
@@ -72,7 +74,7 @@ def _is_sound(path: Path) -> bool:
 
 
 def _labels(path: Path, folder_name: str) -> tuple[str, ...]:
-    labels = sorted({_tidy(part) for part in folder_name.split("+")} - {""})
+    labels = sorted({canonical(part) for part in folder_name.split("+")} - {""})
     if not labels:
         raise Refusal(
             _("%(name)s: this file has no label; move it to `normal` or to a fault's folder.")
@@ -83,7 +85,3 @@ def _labels(path: Path, folder_name: str) -> tuple[str, ...]:
             _("%(name)s: only faults can be joined with +; rename its folder.") % {"name": path}
         )
     return (BACKGROUND,) if labels == ["unknown"] else tuple(labels)
-
-
-def _tidy(name: str) -> str:
-    return " ".join(name.lower().split())

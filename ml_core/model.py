@@ -72,7 +72,7 @@ class Model:
         """Why the worst window of the file, or of a span of it, got its score."""
         self._require(machine)
         judged = ((self.judge(machine, window), window) for window in reading.windows(path, span))
-        prediction, window = max(judged, key=lambda pair: _severity(pair[0]))
+        prediction, window = max(judged, key=lambda pair: pair[0].severity)
         if prediction.score is None:
             message = _("%(name)s: there is nothing to explain, because %(problem)s.")
             raise Refusal(message % {"name": path, "problem": prediction.problem})
@@ -105,7 +105,7 @@ def fit(
     registry.choose(method, labelled=True)  # refuse a wrong name before reading anything
     if not 0 < miss_cost < math.inf:
         raise Refusal(_("The cost of a miss must be a number above zero."))
-    job = Job(miss_cost, seed, device)
+    job = Job(seed, device)
     job = replace(job, progress=progress or job.progress)
     data = gather(examples, job.part(0, 0.1))
     name = registry.choose(method, labelled=bool(data.labelled))
@@ -142,7 +142,3 @@ def warm_up(explain: bool, device: str = "auto") -> None:
         from ml_core import shapley
 
         shapley.attribute(lambda masks: masks.mean(axis=(1, 2)), (2, 2), evaluations=8, seed=0)
-
-
-def _severity(prediction: Prediction) -> float:
-    return -1.0 if prediction.score is None else prediction.score

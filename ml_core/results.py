@@ -37,6 +37,11 @@ class Prediction:
     disturbance: bool = False  # flagged, but like the disturbances that people have labelled
     problem: str = ""  # why there is no data, as a short phrase
 
+    @property
+    def severity(self) -> float:
+        """Orders a recording's windows; one with no data comes below any that was judged."""
+        return -1.0 if self.score is None else self.score
+
 
 @dataclass(frozen=True)
 class Picture:

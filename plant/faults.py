@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from ml_core.examples import RESERVED
+from ml_core.examples import RESERVED, canonical
 from plant.models import FaultType
 
 MAX_LENGTH = 60
@@ -14,7 +14,7 @@ MAX_AT_ONCE = 20
 
 def tidy(names: Iterable[str]) -> list[str]:
     """Names as they are stored, so that `Bearing  Wear` and `bearing wear` are one fault."""
-    tidied = sorted({" ".join(name.lower().split()) for name in names} - {""})
+    tidied = sorted({canonical(name) for name in names} - {""})
     if len(tidied) > MAX_AT_ONCE:
         raise Refusal(_("Name at most %(limit)d faults at once.") % {"limit": MAX_AT_ONCE})
     for name in tidied:

@@ -1,7 +1,7 @@
 """The queue, and one alarm's page."""
 
 from django.contrib import messages
-from django.db.models import F, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -47,16 +47,15 @@ def alarm(request: Request, id: int) -> HttpResponse:
             messages.success(request, _act(request, alarm))
             return redirect("alarm", id)
 
-    alarm.refresh_from_db()
-    flagged = alarm.evidence.select_related("capture")
+    if request.method == "POST":  # refused, so forget what it began to change
+        alarm.refresh_from_db()
     review = alarm.reviews.select_related("author", "decided_by").first()
-    unseen = Alarm.objects.listed().filter(seen_at=None).exclude(id=id)
+    unseen = Alarm.objects.unseen().exclude(id=id)
     context = {
         "alarm": alarm,
         "evidence": evidence.of(alarm.shown) if alarm.shown else None,
-        "flagged": flagged[:CLIPS_SHOWN],
-        "flagged_count": flagged.count(),
-        "seen_through": flagged.aggregate(id=Max("id"))["id"],
+        "flagged": alarm.evidence.all()[:CLIPS_SHOWN],
+        **alarm.evidence.aggregate(flagged_count=Count("id"), seen_through=Max("id")),
         "review": review,
         "answered": review and review.state in Review.STANDING,
         "history": audit.history_of(alarm),

@@ -19,7 +19,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         return {}
     return {
         "frame": {
-            "unseen": Alarm.objects.listed().filter(seen_at=None).count(),
+            "unseen": Alarm.objects.unseen().count(),
             "waiting": Review.objects.filter(state=Review.State.PENDING).count(),
             "stopped": workers.stopped_queues(),
             "starting": time.monotonic() < STARTED + START_UP_S,

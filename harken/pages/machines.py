@@ -36,7 +36,7 @@ def plant(request: Request) -> HttpResponse:
     context = {
         "areas": areas,
         "counts": [(state, states.count(state)) for state in status.State if state in states],
-        "alarms": with_summaries(Alarm.objects.listed().filter(seen_at=None).by_urgency())[:5],
+        "alarms": with_summaries(Alarm.objects.unseen().by_urgency())[:5],
     }
     return render(request, "plant.html", context)
 

@@ -22,7 +22,7 @@ def models(request: Request) -> HttpResponse:
         if request.method == "POST":
             return redirect("run", runs.start(Kind.SOUND, by=request.user).id)
 
-    teaching = Label.objects.accepted().exclude(statement=Label.Statement.SENSOR)
+    teaching = Label.objects.teaching()
     unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
         held_out_by__version__deployments__isnull=False
     )

@@ -92,7 +92,7 @@ class Classifier(Baseline):
         weights = calibration.fit_weights(
             np.concatenate(inputs), np.concatenate(truths), PRIOR_WEIGHTS, PRIOR_DOUBT
         )
-        odds = [(found @ weights[:-1] + weights[-1]).max(axis=1) for found in healthy]
+        odds = [_log_odds(found, weights).max(axis=1) for found in healthy]
         return weights, np.concatenate([np.empty(0), *odds])
 
     def score(self, machine: str, batch: Batch) -> Evidence:
@@ -105,8 +105,7 @@ class Classifier(Baseline):
         fault_odds = []
         classes: dict[str, np.ndarray] = {}
         for likeness in self.likenesses[machine]:
-            inputs = _inputs(likeness, spectra, logits, self.outputs)
-            log_odds = inputs @ self.weights[:-1] + self.weights[-1]  # (window, class)
+            log_odds = _log_odds(_inputs(likeness, spectra, logits, self.outputs), self.weights)
             # Missing a disturbance costs nothing, so teaching one must never flag more clips.
             by_label = zip(likeness.labels, log_odds.T, strict=True)
             fault_odds += [odds for label, odds in by_label if label != DISTURBANCE]
@@ -166,3 +165,8 @@ def _inputs(
     heard = np.column_stack([by_label[label] for label in likeness.labels])
     amounts = likeness.amounts(spectra).clip(-0.5, 1.5)
     return np.stack([SURE_LOGIT * np.tanh(heard / SURE_LOGIT), amounts], axis=2)
+
+
+def _log_odds(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(window, class)."""
+    return inputs @ weights[:-1] + weights[-1]
