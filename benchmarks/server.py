@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,8 @@ from typing import Any
 import numpy as np
 import psutil
 
+from benchmarks import report
+from benchmarks.timing import seconds
 from harken.demo import cast
 from tests.live.installation import Installation, chromium, send, until
 
@@ -20,13 +21,12 @@ BURST = 500
 def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         harken = Installation(Path(folder))
-        figures = {"first start to /healthz": f"{_seconds(harken.start):.1f} s"}
+        figures = {"first start to /healthz": f"{seconds(harken.start):.1f} s"}
         try:
             figures |= _measure(harken, (data / "mimii").resolve())
         finally:
             harken.stop()
-    for name, figure in figures.items():
-        print(f"{name:<52}{figure}")
+    report.table("The server", ["", "measured"], figures.items())
 
 
 def _measure(harken: Installation, examples: Path) -> dict[str, str]:
@@ -43,10 +43,10 @@ def _measure(harken: Installation, examples: Path) -> dict[str, str]:
         id = api.post("training-runs/", json={"kind": "sound"}).json()["id"]
         until(lambda: api.get(f"training-runs/{id}/").json()["model_version"], seconds=900)
 
-    figures = {"import to live baselines": f"{_seconds(commission):.1f} s"}
+    figures = {"import to live baselines": f"{seconds(commission):.1f} s"}
     until(lambda: not count("captures/?status=queued"))
     figures |= _latencies(harken, api, examples)
-    figures["retraining, with the comparison"] = f"{_seconds(retrain):.0f} s"
+    figures["retraining, with the comparison"] = f"{seconds(retrain):.0f} s"
 
     player = cast.of(examples)[0]
     clip = player.healthy[0].path.read_bytes()
@@ -56,9 +56,7 @@ def _measure(harken: Installation, examples: Path) -> dict[str, str]:
             send(api, player.name, clip, recorded_at=f"2024-01-01T00:00:00.{number:06}Z")
         until(lambda: not count("captures/?status=queued"))
 
-    figures["clips accepted and scored, from one sender"] = (
-        f"{BURST / _seconds(burst):.0f} a second"
-    )
+    figures["clips accepted and scored, from one sender"] = f"{BURST / seconds(burst):.0f} a second"
 
     processes = [psutil.Process(harken.process.pid), *harken.children()]
     time.sleep(5)
@@ -108,9 +106,3 @@ def _latencies(harken: Installation, api: Any, examples: Path) -> dict[str, str]
 
 def _now() -> str:
     return datetime.now(UTC).isoformat()
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
