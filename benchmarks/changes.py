@@ -52,5 +52,5 @@ def hiss(db: float) -> Change:
 def altered(example: Example, change: Change, rng: np.random.Generator) -> Iterator[Example]:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "clip.wav"
-        soundfile.write(path, change(read(example.path), rng), RATE_HZ, "FLOAT")
-        yield replace(example, path=path)
+        soundfile.write(path, change(read(example.source), rng), RATE_HZ, "FLOAT")
+        yield replace(example, source=path)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ml_core import folders
 from ml_core.examples import NORMAL, Example
-from ml_core.model import Model
 from ml_core.results import FLAGGED, Prediction
+from ml_core.sound.model import SoundModel
 
 SLIDER_TRAINING = 60
 
@@ -46,10 +46,10 @@ def faulty(examples: list[Example]) -> list[Example]:
     return [example for example in examples if example.labels != (NORMAL,)]
 
 
-def predict(model: Model, example: Example) -> Prediction:
-    (prediction,) = model.predict(example.machine, example.path)
+def predict(model: SoundModel, example: Example) -> Prediction:
+    (prediction,) = model.predict(example.machine, example.source)
     return prediction
 
 
-def flags(model: Model, example: Example) -> bool:
+def flags(model: SoundModel, example: Example) -> bool:
     return predict(model, example).verdict in FLAGGED

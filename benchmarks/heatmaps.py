@@ -50,7 +50,7 @@ def run(data: Path) -> None:
 
 
 def _explain(fitted: model.Model, example: Example, seed: int = 0) -> Explanation:
-    return fitted.explain(example.machine, example.path, seed=seed)
+    return fitted.explain(example.machine, example.source, seed=seed)
 
 
 def _error(found: Explanation) -> float:

@@ -53,5 +53,5 @@ def print_table(title: str, flags: dict[str, list[bool]], truth: list[bool]) -> 
 def _network_flags(fitted: model.Model, example: Example) -> bool:
     classifier = fitted.detector
     assert isinstance(classifier, Classifier)
-    batch = hear(next(windows(example.path))).batch(classifier.mel_rows(example.machine))
+    batch = hear(next(windows(example.source))).batch(classifier.mel_rows(example.machine))
     return bool(classifier.logits(example.machine, batch)[0, 1:].max() > 0)

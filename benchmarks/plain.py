@@ -15,7 +15,7 @@ def summarise(examples: list[Example]) -> np.ndarray:
     rows = []
     for example in examples:
         mels = librosa.feature.melspectrogram(
-            y=read(example.path), sr=RATE_HZ, n_fft=1024, hop_length=512, n_mels=64
+            y=read(example.source), sr=RATE_HZ, n_fft=1024, hop_length=512, n_mels=64
         )
         db = librosa.power_to_db(mels, top_db=None)
         rows.append(np.concatenate([db.mean(axis=1), db.std(axis=1), db.max(axis=1)]))

@@ -68,7 +68,9 @@ def run(data: Path) -> None:
             for group, examples in groups.items():
                 for example in examples:
                     for name, write in WRITERS.items():
-                        write(path, read(example.path))
-                        flags[name][group].append(clips.flags(fitted, replace(example, path=path)))
+                        write(path, read(example.source))
+                        flags[name][group].append(
+                            clips.flags(fitted, replace(example, source=path))
+                        )
     rows = [[name, *map(report.share, columns.values())] for name, columns in flags.items()]
     report.table("Other recordings: share flagged", ["clip", *flags["as learned"]], rows)

@@ -28,16 +28,18 @@ def run(data: Path) -> None:
     report.table("Training on all of the MIMII sample", ["", "clips", "seconds"], rows)
 
     with TemporaryDirectory() as folder:
-        as_wav = [replace(each, path=Path(folder) / f"{n}.wav") for n, each in enumerate(examples)]
+        as_wav = [
+            replace(each, source=Path(folder) / f"{n}.wav") for n, each in enumerate(examples)
+        ]
         for flac, wav in zip(examples, as_wav, strict=True):
-            soundfile.write(wav.path, read(flac.path), RATE_HZ)
+            soundfile.write(wav.source, read(flac.source), RATE_HZ)
         rows = [*_verdicts("FLAC", examples, models), *_verdicts("WAV", as_wav, models)]
     report.table("File to verdict, one thread", ["", "file", "median ms", "speed"], rows)
 
 
 def _verdicts(format: str, examples: list[Example], models: dict[str, model.Model]) -> list[list]:
     recipe = published.Recipe()
-    contenders = {"published recipe": lambda example: recipe.verdict(example.path)}
+    contenders = {"published recipe": lambda example: recipe.verdict(example.source)}
     contenders |= {name: partial(clips.flags, fitted) for name, fitted in models.items()}
     times: dict[str, list[float]] = {name: [] for name in contenders}
     with one_thread():

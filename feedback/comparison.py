@@ -154,7 +154,7 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
     judged = [
         window
         for example in datasets.examples([label])
-        for window in model.predict(example.machine, example.path, example.span)
+        for window in model.predict(example.machine, example.source, example.span)
         if window.verdict != Verdict.NO_DATA
     ]
     if not judged:

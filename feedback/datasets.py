@@ -70,7 +70,7 @@ def _examples_of(label: Label) -> list[Example]:
     return [
         Example(
             id=str(excerpt.capture_id),
-            path=excerpt.capture.path,
+            source=excerpt.capture.path,
             machine=label.machine.name,
             labels=label.classes,
             episode=label.episode,

@@ -81,7 +81,7 @@ def import_examples(
     plant = {name: machines.find(name) or machines.described(name) for name in clips}
     for of_machine in clips.values():
         for clip in of_machine.values():
-            files.keep(clip.example.path, clip.sha256)
+            files.keep(clip.example.source, clip.sha256)
 
     report = Report(machines=list(plant.values()))
     with transaction.atomic():
@@ -96,13 +96,13 @@ def import_examples(
 
 
 def _inspect(example: Example) -> Clip:
-    duration_s = reading.probe(example.path, example.id)
+    duration_s = reading.probe(example.source, example.id)
     classes: tuple[str, ...] = ()
     if example.labels:
         statement, faults = labels.split(example.labels)
         classes = tuple(faults) or (statement,)
-    usable = sum(not problem for _span, problem in reading.survey(example.path))
-    return Clip(example, classes, files.digest(example.path), duration_s, usable)
+    usable = sum(not problem for _span, problem in reading.survey(example.source))
+    return Clip(example, classes, files.digest(example.source), duration_s, usable)
 
 
 def _store(machine: Machine, clips: Sequence[Clip], report: Report, by: User | None) -> None:

@@ -14,6 +14,8 @@ from harken import __version__
 from ml_core.errors import Refusal
 from ml_core.registry import METHODS
 
+MAX_WINDOW = 3600
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -32,8 +34,16 @@ def seed(text: str) -> int:
     return int(text)
 
 
+def rows(text: str) -> int:
+    if not 1 <= int(text) <= MAX_WINDOW:
+        raise argparse.ArgumentTypeError(_("must be from 1 to %d") % MAX_WINDOW)
+    return int(text)
+
+
 def parser() -> Parser:
-    harken = Parser(prog="harken", description=_("Watches a plant's machines by their sound."))
+    harken = Parser(
+        prog="harken", description=_("Watches a plant's machines by sound and sensor readings.")
+    )
     harken.add_argument("--version", action="version", version=f"harken {__version__}")
     commands = harken.add_subparsers(required=True, metavar="COMMAND")
 
@@ -73,8 +83,17 @@ def parser() -> Parser:
         metavar="C",
         help=_("in false alarms; 10 by default"),
     )
-    predict = command("predict", "offline:predict", _("print a JSON verdict for each clip"))
-    explain = command("explain", "offline:explain", _("write each clip's heatmap as HTML and JSON"))
+    fit.add_argument("--window", type=rows, metavar="ROWS", help=_("of readings in one verdict"))
+    for learner in (fit, imports):
+        learner.add_argument(
+            "--context",
+            action="append",
+            default=[],
+            metavar="CHANNEL",
+            help=_("a condition to judge by, such as speed, load or ambient; may be repeated"),
+        )
+    predict = command("predict", "offline:predict", _("print a JSON verdict for each window"))
+    explain = command("explain", "offline:explain", _("write each file's heatmap as HTML and JSON"))
     explain.add_argument("--out", type=Path, required=True, metavar="DIR")
     for reader in (predict, explain):
         reader.add_argument("model", type=Path)
@@ -82,6 +101,14 @@ def parser() -> Parser:
         reader.add_argument("--machine", metavar="NAME", help=_("if the model has several"))
     for seeded in (fit, explain):
         seeded.add_argument("--seed", type=seed, default=0, metavar="N")
+
+    preview = command("preview", "preview:run", _("print a table as Harken reads it"))
+    preview.add_argument("file", type=Path, help=_("CSV, TSV, xlsx or Parquet"))
+    for reader in (imports, fit, predict, explain, preview):
+        reader.add_argument(
+            "--timezone", default="UTC", metavar="ZONE", help=_("of times that name none; UTC")
+        )
+        reader.add_argument("--date-order", choices=["dmy", "mdy"], help=_("if 01/02 is unclear"))
     return harken
 
 

@@ -1,7 +1,7 @@
 """What training reads: labelled stretches of one machine's data."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Generic, TypeVar
 
 NORMAL = "normal"
 BACKGROUND = "background"  # not normal, and of no known class
@@ -10,17 +10,19 @@ RESERVED = frozenset({NORMAL, BACKGROUND, DISTURBANCE, "unknown"})
 
 MIN_HEALTHY = 8  # the fewest healthy windows that a baseline is learned from
 
-Span = tuple[float, float]  # seconds from the start of a file
+# Seconds from the start of a clip. For readings, seconds since 1970, or else row numbers.
+Span = tuple[float, float]
+Source = TypeVar("Source")  # a clip's Path, or Readings
 
 
 @dataclass(frozen=True)
-class Example:
+class Example(Generic[Source]):
     id: str  # the caller's name for the file, kept in the model in place of its path
-    path: Path
+    source: Source
     machine: str
     labels: tuple[str, ...]  # (NORMAL,), (BACKGROUND,), (DISTURBANCE,) or fault names
     episode: str  # examples of one episode are near copies, and never split across folds
-    span: Span | None = None  # None for the whole file
+    span: Span | None = None  # None for all of it
 
 
 def canonical(name: str) -> str:

@@ -31,7 +31,7 @@ def scan(folder: Path) -> list[Example]:
     return [
         Example(
             id=place.as_posix(),
-            path=path,
+            source=path,
             machine="/".join(place.parts[:-2]) if labelled else "",
             labels=_labels(path, place.parent.name) if labelled else (),
             episode=place.as_posix(),

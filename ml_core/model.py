@@ -1,33 +1,67 @@
 """Fitting, loading and using a model: the calls that the commands and the workers share."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 
 from ml_core import decision, registry, storage
 from ml_core.detector import Job, Progress
 from ml_core.errors import Refusal
-from ml_core.examples import RESERVED, Example, Span
+from ml_core.examples import RESERVED, Example, Source, Span
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
-from ml_core.results import Explanation, Kind, Prediction, Verdict
-from ml_core.sound import reading
-from ml_core.sound.baseline import Baseline
-from ml_core.sound.features import Batch, hear
-from ml_core.sound.training_set import gather
+from ml_core.results import Explanation, Kind, Prediction
 
 
 @dataclass(frozen=True)
-class Model:
+class Recipe:
+    """What a person may choose about a model."""
+
+    method: str = "auto"
+    miss_cost: float = 10.0
+    window: int | None = None  # rows of readings in one verdict
+    context: Mapping[str, Collection[str]] = field(default_factory=dict)  # channels, by machine
+
+
+@dataclass(frozen=True)
+class Model(ABC, Generic[Source]):
+    kind: ClassVar[Kind]
+
     method: str  # the detector's name in the registry
-    detector: Baseline  # or a classifier, which is a baseline with more on top
+    detector: Any
     miss_cost: float
     seed: int
-    dataset: str  # a hash of the sound and the labels that it learned from
+    dataset: str  # a hash of the data and the labels that it learned from
     notes: list[str]  # what could not be learned, in plain sentences
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def warm_up(cls, device: str) -> None: ...
+
+    @abstractmethod
+    def preprocessing(self) -> dict[str, Any]:
+        """What the manifest says of the data that it takes."""
+
+    @abstractmethod
+    def predict(
+        self, machine: str, source: Source, span: Span | None = None
+    ) -> Iterator[Prediction]:
+        """One prediction for each window of the source, or of a span of it."""
+
+    @abstractmethod
+    def explain(
+        self, machine: str, source: Source, span: Span | None = None, seed: int = 0
+    ) -> Explanation:
+        """Why the worst window of the source, or of a span of it, got its score."""
 
     @property
     def machines(self) -> list[str]:
@@ -40,7 +74,7 @@ class Model:
     def save(self, folder: Path) -> None:
         packed = self.detector.save()
         manifest = {
-            "kind": Kind.SOUND,
+            "kind": self.kind,
             "method": self.method,
             "machines": self.machines,
             "faults": self.faults,
@@ -49,43 +83,12 @@ class Model:
             "seed": self.seed,
             "dataset": self.dataset,
             "notes": self.notes,
-            "rate_hz": reading.RATE_HZ,
+            **self.preprocessing(),
             "detector": packed.tree,
         }
         storage.write(folder, manifest, packed.arrays)
 
-    def predict(self, machine: str, path: Path, span: Span | None = None) -> Iterator[Prediction]:
-        """One prediction for each window of the file, or of a span of it."""
-        self._require(machine)
-        return (self.judge(machine, window) for window in reading.windows(path, span))
-
-    def judge(self, machine: str, window: reading.Window) -> Prediction:
-        if window.problem:
-            return Prediction(*window.span, Verdict.NO_DATA, problem=window.problem)
-        batch = hear(window).batch(self.detector.mel_rows(machine))
-        evidence = self.detector.score(machine, batch)
-        return decision.decide(evidence, self.miss_cost, [window.span])[0]
-
-    def explain(
-        self, machine: str, path: Path, span: Span | None = None, seed: int = 0
-    ) -> Explanation:
-        """Why the worst window of the file, or of a span of it, got its score."""
-        self._require(machine)
-        judged = ((self.judge(machine, window), window) for window in reading.windows(path, span))
-        prediction, window = max(judged, key=lambda pair: pair[0].severity)
-        if prediction.score is None:
-            message = _("%(name)s: there is nothing to explain, because %(problem)s.")
-            raise Refusal(message % {"name": path, "problem": prediction.problem})
-
-        from ml_core.sound.explanation import explain  # shap takes seconds to import
-
-        def score(batch: Batch) -> np.ndarray:
-            return decision.scores(self.detector.score(machine, batch), self.miss_cost)
-
-        healthy, mel_rows = self.detector.machines[machine], self.detector.mel_rows(machine)
-        return explain(window, prediction, score, healthy, mel_rows=mel_rows, seed=seed)
-
-    def _require(self, machine: str) -> None:
+    def require(self, machine: str) -> None:
         if machine not in self.detector.machines:
             message = _('This model does not know the machine "%(machine)s"; it knows %(known)s.')
             known = ", ".join(f'"{name}"' for name in self.machines)
@@ -95,33 +98,31 @@ class Model:
 def fit(
     examples: Sequence[Example],
     *,
-    method: str = "auto",
-    miss_cost: float = 10.0,
+    kind: str = Kind.SOUND,
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
-) -> Model:
-    """A baseline for each machine, and a classifier too if there are labels other than normal."""
-    registry.choose(method, labelled=True)  # refuse a wrong name before reading anything
-    if not 0 < miss_cost < math.inf:
+    **choices: Any,
+) -> Any:
+    """Train a model of one kind. `choices` are the fields of a Recipe."""
+    recipe = Recipe(**choices)
+    registry.require(kind, recipe.method)
+    if not 0 < recipe.miss_cost < math.inf:
         raise Refusal(_("The cost of a miss must be a number above zero."))
     job = Job(seed, device)
     job = replace(job, progress=progress or job.progress)
-    data = gather(examples, job.part(0, 0.1))
-    name = registry.choose(method, labelled=bool(data.labelled))
-    if method not in ("auto", name):
-        job.notes.append(_("Every clip is labelled normal, so only baselines were learned."))
-    detector = registry.detector(name).fit(data, job.part(0.1, 1))
+    model = registry.model(kind).fit(examples, recipe, job)
     job.progress(1, _("Done"))
-    return Model(name, detector, miss_cost, seed, data.digest(), job.notes)
+    return model
 
 
-def load(folder: Path, device: str = "auto") -> Model:
+def load(folder: Path, device: str = "auto") -> Any:
     with storage.opened(folder) as (manifest, arrays):
+        kind, method = manifest["kind"], manifest["method"]
         packed = Packed(manifest["detector"], arrays)
-        return Model(
-            method=manifest["method"],
-            detector=registry.detector(manifest["method"]).load(packed, device),
+        return registry.model(kind)(
+            method=method,
+            detector=registry.detector(kind, method).load(packed, device),
             miss_cost=float(manifest["miss_cost"]),
             seed=manifest["seed"],
             dataset=manifest["dataset"],
@@ -131,14 +132,9 @@ def load(folder: Path, device: str = "auto") -> Model:
 
 def warm_up(explain: bool, device: str = "auto") -> None:
     """Pay for imports, compilation and first calls now, so that the first real job is fast."""
-    from ml_core import devices
-    from ml_core.sound.classifier import Classifier, CnnTransformer
-
-    noise = np.random.default_rng(0).random(10 * reading.RATE_HZ, np.float32)
-    batch = hear(reading.as_window(noise)).batch(Classifier.PRESET.mel_rows)
-    network = CnnTransformer(Classifier.PRESET, machines=1, classes=2)
-    network.on(devices.resolve(device)).eval().logits(batch.mels, machine=0)
+    for kind in registry.MODELS:
+        registry.model(kind).warm_up(device)
     if explain:
         from ml_core import shapley
 
-        shapley.attribute(lambda masks: masks.mean(axis=(1, 2)), (2, 2), evaluations=8, seed=0)
+        shapley.attribute(lambda masks: np.mean(masks, axis=(1, 2)), (2, 2), evaluations=8, seed=0)

@@ -1,4 +1,4 @@
-"""The methods that can be chosen, by name. Each is imported only when it is used."""
+"""The kinds of signal and their methods, by name. Each is imported only when it is used."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -6,25 +6,34 @@ from typing import Any
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 
-DETECTORS = {
-    "baseline": "ml_core.sound.baseline:Baseline",
-    "cnn-transformer": "ml_core.sound.classifier:Classifier",
-    "cnn-transformer-full": "ml_core.sound.classifier:FullSizeClassifier",
+MODELS = {
+    "sound": "ml_core.sound.model:SoundModel",
+    "sensors": "ml_core.sensors.model:SensorModel",
 }
-METHODS = ("auto", *DETECTORS)
+DETECTORS = {
+    "sound": {
+        "baseline": "ml_core.sound.baseline:Baseline",
+        "cnn-transformer": "ml_core.sound.classifier:Classifier",
+        "cnn-transformer-full": "ml_core.sound.classifier:FullSizeClassifier",
+    },
+    "sensors": {
+        "baseline": "ml_core.sensors.baseline:Baseline",
+    },
+}
+METHODS = ("auto", *dict.fromkeys(name for of_kind in DETECTORS.values() for name in of_kind))
 
 
-def choose(method: str, *, labelled: bool) -> str:
-    """The detector that a method comes to. Without labels, every method is the baseline."""
-    if method not in METHODS:
+def require(kind: str, method: str) -> None:
+    if method != "auto" and method not in DETECTORS[kind]:
         raise Refusal(
-            _("%(method)s is not a method for sound; choose one of %(methods)s.")
-            % {"method": method, "methods": ", ".join(METHODS)}
+            _("%(method)s is not a method for %(kind)s; choose one of %(methods)s.")
+            % {"method": method, "kind": kind, "methods": ", ".join(["auto", *DETECTORS[kind]])}
         )
-    if not labelled:
-        return "baseline"
-    return "cnn-transformer" if method == "auto" else method
 
 
-def detector(name: str) -> Any:
-    return resolve_name(DETECTORS[name])
+def model(kind: str) -> Any:
+    return resolve_name(MODELS[kind])
+
+
+def detector(kind: str, name: str) -> Any:
+    return resolve_name(DETECTORS[kind][name])

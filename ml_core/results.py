@@ -1,6 +1,7 @@
 """What every method returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -11,6 +12,7 @@ from ml_core.examples import Span
 
 class Kind(StrEnum):
     SOUND = "sound"
+    SENSORS = "sensors"
 
 
 class Verdict(StrEnum):
@@ -22,10 +24,14 @@ class Verdict(StrEnum):
 
 FLAGGED = (Verdict.FAULT, Verdict.UNKNOWN)
 
+# Operating states. A machine with several loads runs in "load 1", "load 2" and so on, lowest first.
+OFF, STARTING, STOPPING, RUNNING = "off", "starting", "stopping", "running"
+AT_REST = (OFF, STARTING, STOPPING)  # neither a fault nor evidence of health
+
 
 @dataclass(frozen=True)
 class Prediction:
-    """The verdict on one clip, or on one window of a long recording."""
+    """The verdict on one clip, or on one window of a long recording or of readings."""
 
     start: float
     end: float
@@ -35,7 +41,8 @@ class Prediction:
     faults: tuple[str, ...] = ()
     clear: bool = False  # so far from the baseline that no classifier or cost makes it normal
     disturbance: bool = False  # flagged, but like the disturbances that people have labelled
-    problem: str = ""  # why there is no data, as a short phrase
+    problem: str = ""  # what is wrong with the data, as a short phrase; the rest may be judged
+    state: str = ""  # the operating state, where the signal shows one
 
     @property
     def severity(self) -> float:
@@ -47,7 +54,7 @@ class Prediction:
 class Picture:
     """A signal as people see it."""
 
-    values: np.ndarray  # (row, column), in dB for sound
+    values: np.ndarray  # (row, column), in dB for sound, and in each channel's unit for readings
     rows: np.ndarray
     columns: np.ndarray
 
@@ -59,16 +66,19 @@ class Explanation:
     base: float
     output: float
     values: np.ndarray  # (row, column), summing to output - base; positive is worse
-    rows: np.ndarray  # band centres in Hz
-    columns: np.ndarray  # centres, in seconds from the start of the file
+    rows: np.ndarray  # band centres in Hz, or channel names
+    columns: np.ndarray  # centres, in the units of a Span
     summary: str
     span: Span
     seed: int
     background: tuple[str, ...]  # ids of the healthy examples that stood for "usual"
     signal: Picture
-    healthy: Picture
-    healthy_id: str
-    healthy_span: Span
+    healthy: Picture  # a healthy clip, or what each channel would usually read at those times
+    healthy_id: str = ""
+    healthy_span: Span = (0.0, 0.0)
+    tolerance: Picture | None = None  # of readings: healthy ones lie this far around `healthy`
+    units: dict[str, str] = field(default_factory=dict)
+    timed: bool = False  # whether columns and spans are times since 1970
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -76,8 +86,12 @@ class Explanation:
             "output": self.output,
             "values": self.values.tolist(),
             "rows": self.rows.tolist(),
-            "columns": self.columns.tolist(),
+            "columns": [iso(c) if self.timed else c for c in self.columns.tolist()],
             "summary": self.summary,
             "seed": self.seed,
             "background": list(self.background),
         }
+
+
+def iso(time_s: float) -> str:
+    return datetime.fromtimestamp(time_s, UTC).isoformat()

@@ -69,7 +69,7 @@ def _with_machines(examples: list[Example], path: Path, machine: str | None) -> 
     # pump/3 and valve/3 are both "3". Clips in common show that it is the same folder again.
     if nameless and (known := machines.find(guess)):
         stored = set(known.captures.values_list("sha256", flat=True))
-        if stored and not any(files.digest(e.path) in stored for e in nameless):
+        if stored and not any(files.digest(e.source) in stored for e in nameless):
             raise Refusal(
                 _(
                     "%(path)s: there is already a machine named %(name)s, with other clips; "

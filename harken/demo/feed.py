@@ -46,8 +46,8 @@ def run(data: Path | None) -> None:
 
     def play(player: cast.Player, faulty: bool, at: datetime) -> None:
         clip = next(reels[player.name, faulty])
-        name = f"{clip.path.parent.name}/{clip.path.name}"
-        captures.receive(plant[player.name], clip.path, name=name, recorded_at=at)
+        name = f"{clip.source.parent.name}/{clip.path.name}"
+        captures.receive(plant[player.name], clip.source, name=name, recorded_at=at)
 
     now = timezone.now()
     for player in [] if restarted else players:

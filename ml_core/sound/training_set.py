@@ -24,7 +24,7 @@ class Excerpt:
     digest: bytes
 
     def read(self) -> Window:
-        return next(windows(self.example.path, self.span))
+        return next(windows(self.example.source, self.span))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def gather(examples: Sequence[Example], job: Job) -> TrainingSet:
     problems: Counter[str] = Counter()
     for done, example in enumerate(examples):
         job.progress(done / len(examples), _("Reading clips"))
-        for window in windows(example.path, example.span):
+        for window in windows(example.source, example.span):
             if window.problem:
                 problems[window.problem] += 1
             else:

@@ -72,7 +72,7 @@ def test_a_model_explains_with_its_training_files_gone(studio):
     examples = studio.examples("fan", 8)
     fitted = model.fit(examples)
     for example in examples:
-        example.path.unlink()
+        example.source.unlink()
     found = fitted.explain("fan", studio.file(studio.sound("fan", "bearing whine")))
     assert found.background == (found.healthy_id,)
     assert found.healthy_id in {example.id for example in examples}
@@ -111,7 +111,7 @@ def test_a_baseline_is_fitted_and_used_without_the_heavy_libraries(healthy_examp
     folder = tmp_path / "normal"
     folder.mkdir()
     for example in healthy_examples[:8]:
-        (folder / f"{example.id}.wav").symlink_to(example.path)
+        (folder / f"{example.id}.wav").symlink_to(example.source)
     script = f"""
 import sys
 from pathlib import Path
@@ -119,7 +119,7 @@ from ml_core import folders, model
 root = Path({str(tmp_path)!r})
 examples = folders.scan(root)
 model.fit(examples).save(root / "model")
-print(next(model.load(root / "model").predict("", examples[0].path)).verdict)
+print(next(model.load(root / "model").predict("", examples[0].source)).verdict)
 print(*{{"torch", "shap", "librosa", "sklearn", "scipy", "django"}} & sys.modules.keys())
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -29,7 +29,7 @@ def examples(healthy_examples, fault_examples):
     return [each for each in healthy_examples + fault_examples if each.machine == "pump"]
 
 
-@pytest.fixture(scope="module", params=registry.DETECTORS)
+@pytest.fixture(scope="module", params=registry.DETECTORS["sound"])
 def fitted(request, examples):
     return model.fit(examples, method=request.param, device="cpu")
 

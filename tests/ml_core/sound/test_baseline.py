@@ -77,7 +77,7 @@ def test_a_few_clips_of_a_new_normal_teach_it_and_hide_no_fault(studio, plain):
 
 def test_near_copies_do_not_collapse_the_limits(studio):
     examples = studio.examples("fan", 8)
-    sounds = [example.path for example in examples]
+    sounds = [example.source for example in examples]
     copies = [studio.example("fan", 1.001 * read(path)) for path in sounds]
     fitted = model.fit(examples + copies)
     sounds = (studio.sound("fan", seed=seed) for seed in range(6))

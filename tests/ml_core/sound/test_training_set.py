@@ -43,7 +43,7 @@ def test_a_clip_labelled_both_ways_is_left_out(fan):
 def test_a_damaged_file_is_refused_by_name(fan, tmp_path):
     (tmp_path / "broken.wav").write_bytes(b"RIFF")
     with pytest.raises(Refusal, match=r"broken\.wav"):
-        gather([*fan, replace(fan[0], path=tmp_path / "broken.wav")], Job())
+        gather([*fan, replace(fan[0], source=tmp_path / "broken.wav")], Job())
 
 
 def test_only_the_span_of_an_example_is_read(fan):

@@ -1,0 +1,81 @@
+"""A model of sound: from a file to its predictions and its explanation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ml_core import decision, registry
+from ml_core.detector import Job
+from ml_core.errors import Refusal
+from ml_core.examples import Example, Span
+from ml_core.language import gettext as _
+from ml_core.model import Model, Recipe
+from ml_core.results import Explanation, Kind, Prediction, Verdict
+from ml_core.sound import reading
+from ml_core.sound.baseline import Baseline
+from ml_core.sound.features import Batch, hear
+from ml_core.sound.training_set import gather
+
+
+@dataclass(frozen=True)
+class SoundModel(Model[Path]):
+    kind = Kind.SOUND
+
+    detector: Baseline  # or a classifier, which is a baseline with more on top
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> Self:
+        """A baseline for each machine, and a classifier too if any label is not normal."""
+        data = gather(examples, job.part(0, 0.1))
+        name = "cnn-transformer" if recipe.method == "auto" else recipe.method
+        if not data.labelled:
+            name = "baseline"
+        if recipe.method not in ("auto", name):
+            job.notes.append(_("Every clip is labelled normal, so only baselines were learned."))
+        detector = registry.detector(cls.kind, name).fit(data, job.part(0.1, 1))
+        return cls(name, detector, recipe.miss_cost, job.seed, data.digest(), job.notes)
+
+    @classmethod
+    def warm_up(cls, device: str) -> None:
+        from ml_core import devices
+        from ml_core.sound.classifier import Classifier, CnnTransformer
+
+        noise = np.random.default_rng(0).random(10 * reading.RATE_HZ, np.float32)
+        batch = hear(reading.as_window(noise)).batch(Classifier.PRESET.mel_rows)
+        network = CnnTransformer(Classifier.PRESET, machines=1, classes=2)
+        network.on(devices.resolve(device)).eval().logits(batch.mels, machine=0)
+
+    def preprocessing(self) -> dict[str, Any]:
+        return {"rate_hz": reading.RATE_HZ}
+
+    def predict(self, machine: str, source: Path, span: Span | None = None) -> Iterator[Prediction]:
+        self.require(machine)
+        return (self.judge(machine, window) for window in reading.windows(source, span))
+
+    def judge(self, machine: str, window: reading.Window) -> Prediction:
+        if window.problem:
+            return Prediction(*window.span, Verdict.NO_DATA, problem=window.problem)
+        batch = hear(window).batch(self.detector.mel_rows(machine))
+        evidence = self.detector.score(machine, batch)
+        return decision.decide(evidence, self.miss_cost, [window.span])[0]
+
+    def explain(
+        self, machine: str, source: Path, span: Span | None = None, seed: int = 0
+    ) -> Explanation:
+        self.require(machine)
+        judged = ((self.judge(machine, window), window) for window in reading.windows(source, span))
+        prediction, window = max(judged, key=lambda pair: pair[0].severity)
+        if prediction.score is None:
+            message = _("%(name)s: there is nothing to explain, because %(problem)s.")
+            raise Refusal(message % {"name": source, "problem": prediction.problem})
+
+        from ml_core.sound.explanation import explain  # shap takes seconds to import
+
+        def score(batch: Batch) -> np.ndarray:
+            return decision.scores(self.detector.score(machine, batch), self.miss_cost)
+
+        healthy, mel_rows = self.detector.machines[machine], self.detector.mel_rows(machine)
+        return explain(window, prediction, score, healthy, mel_rows=mel_rows, seed=seed)
