@@ -1,0 +1,57 @@
+"""Looking back along the rows of an even grid, the first axis. Nothing here looks ahead."""
+
+import numpy as np
+
+NEVER = 2**30
+
+
+def _numbers(array: np.ndarray) -> np.ndarray:
+    return np.arange(len(array), dtype=np.int32).reshape(-1, *[1] * (array.ndim - 1))
+
+
+def since(happened: np.ndarray) -> np.ndarray:
+    """Rows since it last happened: 0 on the row itself, and at least NEVER if it has not."""
+    rows = _numbers(happened)
+    return rows - np.maximum.accumulate(np.where(happened, rows, np.int32(-NEVER)), axis=0)
+
+
+def earlier(values: np.ndarray, rows: int = 1, before: float = np.nan) -> np.ndarray:
+    shifted = np.full_like(values, before)
+    shifted[rows:] = values[: max(len(values) - rows, 0)]
+    return shifted
+
+
+def held(values: np.ndarray, rows: int | np.ndarray) -> np.ndarray:
+    """The latest reading, if it is at most so many rows old. For conditions, never for judging."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    age = since(~missing)
+    latest = np.take_along_axis(values, np.maximum(_numbers(values) - age, 0), axis=0)
+    return np.where(age <= rows, latest, np.nan)
+
+
+def total(values: np.ndarray, rows: int) -> np.ndarray:
+    sums = np.cumsum(values, axis=0)
+    sums[rows:] = sums[rows:] - sums[: max(len(sums) - rows, 0)]
+    return sums
+
+
+def mean(values: np.ndarray, rows: int) -> np.ndarray:
+    """Of what was measured in the last rows. Values must be bounded, as they share one sum."""
+    measured = ~np.isnan(values)
+    counts = total(measured, rows)
+    return total(np.where(measured, values, 0), rows) / np.where(counts, counts, np.nan)
+
+
+def changes(values: np.ndarray, rows: int) -> np.ndarray:
+    """Each reading less the one before it, if that is at most so many rows back."""
+    return values - earlier(held(values, rows - 1))
+
+
+def windows(values: np.ndarray, ends: np.ndarray, rows: int) -> np.ndarray:
+    """(window, row, ...): the rows up to each end, with NaN before the first."""
+    places = ends[:, None] + np.arange(1 - rows, 1)
+    taken = values[np.maximum(places, 0)]
+    taken[places < 0] = np.nan
+    return taken
