@@ -1,0 +1,68 @@
+"""The channels met so far in one table: their names, their units and the kind of their cells."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ml_core.errors import Refusal
+from ml_core.examples import canonical
+from ml_core.language import gettext as _
+from ml_core.tables import MAX_CHANNELS, MAX_NAME, MAX_UNIT, vocabulary
+from ml_core.tables.blocks import shown, too_wide
+
+KEPT_WORDS = 100
+
+
+@dataclass
+class Channel:
+    name: str
+    unit: str = ""
+    measured: bool = False  # it has held a number
+    analogue: bool = False  # other than 0 and 1
+    words: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_text(self) -> bool:
+        """A dead sensor, all blank or "Bad", is still a channel."""
+        return not self.measured and not all(
+            vocabulary.NOTHING.match(word) or vocabulary.BAD.match(word) for word in self.words
+        )
+
+    def take(self, values: np.ndarray, switches: np.ndarray | None) -> np.ndarray:
+        """ON and OFF are 1 and 0, but among temperatures OFF says that the sensor is."""
+        if not self.analogue:
+            self.analogue = bool(((values != 0) & (values != 1) & ~np.isnan(values)).any())
+            if switches is not None and not self.analogue:
+                values = np.where(np.isnan(values), switches, values)
+            self.measured |= not np.isnan(values).all()
+        return values
+
+    def count(self, words: Counter[str]) -> None:
+        for word, count in words.items():
+            self.words[word if word in self.words or len(self.words) < KEPT_WORDS else ""] += count
+
+    def measure_in(self, unit: str) -> None:
+        if unit and self.unit and canonical(unit) != canonical(self.unit):
+            raise Refusal(
+                _("%(name)s is given both in %(one)s and in %(other)s; export it in one unit")
+                % {"name": shown(self.name), "one": shown(self.unit), "other": shown(unit)}
+            )
+        self.unit = self.unit or unit[:MAX_UNIT]
+
+
+def check(channels: list[Channel]) -> None:
+    if len(channels) > MAX_CHANNELS:
+        raise too_wide()
+    seen = set()
+    for channel in channels:
+        if len(channel.name) > MAX_NAME or not channel.name.isprintable():
+            raise Refusal(
+                _("the name %(name)s must be plain text of up to %(limit)d characters; rename it")
+                % {"name": shown(channel.name), "limit": MAX_NAME}
+            )
+        if canonical(channel.name) in seen:
+            raise Refusal(
+                _("two columns are named %(name)s; rename one") % {"name": shown(channel.name)}
+            )
+        seen.add(canonical(channel.name))

@@ -1,0 +1,82 @@
+"""Quality flags: which readings their own logger does not vouch for."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ml_core.errors import Refusal
+from ml_core.language import gettext as _
+from ml_core.tables import vocabulary
+from ml_core.tables.blocks import distinct, shown
+from ml_core.tables.numbers import number
+
+OPC_GOOD = range(128, 256)  # 192, and 128 on some controllers
+OPC_UA_TROUBLE = 2**30  # the codes from here on are uncertain or bad
+USUAL = 0.75
+
+
+@dataclass
+class Flags:
+    """Reads one column, block after block."""
+
+    name: str
+    whole_column: Callable[[], Iterable[pa.Array]]  # asked only if a block's codes do not tell
+    _good: range | None = None
+
+    def bad(self, cells: pa.Array) -> np.ndarray:
+        texts, which = distinct(cells)
+        said = set(vocabulary.words(self.name))
+        codes = [_code(text) for text in texts]
+        if self._good is None and any(code is not None for code in codes):
+            self._good = range(1, 2) if said & vocabulary.VALIDITY else self._scheme(cells, said)
+
+        def is_bad(text: str, code: int | None) -> bool:
+            if code is not None:
+                return code not in (self._good or ())
+            if said & vocabulary.QUALITY:
+                return not (vocabulary.GOOD.match(text) or vocabulary.NOTHING.match(text))
+            # A status such as ALARM speaks of the machine, and those readings matter most.
+            return bool(vocabulary.BAD.match(text))
+
+        return np.array(list(map(is_bad, texts, codes)), bool)[which]
+
+    def _scheme(self, cells: pa.Array, said: set[str]) -> range:
+        """The good codes. Loggers disagree on whether 0 is one."""
+        counts = _counts([cells])
+        if 192 not in counts and max(counts) < OPC_UA_TROUBLE:
+            counts = _counts(self.whole_column())
+        if max(counts) >= OPC_UA_TROUBLE or min(counts) <= -OPC_UA_TROUBLE:
+            return range(OPC_UA_TROUBLE)
+        if 192 in counts:
+            return OPC_GOOD
+        if not said & vocabulary.QUALITY:
+            return range(-(2**32), 2**32)
+        code, count = counts.most_common(1)[0]
+        if count < USUAL * counts.total():
+            raise Refusal(
+                _(
+                    "it is not clear which codes in the column %(name)s mark good readings;"
+                    " write Good and Bad there, or remove the column"
+                )
+                % {"name": shown(self.name)}
+            )
+        return range(code, code + 1)
+
+
+def _code(text: str) -> int | None:
+    if text.lower().startswith("0x") and set(text[2:].lower() or "-") <= set("0123456789abcdef"):
+        return int(text, 16)
+    return int(value) if np.isfinite(value := number(text)) else None
+
+
+def _counts(column: Iterable[pa.Array]) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for cells in column:
+        texts, which = distinct(cells)
+        for text, count in zip(texts, np.bincount(which), strict=True):
+            if (code := _code(text)) is not None:
+                counts[code] += int(count)
+    return counts

@@ -1,0 +1,94 @@
+"""Noticing that one table holds several machines, whose readings must not be blended."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ml_core.errors import Refusal
+from ml_core.language import gettext as _
+from ml_core.tables import vocabulary
+from ml_core.tables.blocks import Block, as_text, distinct, shown
+from ml_core.tables.layout import Column
+
+WITNESSES = 2000  # the first rows, kept to be compared with those of later blocks
+FEWEST = 3  # repeated times that make a pattern
+
+
+@dataclass
+class Mixtures:
+    """Watches for a column that names machines, or that differs whenever a time is repeated."""
+
+    columns: list[Column]
+    alone: bool  # whether a label would be the table's only column of readings
+    _names: dict[int, set[str]] = field(default_factory=dict)
+    _keys: np.ndarray | None = None
+    _cells: dict[int, pa.Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._named = [c for c in self.columns if _names_machines(c)]
+        self.columns = [
+            column
+            for column in self.columns
+            if column.kind == "text"
+            or (column.kind == "number" and not self.alone and not (column.values % 1).any())
+        ]
+
+    def check(self, block: Block, keys: np.ndarray) -> None:
+        """`keys` (row,) are equal for rows of the same time and tag."""
+        for column in self._named:
+            names = self._names.setdefault(column.place, set())
+            names |= set(distinct(block.column(column.place))[0]) - {""}
+            if len(names) > 1:
+                raise _several(column, sorted(names))
+        if not self.columns:
+            return
+        cells = {column.place: block.column(column.place) for column in self.columns}
+        self._compare(keys, cells)
+        if self._keys is None:
+            self._keys = keys[:WITNESSES].copy()
+            self._cells = {place: as_text(c[:WITNESSES]) for place, c in cells.items()}
+        elif len(again := np.flatnonzero(np.isin(keys, self._keys))):
+            both = {
+                place: pa.concat_arrays([self._cells[place], as_text(column.take(again))])
+                for place, column in cells.items()
+            }
+            self._compare(np.append(self._keys, keys[again]), both)
+
+    def _compare(self, keys: np.ndarray, cells: dict[int, pa.Array]) -> None:
+        order = np.argsort(keys, kind="stable")
+        repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+        if not len(repeats):
+            return
+        times, counts = np.unique(keys[order[repeats]], return_counts=True)
+        for column in self.columns:
+            one, other = (as_text(cells[column.place].take(order[repeats + n])) for n in (0, 1))
+            names = set(distinct(one)[0]) | set(distinct(other)[0])
+            differs = pc.sum(pc.not_equal(one, other)).as_py() >= 0.9 * len(repeats)
+            if column.kind == "text":
+                telling = len(times) >= FEWEST or len(repeats) >= len(keys) / 2
+                telling &= not any(
+                    vocabulary.NOTHING.match(name) or vocabulary.BAD.match(name) for name in names
+                )
+            else:
+                telling = len(times) >= FEWEST and len(names) <= counts.max() + 1
+            if differs and telling:
+                raise _several(column, sorted(names))
+
+
+def _names_machines(column: Column) -> bool:
+    switched = any(text.lower() in vocabulary.SWITCH for text in column.sample)
+    return vocabulary.says(column.name, vocabulary.MACHINE) and not (
+        switched or (column.kind == "number" and (column.values % 1).any())
+    )
+
+
+def _several(column: Column, names: list[str]) -> Refusal:
+    return Refusal(
+        _(
+            "it holds several machines, such as %(one)s and %(other)s in the column %(name)s;"
+            " save a table for each machine"
+        )
+        % {"one": shown(names[0]), "other": shown(names[1]), "name": shown(column.name)}
+    )

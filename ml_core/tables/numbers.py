@@ -1,0 +1,178 @@
+"""Cells as numbers, whatever their decimal mark. A word is missing, and never zero."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ml_core.language import gettext as _
+from ml_core.tables import vocabulary
+from ml_core.tables.blocks import BadRow, as_bytes, distinct, from_bytes, matching, shown
+
+OVERFLOW = 1e30  # instruments write 9.9e37 or 3.4e38 where they have no reading
+SAMPLE = 200  # the cells of a column that vote on its decimal mark
+OTHER = {".": ",", ",": "."}
+
+
+def _spelling(mark: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{OTHER[mark]} '’]\d{{3}})+"  # noqa: RUF001
+    if mark == ",":
+        grouped = grouped.replace(r"(?:,\d\d)*", "")  # only India groups by twos
+    return rf"[-+]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+
+
+SPELLED = {mark: re.compile(_spelling(mark), re.ASCII) for mark in OTHER}
+EITHER_WAY = r"^\s*[-+]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,eE])"
+LONGEST = 64
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip()
+
+
+def _split(text: str) -> tuple[str, str, list[str]]:
+    """The figures, the unit after them, and the decimal marks that they could be written with."""
+    if len(text) > LONGEST:
+        return text, "", []
+    figures, unit = _tidy(text), ""
+    for at in (None, *(found.end() for found in re.finditer(r"\d(?=\s?[^\d\s.,])", figures))):
+        if at is None or vocabulary.MEASURE.fullmatch(unit := figures[at:].strip()):
+            marks = [mark for mark in OTHER if SPELLED[mark].fullmatch(figures[:at])]
+            if marks and unit not in set("dtulcfknjsa"):  # "3d" or "12a" is a name
+                return figures[:at], unit, marks
+    return text, "", []
+
+
+def is_number(text: str) -> bool:
+    return any(map(str.isdigit, text)) and bool(_split(text)[2])
+
+
+def number(text: str, mark: str = ".") -> float:
+    """NaN for what is no number. `mark` decides only what could be read either way."""
+    figures, _unit, marks = _split(text)
+    if not marks:
+        return np.nan
+    mark = mark if mark in marks else marks[0]
+    return float(re.sub(rf"[^-+\deE{mark}]", "", figures).replace(",", "."))
+
+
+def shown_mark(columns: Iterable[pa.Array]) -> str | None:
+    """The decimal mark of most of those cells that can be read only one way."""
+    votes: Counter[str] = Counter()
+    for cells in columns:
+        if pa.types.is_string(cells.type) and re.search(rb"[.,]", as_bytes(cells)[1]):
+            if (mark := _vote(cells[:SAMPLE])) is None:
+                clear = matching(cells, r"\d[.,]\d") & ~matching(cells, EITHER_WAY % ".,")
+                mark = _vote(cells.filter(clear)[:SAMPLE])
+            votes.update(mark or "")
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _vote(cells: pa.Array) -> str | None:
+    votes: Counter[str] = Counter()
+    for text in cells.to_pylist():
+        # A workbook's true numbers end in e0, and say nothing of how its texts were typed.
+        if len(marks := _split(text)[2]) == 1 and not text.endswith("e0"):
+            votes[marks[0]] += 1
+            if votes[marks[0]] == 5:
+                break
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+@dataclass
+class Parsed:
+    values: np.ndarray  # (cell,) NaN where there is no number
+    switches: np.ndarray | None = None  # (cell,) 1 or 0 for words such as ON, otherwise NaN
+    words: Counter[str] = field(default_factory=Counter)  # all other texts but blanks
+    units: np.ndarray | None = None  # (cell,) what follows the number, as in "45 °C"
+
+
+@dataclass
+class Numbers:
+    """Reads one column, block after block."""
+
+    file_mark: Callable[[], str | None] = lambda: None  # asked only if the column does not tell
+    mark: str | None = None
+
+    def read(self, cells: pa.Array) -> Parsed:
+        if pa.types.is_string(cells.type):
+            parsed = self._read_text(cells)
+        else:
+            floats = cells.cast(pa.float64(), safe=False)
+            parsed = Parsed(floats.to_numpy(zero_copy_only=False, writable=True))
+        parsed.values[np.abs(parsed.values) >= OVERFLOW] = np.nan
+        return parsed
+
+    def _read_text(self, cells: pa.Array) -> Parsed:
+        """Plain numbers are converted in bulk, and each different other text once."""
+        starts, data = as_bytes(cells)
+        if not data:
+            return Parsed(np.full(len(cells), np.nan))
+        if b" " in data:
+            starts, data = as_bytes(cells := pc.ascii_trim_whitespace(cells))
+        mark = self._mark(cells, data)
+        last = np.frombuffer(data or b" ", np.uint8)[starts[1:] - 1]
+        filled = starts[1:] > starts[:-1]
+        plain = filled & (last >= ord("0")) & (last <= ord("9"))
+        values = None
+        if OTHER[mark].encode() not in data and b"x" not in data:
+            with suppress(pa.ArrowInvalid):
+                values = from_bytes(starts, data.replace(b",", b"."), plain).cast(pa.float64())
+        if values is None:
+            plain = matching(cells, f"^{SPELLED[mark].pattern}$")
+            bare = from_bytes(starts, data, plain)
+            for sign in OTHER[mark] + " '’":  # noqa: RUF001
+                bare = pc.replace_substring(bare, sign, "") if sign.encode() in data else bare
+            values = pc.replace_substring(bare, ",", ".").cast(pa.float64())
+        parsed = Parsed(values.to_numpy(zero_copy_only=False, writable=True))
+        if len(rest := np.flatnonzero(filled & ~plain)):
+            _read_rest(cells.take(rest), rest, mark, parsed)
+        return parsed
+
+    def _mark(self, cells: pa.Array, data: bytes) -> str:
+        self.mark = self.mark or shown_mark([cells])
+        if self.mark or not re.search(rb"[.,]", data):
+            return self.mark or "."
+        commas = matching(cells, EITHER_WAY % ",")
+        points = matching(cells, EITHER_WAY % ".")
+        if not (commas.any() or points.any()):
+            return "."
+        self.mark = self.file_mark()
+        # A point is a decimal point, unless the column seems to run from 987 to 1.023.
+        hundreds = matching(cells, r"^-?[1-9]\d\d$").any()
+        doubtful = commas | (hundreds & matching(cells, r"^-?[1-9]\.\d{3}$"))
+        if self.mark is None and doubtful.any():
+            raise BadRow(
+                doubtful.argmax(),
+                _(
+                    "%(value)s could have a decimal mark or a thousands separator;"
+                    " save the numbers with a decimal point and no thousands separator"
+                )
+                % {"value": shown(cells[doubtful.argmax()])},
+            )
+        self.mark = self.mark or "."
+        return self.mark
+
+
+def _read_rest(cells: pa.Array, rows: np.ndarray, mark: str, parsed: Parsed) -> None:
+    texts, which = distinct(cells)
+    values = np.array([number(text, mark) if is_number(text) else np.nan for text in texts])
+    switches = np.array([vocabulary.SWITCH.get(text.lower(), np.nan) for text in texts])
+    parsed.values[rows] = values[which]
+    if not np.isnan(switches).all():
+        parsed.switches = np.full(len(parsed.values), np.nan)
+        parsed.switches[rows] = switches[which]
+    units = [_split(t)[1] if v == v else "" for t, v in zip(texts, values, strict=True)]
+    if any(units):
+        parsed.units = np.full(len(parsed.values), "", object)
+        parsed.units[rows] = np.array(units, object)[which]
+    counts = np.bincount(which)
+    for place in np.flatnonzero(np.isnan(values) & np.isnan(switches)):
+        if texts[place]:
+            parsed.words[texts[place]] += int(counts[place])

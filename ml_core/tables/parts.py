@@ -1,0 +1,155 @@
+"""The readings that share one time column, from a wide table or one with a row per tag."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ml_core.examples import canonical
+from ml_core.language import gettext as _
+from ml_core.tables import CHUNK_CELLS, MAX_CHANNELS
+from ml_core.tables.blocks import BadRow, Block, distinct, too_wide
+from ml_core.tables.channels import Channel
+from ml_core.tables.flags import Flags
+from ml_core.tables.header import split_unit
+from ml_core.tables.layout import Column, Layout
+from ml_core.tables.mixtures import Mixtures
+from ml_core.tables.numbers import Numbers, Parsed
+from ml_core.tables.table import Table
+from ml_core.tables.timeline import Timeline
+
+SYSTEM_TAG = re.compile(r"\$.*\$")  # a logger's own events, such as being switched off
+
+
+class Part:
+    def __init__(
+        self,
+        layout: Layout,
+        timeline: Timeline,
+        file_mark: Callable[[], str | None],
+        whole_column: Callable[[int], Iterator[pa.Array]],
+    ) -> None:
+        self.layout, self.timeline = layout, timeline
+        self.channels: dict[int, Channel] = {}  # by column, or by the order in which tags came
+        self.flagged = 0
+        self._numbers = {column.place: Numbers(file_mark) for column in layout.values}
+        self._flags = {
+            flag.place: Flags(flag.name, partial(whole_column, flag.place))
+            for flag in layout.flags.values()
+        }
+        self._mixtures = Mixtures(layout.labels, alone=not layout.tag and len(layout.values) < 2)
+        self._tags: dict[str, int] = {}
+        self._of_all_tags = Channel("")
+
+    def kept(self) -> list[Channel]:
+        return [channel for channel in self.channels.values() if not channel.is_text]
+
+    def words(self) -> Counter[str]:
+        return sum((channel.words for channel in self.kept()), self._of_all_tags.words)
+
+    def tables(self, block: Block, times_us: np.ndarray) -> Iterator[Table]:
+        bad = {place: flags.bad(block.column(place)) for place, flags in self._flags.items()}
+        if self.layout.tag:
+            yield from self._by_tag(block, times_us, self.layout.tag, bad)
+        else:
+            yield self._wide(block, times_us, bad)
+
+    def _read(self, block: Block, column: Column, bad: dict[int, np.ndarray]) -> Parsed:
+        try:
+            parsed = self._numbers[column.place].read(block.column(column.place))
+        except BadRow as refusal:
+            raise BadRow(block.lines[refusal.row], str(refusal)) from None
+        if flag := self.layout.flags.get(column.place):
+            for values in (parsed.values, parsed.switches):
+                if values is not None:
+                    self.flagged += int((~np.isnan(values[bad[flag.place]])).sum())
+                    values[bad[flag.place]] = np.nan
+        return parsed
+
+    def _wide(self, block: Block, times_us: np.ndarray, bad: dict[int, np.ndarray]) -> Table:
+        self._mixtures.check(block, times_us)
+        kept, values = [], []
+        for column in self.layout.values:
+            parsed = self._read(block, column, bad)
+            if not column.name and np.isnan(parsed.values).all():
+                continue
+            if column.place not in self.channels:
+                name = column.name or _("column %d") % (column.place + 1)
+                self.channels[column.place] = Channel(name, column.unit)
+            channel = self.channels[column.place]
+            channel.count(parsed.words)
+            taken = channel.take(parsed.values, parsed.switches)
+            for unit in dict.fromkeys(() if parsed.units is None else parsed.units):
+                channel.measure_in(unit)
+            if not channel.is_text:
+                kept.append(channel)
+                values.append(taken)
+        return self._table(times_us, kept, np.reshape(values, (len(kept), len(block))).T)
+
+    def _by_tag(
+        self, block: Block, times_us: np.ndarray, tag: Column, bad: dict[int, np.ndarray]
+    ) -> Iterator[Table]:
+        texts, which = distinct(block.column(tag.place))
+        codes = np.array([self._code(text) for text in texts], np.int16)[which]
+        self._mixtures.check(block, times_us * (MAX_CHANNELS + 1) + codes)
+        parsed = self._read(block, self.layout.values[0], bad)
+        self._of_all_tags.count(parsed.words)
+        values = parsed.values
+        if "" in texts and (lost := (which == texts.index("")) & ~np.isnan(values)).any():
+            raise BadRow(
+                block.lines[lost.argmax()],
+                _("this reading has no tag; give it, or remove this row"),
+            )
+        if self.layout.unit:
+            self._take_units(codes, block.column(self.layout.unit.place))
+        if parsed.units is not None:
+            self._take_units(codes, pa.array(parsed.units, pa.string()))
+        order = np.argsort(codes, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+            if channel := self.channels.get(codes[rows[0]]):
+                switches = None if parsed.switches is None else parsed.switches[rows]
+                values[rows] = channel.take(values[rows], switches)
+        named = codes >= 0
+        yield from self._spread(times_us[named], codes[named], values[named])
+
+    def _code(self, text: str) -> int:
+        name, unit = split_unit(text)
+        if not name or SYSTEM_TAG.fullmatch(name):
+            return -1
+        code = self._tags.setdefault(canonical(name), len(self._tags))
+        if code >= MAX_CHANNELS:
+            raise too_wide()
+        channel = self.channels.setdefault(code, Channel(name))
+        channel.measure_in(unit or self.layout.values[0].unit)
+        return code
+
+    def _take_units(self, codes: np.ndarray, cells: pa.Array) -> None:
+        units, which = distinct(cells)
+        for pair in np.unique(codes.astype(np.int64) * len(units) + which):
+            if channel := self.channels.get(pair // len(units)):
+                channel.measure_in(units[pair % len(units)].strip("-"))
+
+    def _spread(
+        self, times_us: np.ndarray, codes: np.ndarray, values: np.ndarray
+    ) -> Iterator[Table]:
+        """A column for each tag. Tags that share no times make many cells, so those are halved."""
+        present = np.flatnonzero(np.bincount(codes))
+        moments = np.unique(times_us[np.diff(times_us, prepend=times_us[:1] - 1) != 0])
+        if len(moments) * len(present) > CHUNK_CELLS:
+            for half in (slice(len(codes) // 2), slice(len(codes) // 2, None)):
+                yield from self._spread(times_us[half], codes[half], values[half])
+        elif len(moments):
+            places = np.zeros(present[-1] + 1, int)
+            places[present] = np.arange(len(present))
+            spread = np.full((len(moments), len(present)), np.nan)
+            given = ~np.isnan(values)
+            spread[moments.searchsorted(times_us[given]), places[codes[given]]] = values[given]
+            yield self._table(moments, [self.channels[code] for code in present], spread)
+
+    def _table(self, times_us: np.ndarray, channels: list[Channel], values: np.ndarray) -> Table:
+        names = tuple(channel.name for channel in channels)
+        units = {channel.name: channel.unit for channel in channels if channel.unit}
+        return Table(times_us, names, values, units, bool(self.layout.time))

@@ -1,0 +1,103 @@
+"""One pass over a file: its cells, by their layout, become tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+
+from ml_core.language import gettext as _
+from ml_core.tables import CHUNK_ROWS, channels, header, layout
+from ml_core.tables.blocks import BadRow, Block, Source, as_text, matching, shown
+from ml_core.tables.numbers import shown_mark
+from ml_core.tables.parts import Part
+from ml_core.tables.table import Table
+from ml_core.tables.timeline import Timeline
+
+
+class Reading:
+    """A `BadRow` from here holds a line of the file."""
+
+    def __init__(self, source: Source, zone: ZoneInfo, order: str | None) -> None:
+        self.source = source
+        if source.has_titles:
+            self.header = header.find(source.head)
+        elif len(source.head) > 1:
+            self.header = header.named(source.head[0], [], [], 1)
+        else:
+            raise header.no_readings()
+        file_mark = cache(self._file_mark)
+        self.parts = [
+            Part(found, Timeline(source, self.header, found, zone, order), file_mark, self._column)
+            for found in layout.find(self.header, source.head)
+        ]
+
+    def chunks(self, progress: Callable[[float], None]) -> Iterator[Table]:
+        for block in self.source.blocks(self.header.first):
+            self._check_width(block)
+            yield from self._tables([part.timeline.read(block) for part in self.parts])
+            progress(block.done)
+        yield from self._tables([part.timeline.flush() for part in self.parts])
+
+    def _tables(self, timed: list[Iterator[tuple[Block, np.ndarray]]]) -> Iterator[Table]:
+        tables = (
+            table
+            for part, blocks in zip(self.parts, timed, strict=True)
+            for block, times_us in blocks
+            for table in part.tables(block, times_us)
+        )
+        for table in tables:
+            channels.check([c for part in self.parts for c in part.kept()])
+            for first in range(0, len(table), CHUNK_ROWS):
+                yield table.take(slice(first, first + CHUNK_ROWS))
+
+    def _check_width(self, block: Block) -> None:
+        for cells in block.columns[len(self.header.names) :]:
+            if (filled := matching(cells, r"\d")).any():
+                raise BadRow(
+                    block.lines[filled.argmax()],
+                    _(
+                        "this row has more cells than there are column names;"
+                        " check its separators and decimal commas"
+                    ),
+                )
+
+    def _column(self, place: int) -> Iterator[pa.Array]:
+        return (block.column(place) for block in self.source.blocks(self.header.first, [place]))
+
+    def _file_mark(self) -> str | None:
+        places = [column.place for part in self.parts for column in part.layout.values]
+        for block in self.source.blocks(self.header.first):
+            columns = [block.column(place) for place in places]
+            mark = shown_mark(cells[:200] for cells in columns) or shown_mark(columns)
+            if mark or not any(matching(as_text(cells), r"\d,\d").any() for cells in columns):
+                return mark
+        return None
+
+    def notes(self) -> list[str]:
+        met = [channel for part in self.parts for channel in part.channels.values()]
+        left_out = [c.name for part in self.parts for c in part.layout.left_out if c.name]
+        left_out += [channel.name for channel in met if channel.is_text]
+        words: Counter[str] = sum((part.words() for part in self.parts), Counter())
+        notes = []
+        if not self.parts[0].layout.time:
+            notes.append(_("It has no dates, so its rows are numbered from 0."))
+        if left_out:
+            notes.append(_("Left out, as they are not readings: %s.") % _listed(left_out))
+        if words:
+            examples = _listed([word for word, _count in words.most_common() if word], 3)
+            notes.append(
+                _("Cells taken as missing: %(count)d, such as %(words)s.")
+                % {"count": words.total(), "words": examples}
+            )
+        if flagged := sum(part.flagged for part in self.parts):
+            notes.append(_("Readings taken as missing for their quality flag: %d.") % flagged)
+        if skipped := max(part.timeline.skipped for part in self.parts):
+            notes.append(_("Rows left out as totals or a footer: %d.") % skipped)
+        return notes
+
+
+def _listed(names: list[str], most: int = 10) -> str:
+    return ", ".join([*map(shown, names[:most]), *["…"] * (len(names) > most)])

@@ -1,0 +1,67 @@
+"""The words by which tables say what a column or a cell is. None of them names a channel."""
+
+import re
+
+
+def _any_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+TIME = _any_of(
+    "time date datetime timestamp timestring stamp ts t dt epoch unix unixtime tmstamp zeit datum"
+    " uhrzeit zeitstempel zeitpunkt fecha hora tiempo heure temps horodatage data ora tijd tid czas"
+    " время дата 时间 日期 時間 時刻 日時 日付 시간 날짜 일시"
+)
+ABOUT_TIME = _any_of("and utc gmt local s ms us ns sec seconds millis excel serial sample event")
+CALENDAR = ("year", "month", "day", "hour", "minute", "second")
+TAG = _any_of(
+    "tag tagname varname name variable signal channel sensor point parameter metric item key"
+    " measurement field kanal messstelle"
+)
+VALUE = _any_of("value varvalue val reading wert messwert valor valeur valore waarde значение")
+UNIT = _any_of("unit units uom eu engunits einheit unidad unité")
+QUALITY = _any_of("quality qual q qc qualität calidad qualité validity valid")
+VALIDITY = _any_of("validity valid")
+STATUS = _any_of("status statuscode flag flags")
+MACHINE = _any_of("machine asset equipment turbine device maschine anlage")
+COUNTER = _any_of("record rec recno index idx row no nr n id seq scan sample line unnamed")
+FILLER = _any_of("id name no nr number code data eng engineering numeric opc")
+
+SUMMARY = re.compile(
+    r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|count"
+    r"|min|minimum|max|maximum|std|stdev)\b",
+    re.IGNORECASE,
+)
+SWITCH = dict.fromkeys(("on", "true", "yes", "wahr", "ein", "vrai"), 1.0) | dict.fromkeys(
+    ("off", "false", "no", "falsch", "aus", "faux"), 0.0
+)
+GOOD = re.compile(r"(good|ok|valid|true|yes|gut|g$|$)", re.IGNORECASE)
+BAD = re.compile(
+    r"(bad|uncertain|invalid|questionable|doubtful|suspect|stale|substituted|i/o |comm(s| |_)"
+    r"|time ?out|no ?data|not ?connect|schlecht|ungültig)",
+    re.IGNORECASE,
+)
+NOTHING = re.compile(r"\W*(|nan|n/?a|null|none|inf(inity)?|#.*)\W*$", re.IGNORECASE)
+
+_MEASURE = (
+    r"(?:[°º]\s?[CFK]?|deg(?:rees?)?[ _]?[CF]?|cel[cs]ius|fahrenheit|%\s?(?:rh|rf)?|‰|[CFK]|1"
+    r"|[kmMGhcdµμun]?(?:Pa|bar[ag]?|V|A|Wh?|VAr?h?|varh?|Hz|Nm?|J|g|m|l|s|S|ohm|Ω)|psi[ag]?|rpm|rps"
+    r"|U|min|hr?|d|t|sec|in|ft|lbs?|gal|[gl]pm|s?cfm|[mk]ph|pp[mb]|dBA?|pH|hp|ips|mmHg|lux|rad"
+    r"|volts?|amps?|watts?|(?:milli)?bars?|met(?:re|er)s?|seconds?|percent)(?:\^?-?[23²³])?"
+)
+MEASURE = re.compile(rf"{_MEASURE}(?:\s?[/·*]\s?{_MEASURE}){{0,2}}(?: rms)?", re.IGNORECASE)
+
+
+def words(name: str) -> list[str]:
+    """`TagName` and `tag_name` alike are tag and name."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def says(name: str, vocabulary: frozenset[str], beside: frozenset[str] = FILLER) -> bool:
+    """Whether a name is one of these words, and says nothing else."""
+    found = set(words(name))
+    return bool(found & vocabulary) and found <= vocabulary | beside
+
+
+def says_time(name: str) -> bool:
+    return says(re.sub(r"[(\[].*|[-+]\d.*", "", name), TIME, ABOUT_TIME)
