@@ -53,6 +53,8 @@ def _rows(table: Table) -> bytes:
 def _times(table: Table) -> pa.Array:
     if not table.timed:
         return pa.array(table.times_us // US)
-    written = pa.array(table.times_us, pa.timestamp("us")).cast(pa.string())
-    written = pc.replace_substring(pc.replace_substring(written, " ", "T"), ".000000", "")
+    stamps = pa.array(table.times_us, pa.timestamp("us"))
+    if not (table.times_us % US).any():
+        stamps = stamps.cast(pa.timestamp("s"))
+    written = pc.replace_substring(stamps.cast(pa.string()), " ", "T")
     return pc.binary_join_element_wise(written, "+00:00", "")

@@ -1,6 +1,7 @@
 """Cells as a file holds them, before they mean anything."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Protocol
@@ -22,6 +23,15 @@ class BadRow(Refusal):
     def __init__(self, row: int | np.integer, cause: str) -> None:
         super().__init__(cause)
         self.row = int(row)
+
+
+@contextmanager
+def renumbered(places: np.ndarray) -> Iterator[None]:
+    """Gives a `BadRow` among some rows the place that they have in a larger whole."""
+    try:
+        yield
+    except BadRow as bad:
+        raise BadRow(places[bad.row], str(bad)) from None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The channels met so far in one table: their names, their units and the kind of their cells."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from ml_core.examples import canonical
 from ml_core.language import gettext as _
 from ml_core.tables import MAX_CHANNELS, MAX_NAME, MAX_UNIT, vocabulary
 from ml_core.tables.blocks import shown, too_wide
+from ml_core.tables.numbers import Parsed
 
 KEPT_WORDS = 100
 
@@ -20,6 +22,7 @@ class Channel:
     unit: str = ""
     measured: bool = False  # it has held a number
     analogue: bool = False  # other than 0 and 1
+    switched: bool = False  # ON or OFF has been read as a number
     words: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -34,21 +37,39 @@ class Channel:
         if not self.analogue:
             self.analogue = bool(((values != 0) & (values != 1) & ~np.isnan(values)).any())
             if switches is not None and not self.analogue:
+                self.switched |= not np.isnan(switches).all()
                 values = np.where(np.isnan(values), switches, values)
             self.measured |= not np.isnan(values).all()
+        if self.analogue and self.switched:
+            raise Refusal(
+                _("%s starts as ON or OFF and goes on in numbers; leave those first cells blank")
+                % shown(self.name)
+            )
         return values
+
+    def read(self, parsed: Parsed) -> np.ndarray:
+        """All of a column."""
+        self.count(parsed.words)
+        for unit in dict.fromkeys(() if parsed.units is None else parsed.units):
+            self.measure_in(unit)
+        return self.take(parsed.values, parsed.switches)
 
     def count(self, words: Counter[str]) -> None:
         for word, count in words.items():
             self.words[word if word in self.words or len(self.words) < KEPT_WORDS else ""] += count
 
     def measure_in(self, unit: str) -> None:
-        if unit and self.unit and canonical(unit) != canonical(self.unit):
+        if unit and self.unit and _spelled(unit) != _spelled(self.unit):
             raise Refusal(
                 _("%(name)s is given both in %(one)s and in %(other)s; export it in one unit")
                 % {"name": shown(self.name), "one": shown(self.unit), "other": shown(unit)}
             )
         self.unit = self.unit or unit[:MAX_UNIT]
+
+
+def _spelled(unit: str) -> str:
+    """Letter case matters only between milli and mega."""
+    return canonical(re.sub("^M", "mega", unit[:MAX_UNIT]))
 
 
 def check(channels: list[Channel]) -> None:

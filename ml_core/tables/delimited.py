@@ -39,7 +39,7 @@ class Delimited:
         self.head, self._starts = _rows(lines, self.separator, 1, strict=False)
         self.head = [[cell.strip() for cell in row] for row in self.head]
 
-    def _open(self) -> io.TextIOWrapper:
+    def _open(self) -> "io.TextIOWrapper[io.BufferedReader]":
         return io.TextIOWrapper(self.path.open("rb"), self.encoding, errors="replace")
 
     def blocks(self, first: int, only: Sequence[int] = ()) -> Iterator[Block]:
@@ -48,23 +48,29 @@ class Delimited:
             for _skipped in islice(iter(file.readline, ""), line - 1):
                 pass
             while text := _whole_lines(file, BLOCK_CHARACTERS):
-                lines = np.arange(line, line + text.count("\n") + (text[-1] != "\n"))
+                if text[-1] != "\n":
+                    text = self._ended(text, first)
+                lines = np.arange(line, line + text.count("\n"))
                 done = min(file.buffer.tell() / size, 1)
                 if columns := self._even_columns(text, len(lines), only):
                     yield Block(columns, lines, done)
                 else:
                     rows, starts = _rows(io.StringIO(text).readlines(), self.separator, line)
-                    if text[-1] != "\n" and len(rows) > 1 and 1 < len(rows[-1]) < len(rows[-2]):
-                        rows[-1].pop()  # the file was cut off, perhaps within this number
                     yield Block.of(rows, starts, done)
                 line += len(lines)
+
+    def _ended(self, text: str, first: int) -> str:
+        """A last line with too few cells was cut off, perhaps within a number."""
+        cells = _rows([text[text.rfind("\n") + 1 :]], self.separator, 1, strict=False)[0][0]
+        usual = min((len(row) for row in self.head[first:-1] if any(row[1:])), default=0)
+        return (text[: text.rfind(self.separator)] if 1 < len(cells) < usual else text) + "\n"
 
     def _even_columns(self, text: str, count: int, only: Sequence[int]) -> list[pa.Array] | None:
         """The quick way, for lines that are one row each and equally wide."""
         if self.separator == " " or ('"' in text and f'{self.separator} "' in text):
             return None
         data = text.encode()
-        width = len(_rows([text[: text.find("\n") + 1] or text], self.separator, 1, False)[0][0])
+        width = len(_rows([text[: text.find("\n") + 1]], self.separator, 1, False)[0][0])
         names = [str(place) for place in range(width)]
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(

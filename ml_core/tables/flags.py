@@ -11,7 +11,9 @@ from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.tables import vocabulary
 from ml_core.tables.blocks import distinct, shown
+from ml_core.tables.columns import Column
 from ml_core.tables.numbers import number
+from ml_core.tables.vocabulary import words
 
 OPC_GOOD = range(128, 256)  # 192, and 128 on some controllers
 OPC_UA_TROUBLE = 2**30  # the codes from here on are uncertain or bad
@@ -28,7 +30,7 @@ class Flags:
 
     def bad(self, cells: pa.Array) -> np.ndarray:
         texts, which = distinct(cells)
-        said = set(vocabulary.words(self.name))
+        said = set(words(self.name))
         codes = [_code(text) for text in texts]
         if self._good is None and any(code is not None for code in codes):
             self._good = range(1, 2) if said & vocabulary.VALIDITY else self._scheme(cells, said)
@@ -80,3 +82,40 @@ def _counts(column: Iterable[pa.Array]) -> Counter[int]:
             if (code := _code(text)) is not None:
                 counts[code] += int(count)
     return counts
+
+
+def is_flag(column: Column) -> bool:
+    named = set(words(column.name)[-2:]) & (vocabulary.QUALITY | vocabulary.STATUS)
+    return bool(named) and not (column.values % 1).any()
+
+
+def judged_by(flags: list[Column], values: list[Column]) -> dict[int, Column]:
+    """In a wide table, a flag judges the channel that it names or follows, or else them all."""
+    about = vocabulary.QUALITY | vocabulary.STATUS | {"code"}
+    by_name = {tuple(word for word in words(c.name) if word != "value"): c for c in values}
+    judged: dict[int, Column] = {}
+    for flag in flags:
+        subject = tuple(word for word in words(flag.name) if word not in about)
+        if not _is_about_readings(flag, bool(subject)):
+            continue
+        if subject in by_name:
+            judged[by_name[subject].place] = flag
+        elif not subject:
+            several = sum(other.name == flag.name for other in flags) > 1
+            for column in values:
+                if not several or column.place == flag.place - 1:
+                    judged.setdefault(column.place, flag)
+    return judged
+
+
+def _is_about_readings(flag: Column, has_subject: bool) -> bool:
+    """A pump's status or a product's quality is a reading itself."""
+    said, codes = set(words(flag.name)), set(map(_code, flag.sample)) - {None}
+    if said & vocabulary.VALIDITY or (has_subject and said & vocabulary.QUALITY):
+        return True
+    if codes:
+        classic = 192 in codes and codes <= set(range(0, 220, 4))
+        return classic or any(abs(code or 0) >= OPC_UA_TROUBLE for code in codes)
+    if flag.sample and all(text.lower() in vocabulary.SWITCH for text in flag.sample):
+        return bool(said & vocabulary.QUALITY)
+    return any(vocabulary.GOOD.match(t) or vocabulary.BAD.match(t) for t in flag.sample or [""])

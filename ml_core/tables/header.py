@@ -23,6 +23,7 @@ class Header:
     names: list[str]
     units: list[str]
     first: int  # the row in which the readings start
+    sample: Rows  # the first rows of readings
 
 
 def no_readings() -> Refusal:
@@ -83,22 +84,32 @@ def find(head: Rows) -> Header:
     if not above:
         raise Refusal(_("its columns have no names; add a row of names above the readings"))
     best = max(above, key=lambda index: (*_merit(head, index, used), index))
-    at = head.index(head[best])  # a header may be repeated on every page
+    # A header may be repeated on every page, or be that of a later file joined to this one.
+    names = set(head[best]) - {""}
+    at = next(
+        index
+        for index in above
+        if head[index] == head[best] or (names & set(head[index]) and is_reading(head[index + 1]))
+    )
     first = next(
         index
         for index in range(at + 1, end + 1)
         if is_reading(head[index]) or cell(head[index], timed or 0)[:1].isdigit()
     )
-    return named(head[at], head[at - 1] if at else [], head[at + 1 : first], first)
+    names_and_units = named(head[at], head[at - 1] if at else [], head[at + 1 : first])
+    return Header(head[at], *names_and_units, first, list(filter(is_reading, head[first:])))
 
 
-def named(cells: list[str], groups: list[str], below: Rows, first: int) -> Header:
+def named(cells: list[str], groups: list[str], below: Rows) -> tuple[list[str], list[str]]:
+    """Names and units, from the header and the rows above and below it."""
     written = [re.sub(r"^#\s+", "", text) for text in cells]
     names, units = map(list, zip(*map(split_unit, written), strict=True))
     if unit_row := next(filter(_is_units, below), None):
         units = [unit or _bare(cell(unit_row, place)) for place, unit in enumerate(units)]
     # Columns of one name are told apart by the groups above them, or else by their units.
-    spanning = list(accumulate(groups + [""] * len(names), lambda last, text: text or last))
+    spanning: list[str] = list(
+        accumulate(groups + [""] * len(names), lambda last, text: text or last)
+    )
     if _repeated(names) and len(set(spanning[: len(names)])) > 1:
         joined = [
             f"{group} {name}".strip() if name and not vocabulary.says_time(name) else name
@@ -110,7 +121,7 @@ def named(cells: list[str], groups: list[str], below: Rows, first: int) -> Heade
         f"{name} [{unit}]" if unit and canonical(name) in twice else name
         for name, unit in zip(names, units, strict=True)
     ]
-    return Header(cells, names, units, first)
+    return names, units
 
 
 def _repeated(names: list[str]) -> set[str]:

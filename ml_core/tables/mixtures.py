@@ -1,4 +1,4 @@
-"""Noticing that one table holds several machines, whose readings must not be blended."""
+"""Repeated times: harmless, unless they come of several machines or too coarse a clock."""
 
 from dataclasses import dataclass, field
 
@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.tables import vocabulary
-from ml_core.tables.blocks import Block, as_text, distinct, shown
-from ml_core.tables.layout import Column
+from ml_core.tables.blocks import BadRow, Block, as_text, distinct, shown
+from ml_core.tables.columns import Column
 
 WITNESSES = 2000  # the first rows, kept to be compared with those of later blocks
 FEWEST = 3  # repeated times that make a pattern
+MOST_REPLACED = 0.55  # of the rows; a corrected export joined to the first replaces half
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Mixtures:
 
     columns: list[Column]
     alone: bool  # whether a label would be the table's only column of readings
+    replaced: int = 0
     _names: dict[int, set[str]] = field(default_factory=dict)
     _keys: np.ndarray | None = None
     _cells: dict[int, pa.Array] = field(default_factory=dict)
@@ -56,14 +58,27 @@ class Mixtures:
             }
             self._compare(np.append(self._keys, keys[again]), both)
 
+    def count(self, lines: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
+        """Counts the rows that overrule an earlier one; `values` is (row, channel)."""
+        earlier, later = _repeats(keys)
+        overruling = later[(np.abs(values[earlier] - values[later]) > 0).any(axis=1)]
+        self.replaced += len(overruling)
+        if len(overruling) > max(MOST_REPLACED * len(keys), 3 * FEWEST):
+            raise BadRow(
+                lines[overruling.min()],
+                _(
+                    "like most rows, this one repeats a time with other readings; export one"
+                    " machine, with times fine enough to tell its rows apart"
+                ),
+            )
+
     def _compare(self, keys: np.ndarray, cells: dict[int, pa.Array]) -> None:
-        order = np.argsort(keys, kind="stable")
-        repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+        repeats, later = _repeats(keys)
         if not len(repeats):
             return
-        times, counts = np.unique(keys[order[repeats]], return_counts=True)
+        times, counts = np.unique(keys[repeats], return_counts=True)
         for column in self.columns:
-            one, other = (as_text(cells[column.place].take(order[repeats + n])) for n in (0, 1))
+            one, other = (as_text(cells[column.place].take(rows)) for rows in (repeats, later))
             names = set(distinct(one)[0]) | set(distinct(other)[0])
             differs = pc.sum(pc.not_equal(one, other)).as_py() >= 0.9 * len(repeats)
             if column.kind == "text":
@@ -75,6 +90,13 @@ class Mixtures:
                 telling = len(times) >= FEWEST and len(names) <= counts.max() + 1
             if differs and telling:
                 raise _several(column, sorted(names))
+
+
+def _repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row whose key comes again, and the row in which it next does."""
+    order = np.argsort(keys, kind="stable")
+    again = np.flatnonzero(np.diff(keys[order]) == 0)
+    return order[again], order[again + 1]
 
 
 def _names_machines(column: Column) -> bool:

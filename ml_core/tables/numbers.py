@@ -16,7 +16,7 @@ from ml_core.tables import vocabulary
 from ml_core.tables.blocks import BadRow, as_bytes, distinct, from_bytes, matching, shown
 
 OVERFLOW = 1e30  # instruments write 9.9e37 or 3.4e38 where they have no reading
-SAMPLE = 200  # the cells of a column that vote on its decimal mark
+SAMPLE, VOTERS = 200, 15  # the cells of a column looked at first, and those that settle its mark
 OTHER = {".": ",", ",": "."}
 
 
@@ -67,21 +67,18 @@ def shown_mark(columns: Iterable[pa.Array]) -> str | None:
     votes: Counter[str] = Counter()
     for cells in columns:
         if pa.types.is_string(cells.type) and re.search(rb"[.,]", as_bytes(cells)[1]):
-            if (mark := _vote(cells[:SAMPLE])) is None:
-                clear = matching(cells, r"\d[.,]\d") & ~matching(cells, EITHER_WAY % ".,")
-                mark = _vote(cells.filter(clear)[:SAMPLE])
+            mark = _vote(cells[:SAMPLE]) or _vote(cells)
             votes.update(mark or "")
     return max(votes, key=votes.__getitem__, default=None)
 
 
 def _vote(cells: pa.Array) -> str | None:
+    """A workbook's true numbers end in e0, and say nothing of how its texts were typed."""
     votes: Counter[str] = Counter()
-    for text in cells.to_pylist():
-        # A workbook's true numbers end in e0, and say nothing of how its texts were typed.
-        if len(marks := _split(text)[2]) == 1 and not text.endswith("e0"):
+    clear = matching(cells, r"\d[.,]\d") & ~matching(cells, EITHER_WAY % ".," + "|e0$")
+    for text in cells.filter(clear)[:VOTERS].to_pylist():
+        if len(marks := _split(text)[2]) == 1:
             votes[marks[0]] += 1
-            if votes[marks[0]] == 5:
-                break
     return max(votes, key=votes.__getitem__, default=None)
 
 
@@ -99,6 +96,7 @@ class Numbers:
 
     file_mark: Callable[[], str | None] = lambda: None  # asked only if the column does not tell
     mark: str | None = None
+    _assumed: bool = False  # nothing but 1.234 and the like has been seen
 
     def read(self, cells: pa.Array) -> Parsed:
         if pa.types.is_string(cells.type):
@@ -136,6 +134,8 @@ class Numbers:
         return parsed
 
     def _mark(self, cells: pa.Array, data: bytes) -> str:
+        if self._assumed and b"," in data and shown_mark([cells]) == ",":
+            raise _doubt(cells, matching(cells, ","))
         self.mark = self.mark or shown_mark([cells])
         if self.mark or not re.search(rb"[.,]", data):
             return self.mark or "."
@@ -148,16 +148,17 @@ class Numbers:
         hundreds = matching(cells, r"^-?[1-9]\d\d$").any()
         doubtful = commas | (hundreds & matching(cells, r"^-?[1-9]\.\d{3}$"))
         if self.mark is None and doubtful.any():
-            raise BadRow(
-                doubtful.argmax(),
-                _(
-                    "%(value)s could have a decimal mark or a thousands separator;"
-                    " save the numbers with a decimal point and no thousands separator"
-                )
-                % {"value": shown(cells[doubtful.argmax()])},
-            )
-        self.mark = self.mark or "."
+            raise _doubt(cells, doubtful)
+        self._assumed, self.mark = self.mark is None, self.mark or "."
         return self.mark
+
+
+def _doubt(cells: pa.Array, doubtful: np.ndarray) -> BadRow:
+    cause = _(
+        "%s could have a decimal mark or a thousands separator;"
+        " save the numbers with a decimal point and no thousands separator"
+    )
+    return BadRow(doubtful.argmax(), cause % shown(cells[doubtful.argmax()]))
 
 
 def _read_rest(cells: pa.Array, rows: np.ndarray, mark: str, parsed: Parsed) -> None:

@@ -28,7 +28,7 @@ class _Stored:
     @classmethod
     def write(cls, table: Table, file: IO[bytes]) -> "_Stored":
         offset, times_us = file.tell(), table.times_us
-        file.write(np.ascontiguousarray(np.column_stack([times_us, table.values.view(np.int64)])))
+        file.write(np.column_stack([times_us, table.values.view(np.int64)]).tobytes())
         empty = table.take(np.empty(0, int))
         return cls(empty, offset, len(table), times_us[::STRIDE].copy(), int(times_us[-1]))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet
+from pyarrow.parquet import ParquetFile
 
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
@@ -29,11 +29,9 @@ class Parquet:
         self.head = [[cell.strip() for cell in row] for row in (names, *zip(*columns, strict=True))]
 
     @contextmanager
-    def _open(self) -> Iterator[pyarrow.parquet.ParquetFile]:
+    def _open(self) -> Iterator[ParquetFile]:
         try:
-            with pyarrow.parquet.ParquetFile(
-                self.path, buffer_size=2**16, pre_buffer=False
-            ) as file:
+            with ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
                 yield file
         except (pa.ArrowException, OSError, UnicodeError):
             raise Refusal(_("this Parquet file is damaged; export it again")) from None

@@ -11,11 +11,12 @@ import pyarrow as pa
 from ml_core.examples import canonical
 from ml_core.language import gettext as _
 from ml_core.tables import CHUNK_CELLS, MAX_CHANNELS
-from ml_core.tables.blocks import BadRow, Block, distinct, too_wide
+from ml_core.tables.blocks import BadRow, Block, distinct, renumbered, too_wide
 from ml_core.tables.channels import Channel
+from ml_core.tables.columns import Column
 from ml_core.tables.flags import Flags
 from ml_core.tables.header import split_unit
-from ml_core.tables.layout import Column, Layout
+from ml_core.tables.layout import Layout
 from ml_core.tables.mixtures import Mixtures
 from ml_core.tables.numbers import Numbers, Parsed
 from ml_core.tables.table import Table
@@ -40,7 +41,7 @@ class Part:
             flag.place: Flags(flag.name, partial(whole_column, flag.place))
             for flag in layout.flags.values()
         }
-        self._mixtures = Mixtures(layout.labels, alone=not layout.tag and len(layout.values) < 2)
+        self.mixtures = Mixtures(layout.labels, alone=not layout.tag and len(layout.values) < 2)
         self._tags: dict[str, int] = {}
         self._of_all_tags = Channel("")
 
@@ -48,7 +49,8 @@ class Part:
         return [channel for channel in self.channels.values() if not channel.is_text]
 
     def words(self) -> Counter[str]:
-        return sum((channel.words for channel in self.kept()), self._of_all_tags.words)
+        channels = [self._of_all_tags] if self.layout.tag else self.kept()
+        return sum((channel.words for channel in channels), Counter())
 
     def tables(self, block: Block, times_us: np.ndarray) -> Iterator[Table]:
         bad = {place: flags.bad(block.column(place)) for place, flags in self._flags.items()}
@@ -58,10 +60,8 @@ class Part:
             yield self._wide(block, times_us, bad)
 
     def _read(self, block: Block, column: Column, bad: dict[int, np.ndarray]) -> Parsed:
-        try:
+        with renumbered(block.lines):
             parsed = self._numbers[column.place].read(block.column(column.place))
-        except BadRow as refusal:
-            raise BadRow(block.lines[refusal.row], str(refusal)) from None
         if flag := self.layout.flags.get(column.place):
             for values in (parsed.values, parsed.switches):
                 if values is not None:
@@ -70,7 +70,7 @@ class Part:
         return parsed
 
     def _wide(self, block: Block, times_us: np.ndarray, bad: dict[int, np.ndarray]) -> Table:
-        self._mixtures.check(block, times_us)
+        self.mixtures.check(block, times_us)
         kept, values = [], []
         for column in self.layout.values:
             parsed = self._read(block, column, bad)
@@ -79,22 +79,22 @@ class Part:
             if column.place not in self.channels:
                 name = column.name or _("column %d") % (column.place + 1)
                 self.channels[column.place] = Channel(name, column.unit)
+                self.channels[column.place].take(column.values, None)
             channel = self.channels[column.place]
-            channel.count(parsed.words)
-            taken = channel.take(parsed.values, parsed.switches)
-            for unit in dict.fromkeys(() if parsed.units is None else parsed.units):
-                channel.measure_in(unit)
+            taken = channel.read(parsed)
             if not channel.is_text:
                 kept.append(channel)
                 values.append(taken)
-        return self._table(times_us, kept, np.reshape(values, (len(kept), len(block))).T)
+        table = self._table(times_us, kept, np.reshape(values, (len(kept), len(block))).T)
+        self.mixtures.count(block.lines, times_us, table.values)
+        return table
 
     def _by_tag(
         self, block: Block, times_us: np.ndarray, tag: Column, bad: dict[int, np.ndarray]
     ) -> Iterator[Table]:
         texts, which = distinct(block.column(tag.place))
         codes = np.array([self._code(text) for text in texts], np.int16)[which]
-        self._mixtures.check(block, times_us * (MAX_CHANNELS + 1) + codes)
+        self.mixtures.check(block, keys := times_us * (MAX_CHANNELS + 1) + codes)
         parsed = self._read(block, self.layout.values[0], bad)
         self._of_all_tags.count(parsed.words)
         values = parsed.values
@@ -112,7 +112,13 @@ class Part:
             if channel := self.channels.get(codes[rows[0]]):
                 switches = None if parsed.switches is None else parsed.switches[rows]
                 values[rows] = channel.take(values[rows], switches)
+                if not channel.measured:
+                    cells = block.column(self.layout.values[0].place).take(rows)
+                    channel.count(Counter(distinct(cells)[0]) & parsed.words)
+                if channel.is_text:
+                    codes[rows] = -1
         named = codes >= 0
+        self.mixtures.count(block.lines[named], keys[named], values[named, None])
         yield from self._spread(times_us[named], codes[named], values[named])
 
     def _code(self, text: str) -> int:
@@ -136,7 +142,7 @@ class Part:
         self, times_us: np.ndarray, codes: np.ndarray, values: np.ndarray
     ) -> Iterator[Table]:
         """A column for each tag. Tags that share no times make many cells, so those are halved."""
-        present = np.flatnonzero(np.bincount(codes))
+        present = np.flatnonzero(np.bincount(codes)).tolist()
         moments = np.unique(times_us[np.diff(times_us, prepend=times_us[:1] - 1) != 0])
         if len(moments) * len(present) > CHUNK_CELLS:
             for half in (slice(len(codes) // 2), slice(len(codes) // 2, None)):

@@ -25,13 +25,15 @@ class Reading:
         if source.has_titles:
             self.header = header.find(source.head)
         elif len(source.head) > 1:
-            self.header = header.named(source.head[0], [], [], 1)
+            self.header = header.Header(
+                source.head[0], *header.named(source.head[0], [], []), 1, source.head[1:]
+            )
         else:
             raise header.no_readings()
         file_mark = cache(self._file_mark)
         self.parts = [
             Part(found, Timeline(source, self.header, found, zone, order), file_mark, self._column)
-            for found in layout.find(self.header, source.head)
+            for found in layout.find(self.header)
         ]
 
     def chunks(self, progress: Callable[[float], None]) -> Iterator[Table]:
@@ -71,7 +73,7 @@ class Reading:
         places = [column.place for part in self.parts for column in part.layout.values]
         for block in self.source.blocks(self.header.first):
             columns = [block.column(place) for place in places]
-            mark = shown_mark(cells[:200] for cells in columns) or shown_mark(columns)
+            mark = shown_mark(columns)
             if mark or not any(matching(as_text(cells), r"\d,\d").any() for cells in columns):
                 return mark
         return None
@@ -94,8 +96,13 @@ class Reading:
             )
         if flagged := sum(part.flagged for part in self.parts):
             notes.append(_("Readings taken as missing for their quality flag: %d.") % flagged)
-        if skipped := max(part.timeline.skipped for part in self.parts):
+        if skipped := max(part.timeline.strays.skipped for part in self.parts):
             notes.append(_("Rows left out as totals or a footer: %d.") % skipped)
+        if replaced := sum(part.mixtures.replaced for part in self.parts):
+            notes.append(
+                _("Rows that repeat a time with other readings: %d. The later reading stands.")
+                % replaced
+            )
         return notes
 
 

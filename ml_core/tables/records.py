@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def from_records(rows: Sequence[Mapping[str, Any]], timezone: str = "UTC") -> Ta
             )
             raise BadRow(lost.argmax(), cause % {"value": shown(given[lost.argmax()])})
         times_us = zones.resolve(zones.candidates(times_us, in_utc, zone), None, zone)
-        found = [Channel(*split_unit(spellings[0])) for spellings in keys.values()]
+        found = [_channel(spellings) for spellings in keys.values()]
         channels.check(found)
         values = np.empty((len(rows), len(found)))
         for place, (channel, spellings) in enumerate(zip(found, keys.values(), strict=True)):
@@ -69,8 +70,15 @@ def _keys(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     for key in seen:
         if not key.strip():
             raise Refusal(_("a channel has no name; give it one"))
-        keys.setdefault(canonical(key), []).append(key)
+        keys.setdefault(canonical(split_unit(key)[0]), []).append(key)
     return keys
+
+
+def _channel(spellings: list[str]) -> Channel:
+    channel = Channel(*split_unit(spellings[0]))
+    for spelling in spellings[1:]:
+        channel.measure_in(split_unit(spelling)[1])
+    return channel
 
 
 def _cells(rows: Sequence[Mapping[str, Any]], spellings: list[str]) -> list[Any]:
@@ -96,15 +104,8 @@ def _text(cell: Any) -> bytes:
     return b"" if cell is None else str(cell).encode(errors="replace")
 
 
-def _values(cells: list[Any], channel: Channel) -> Any:
-    """(row,) as an array or a list."""
+def _values(cells: list[Any], channel: Channel) -> np.ndarray:
     if set(map(type, cells)) <= PLAIN:
-        try:
+        with suppress(OverflowError):
             return np.array(cells, np.float64)
-        except OverflowError:
-            pass
-    parsed = Numbers().read(_texts(cells))
-    channel.count(parsed.words)
-    for unit in dict.fromkeys(() if parsed.units is None else parsed.units):
-        channel.measure_in(unit)
-    return channel.take(parsed.values, parsed.switches)
+    return channel.read(Numbers().read(_texts(cells)))

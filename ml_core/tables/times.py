@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ml_core.language import gettext as _
 from ml_core.tables import FIRST_YEAR, LAST_YEAR
-from ml_core.tables.blocks import BadRow, as_text, shown
+from ml_core.tables.blocks import BadRow, as_text, renumbered, shown
 from ml_core.tables.numbers import Numbers
 from ml_core.tables.stamps import Stamps
 from ml_core.tables.table import US
@@ -33,6 +33,12 @@ HOURS_AHEAD = {  # only abbreviations with one meaning
 
 def is_epoch(values: np.ndarray, per_second: float) -> np.ndarray:
     return (values >= EPOCH_S[0] * per_second) & (values < EPOCH_S[1] * per_second)
+
+
+def runs(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Each time and how often it follows itself, as it does with one row per tag."""
+    encoded = pc.run_end_encode(cells)
+    return encoded.values, np.diff(encoded.run_ends.to_numpy(), prepend=0)
 
 
 def shown_order(stamps: Stamps) -> str | None:
@@ -70,15 +76,11 @@ class Times:
         return times_us, in_utc
 
     def _read_text(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        runs = pc.run_end_encode(cells)  # with one row per tag, a time is written many times over
-        ends = runs.run_ends.to_numpy()
-        lengths = np.diff(ends, prepend=0)
-        try:
-            times_us, in_utc = self._from_stamps(runs.values)
-        except BadRow as bad:
-            raise BadRow(ends[bad.row] - lengths[bad.row], str(bad)) from None
+        different, lengths = runs(cells)
+        with renumbered(lengths.cumsum() - lengths):
+            times_us, in_utc = self._from_stamps(different)
         if len(rest := np.flatnonzero(times_us == NO_TIME)):
-            times_us[rest], in_utc[rest] = self._from_numbers(runs.values.take(rest))
+            times_us[rest], in_utc[rest] = self._from_numbers(different.take(rest))
         return times_us.repeat(lengths), in_utc.repeat(lengths)
 
     def _from_numbers(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -144,13 +146,7 @@ class Times:
         ahead_s[stamps.has("sign", "-")] *= -1
         for name in stamps.texts("zone"):
             rows = stamps.has("zone", re.escape(name) + "$")
-            known = {short: hours * 3600 for short, hours in HOURS_AHEAD.items()}
-            if name.upper() not in known:
-                for month in (1, 7):
-                    local = datetime(int(stamps["year"][rows][0]) or 1, month, 1, tzinfo=self.zone)
-                    known[str(local.tzname())] = int(
-                        (local.utcoffset() or timedelta()).total_seconds()
-                    )
+            known = _offsets_s(self.zone, int(stamps["year"][rows][0]) or 1)
             _refuse(
                 rows & (name.upper() not in known),
                 cells,
@@ -158,6 +154,13 @@ class Times:
             )
             ahead_s[rows] = known[name.upper()]
         return ahead_s, stamps.has("sign") | stamps.has("zone")
+
+
+def _offsets_s(zone: ZoneInfo, year: int) -> dict[str, float]:
+    """What abbreviations stand for. The chosen zone decides those such as CST."""
+    seasons = [datetime(year, month, 1, tzinfo=zone) for month in (1, 7)]
+    own = {str(day.tzname()): (day.utcoffset() or timedelta()).total_seconds() for day in seasons}
+    return own | {name: hours * 3600 for name, hours in HOURS_AHEAD.items()}
 
 
 def _check_for_12_hours(times_us: np.ndarray, hour: np.ndarray, cells: pa.Array) -> None:

@@ -12,8 +12,16 @@ import python_calamine
 
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
-from ml_core.tables import HEAD_ROWS, MAX_COLUMNS, MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, header
+from ml_core.tables import (
+    HEAD_ROWS,
+    MAX_COLUMNS,
+    MAX_SHEET_CELLS,
+    MAX_WORKBOOK_BYTES,
+    header,
+    stamps,
+)
 from ml_core.tables.blocks import Block, Rows, shown, too_wide
+from ml_core.tables.numbers import is_number
 
 BLOCK_CELLS = 2**19
 
@@ -66,12 +74,11 @@ def _only_sheet(book: python_calamine.CalamineWorkbook) -> python_calamine.Calam
     for about in book.sheets_metadata:
         is_table = about.typ == python_calamine.SheetTypeEnum.WorkSheet
         if is_table and about.visible == python_calamine.SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.width > MAX_COLUMNS:
                 raise too_wide()
             if sheet.height and (body := header.body_of(_head(sheet))):
-                timed = len(body) > 1 and header.time_column(body) is not None
-                found[timed].append(sheet)
+                found[_is_series(body)].append(sheet)
     sheets = found[True] or found[False]
     if not sheets:
         raise header.no_readings()
@@ -81,6 +88,12 @@ def _only_sheet(book: python_calamine.CalamineWorkbook) -> python_calamine.Calam
             % {"one": shown(sheets[0].name), "other": shown(sheets[1].name)}
         )
     return sheets[0]
+
+
+def _is_series(body: Rows) -> bool:
+    place = header.time_column(body)
+    dated = [row for row in body if place is not None and stamps.kind(row[place])]
+    return sum(any(map(is_number, row)) for row in dated) > 1
 
 
 def _head(sheet: python_calamine.CalamineSheet) -> Rows:

@@ -70,7 +70,7 @@ def resolve(
             int(early[end]) if end < len(early) else None,
         )
         if second is None:
-            local = pc.local_timestamp(pa.scalar(early[start], pa.timestamp("us", zone.key)))
+            local = pc.local_timestamp(pa.scalar(int(early[start]), pa.timestamp("us", zone.key)))
             raise BadRow(
                 start,
                 _(

@@ -1,0 +1,126 @@
+"""A column as its name and its first cells show it, and which columns give the time."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+
+import numpy as np
+
+from ml_core.errors import Refusal
+from ml_core.examples import canonical
+from ml_core.language import gettext as _
+from ml_core.tables import stamps, times, vocabulary
+from ml_core.tables.blocks import shown
+from ml_core.tables.header import SAMPLE_ROWS
+from ml_core.tables.numbers import is_number, number
+from ml_core.tables.vocabulary import says_time, words
+
+MIDNIGHT = r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? AM)$"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    place: int
+    name: str
+    unit: str
+    cells: list[str]  # of the first rows
+
+    @cached_property
+    def sample(self) -> list[str]:
+        filled = [text for text in self.cells if text]
+        return filled[:: max(len(filled) // SAMPLE_ROWS, 1)]
+
+    @cached_property
+    def kind(self) -> str:
+        """`moment`, `date`, `clock`, `number`, `text` or `blank`."""
+        kinds = Counter(stamps.kind(t) or ("number" if is_number(t) else "") for t in self.sample)
+        if kinds["moment"]:  # midnight may be written as its date alone
+            kinds["moment"] += kinds.pop("date", 0)
+        if self.sample and (most := kinds.most_common(1)[0][0]):
+            return most
+        return "number" if kinds["number"] else "text" if self.sample else "blank"
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return np.array([number(text) for text in self.sample if is_number(text)])
+
+    @property
+    def is_day_share(self) -> bool:
+        return self.kind == "number" and any(self.values % 1) and self.values.max() < 1
+
+    def all_match(self, pattern: str) -> bool:
+        return all(re.search(pattern, text) for text in self.sample)
+
+
+def time_columns(columns: list[Column]) -> list[Column]:
+    """None; one; a date and a time of day; or year, month, day and so on."""
+    # Of several, the fullest, and then the one that is named as the time.
+    columns = sorted(
+        columns, key=lambda c: (sum(map(bool, c.cells)) < len(c.cells) / 2, not says_time(c.name))
+    )
+    clocks = [column for column in columns if _is_time_of_day(column)]
+    dated = [c for c in columns if c not in clocks and (c.kind in ("moment", "date") or _counts(c))]
+    dated.sort(key=lambda column: column.kind == "number")
+    whole = [column for column in dated if not _is_day(column)]
+    dated = [column for column in dated if column not in whole]
+    if whole and (says_time(whole[0].name) or not (dated and clocks)):
+        return whole[:1]
+    named = {canonical(column.name): column for column in columns}
+    calendar = [named.get(word) for word in vocabulary.CALENDAR]
+    if dated and (clock := clocks[:1] or list(takewhile(bool, calendar[3:]))):
+        return [dated[0], *filter(None, clock)]
+    if not dated and all(calendar[:3]):
+        hours = clocks[:1] or takewhile(bool, calendar[3:])
+        return list(filter(None, [*calendar[:3], *hours]))
+    for column in columns:
+        unread = column not in dated and column.sample and says_time(column.name)
+        if column.kind == "clock" or (unread and (_looks_dated(column) or _repeats(dated))):
+            raise Refusal(
+                _(
+                    "%(value)s in the column %(name)s is not a full date and time; export the times"
+                    " like 2026-01-31 13:45:00"
+                )
+                % {"value": shown(column.sample[0]), "name": shown(column.name)}
+            )
+    return dated[:1]
+
+
+def _is_time_of_day(column: Column) -> bool:
+    if column.kind == "moment":
+        return column.all_match(r"^(1899|190[04])\D")  # as a spreadsheet writes a bare time
+    if column.kind == "number" and says_time(column.name) and len(column.name) > 2:
+        spelled = (r"^[0-2]\d[0-5]\d$", r"^[0-2]\d([0-5]\d){2}$")
+        return not column.unit and (column.is_day_share or any(map(column.all_match, spelled)))
+    return column.kind == "clock"
+
+
+def _is_day(column: Column) -> bool:
+    if column.kind == "number":
+        return column.all_match(r"^(\d{5}|\d{8})$")
+    return column.kind == "date" or column.all_match(MIDNIGHT)
+
+
+def _repeats(dated: list[Column]) -> bool:
+    return any(len(set(column.cells)) < len(column.cells) for column in dated)
+
+
+def _looks_dated(column: Column) -> bool:
+    return column.kind == "text" and bool(re.search(r"\d\D+\d", column.sample[0]))
+
+
+def _counts(column: Column) -> bool:
+    """Whether its numbers are epoch times, a spreadsheet's days or dates with no separators."""
+    if column.kind != "number":
+        return False
+    plain = says_time(column.name) or not column.name
+    if not (plain or set(words(column.name)) & (vocabulary.TIME - {"data", "t"})):
+        return False
+    middle = np.median(column.values)
+    if any(times.is_epoch(middle, 1000**power) for power in range(4)):
+        return True
+    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?", column.sample[0]):
+        return True
+    elapsed = vocabulary.MEASURE.fullmatch(column.unit) or len(column.name) < 3
+    return plain and not elapsed and times.SERIALS[0] <= column.values.min() < times.SERIALS[1]
