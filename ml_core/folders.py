@@ -6,20 +6,23 @@ from pathlib import Path
 from ml_core.errors import Refusal
 from ml_core.examples import BACKGROUND, NORMAL, RESERVED, Example, canonical
 from ml_core.language import gettext as _
+from ml_core.results import Kind
+from ml_core.tables import SUFFIXES as TABLE_SUFFIXES
 
 SOUND_SUFFIXES = frozenset(
     {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".w64"}
 )
 UNREADABLE_SUFFIXES = frozenset({".m4a", ".aac", ".wma", ".amr"})  # refused by name, not skipped
 SOUND_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"OggS", b"ID3")
+SIDE_FILES = frozenset({"readme", "license", "licence", "notes"})  # though saved as tables
 
 
 def scan(folder: Path) -> list[Example]:
-    """Every sound file below a folder, with the machine and labels that its place gives it.
+    """Every clip and table below a folder, with the machine and labels that its place gives it.
 
     A folder with no `normal` in it is history: its examples have no machine and no labels.
     """
-    files = sound_files(folder)
+    files = _without_side_tables(files_in(folder))
     if not folder.is_dir():
         raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
     places = {path: path.relative_to(folder) for path in files}
@@ -40,8 +43,13 @@ def scan(folder: Path) -> list[Example]:
     ]
 
 
-def sound_files(path: Path) -> list[Path]:
-    """A file as itself, or the sound files below a folder, sorted."""
+def kind_of(path: Path) -> Kind:
+    """Of a file. What is not sound is taken for a table, so that the reader can say what it is."""
+    return Kind.SOUND if _is_sound(path) else Kind.SENSORS
+
+
+def files_in(path: Path, kind: Kind | None = None) -> list[Path]:
+    """A file as itself, or the clips and tables below a folder, or those of one kind, sorted."""
     if not path.exists():
         raise Refusal(_("%(name)s: there is no such file or folder.") % {"name": path})
     if not path.is_dir():
@@ -50,12 +58,30 @@ def sound_files(path: Path) -> list[Path]:
     for parent, folders, names in os.walk(path, followlinks=True):
         here = Path(parent)
         folders[:] = [name for name in folders if _is_visible(name) and not _loops(here / name)]
-        found += [here / name for name in names if _is_visible(name) and _is_sound(here / name)]
-    return sorted(found)
+        found += [here / name for name in names if _is_visible(name)]
+    signals = (file for file in found if _is_sound(file) or _is_table(file))
+    return sorted(file for file in signals if kind in (None, kind_of(file)))
+
+
+def _without_side_tables(files: list[Path]) -> list[Path]:
+    """Among clips, a table is only a list of them, unless its machine has a `normal` of tables."""
+    heard = {file.parent for file in files if _is_sound(file)}
+    machines = {
+        file.parent.parent
+        for file in files
+        if file.parent not in heard and canonical(file.parent.name) == NORMAL
+    }
+    return [
+        file
+        for file in files
+        if not heard
+        or _is_sound(file)
+        or (file.parent.parent in machines and file.parent not in heard)
+    ]
 
 
 def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"
+    return not name.startswith((".", "~$")) and name != "__MACOSX"
 
 
 def _loops(folder: Path) -> bool:
@@ -71,6 +97,10 @@ def _is_sound(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(4).startswith(SOUND_SIGNATURES)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and path.stem.lower() not in SIDE_FILES
 
 
 def _labels(path: Path, folder_name: str) -> tuple[str, ...]:

@@ -5,14 +5,17 @@ import os
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from harken.commands import progress
 from ml_core import folders
 from ml_core import model as models
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
+from ml_core.results import Kind, iso
 
 DEVICE = os.environ.get("HARKEN_DEVICE", "auto")
 
@@ -25,14 +28,24 @@ def fit(args: Namespace) -> None:
     examples = [example for example in folders.scan(args.folder) if example.labels]
     if not examples:
         raise Refusal(
-            _("%(path)s: no clip in it lies directly in a folder named `normal`")
+            _("%(path)s: no clip or table in it lies directly in a folder named `normal`")
             % {"path": args.folder}
         )
+    kind, *others = {folders.kind_of(example.source) for example in examples}
+    if others:
+        raise Refusal(
+            _("%(path)s: it holds both clips and tables; fit each kind from a folder of its own")
+            % {"path": args.folder}
+        )
+    examples = [replace(each, source=_source(each.source, kind, args)) for each in examples]
     with progress.bar() as show:
         try:
             model = models.fit(
                 examples,
+                kind=kind,
                 method=args.method,
+                window=args.window,
+                context={example.machine: args.context for example in examples},
                 miss_cost=args.miss_cost,
                 seed=args.seed,
                 device=DEVICE,
@@ -42,7 +55,11 @@ def fit(args: Namespace) -> None:
             named = str(args.folder) in str(refusal)
             raise Refusal(refusal if named else f"{args.folder}: {refusal}") from refusal
     model.save(args.out)
-    for note in [*model.notes, _("Saved the model in %(path)s.") % {"path": args.out}]:
+    for note in [
+        *_read_notes(each.source for each in examples),
+        *model.notes,
+        _("Saved the model in %(path)s.") % {"path": args.out},
+    ]:
         print(note, file=sys.stderr)
 
 
@@ -51,26 +68,31 @@ def predict(args: Namespace) -> None:
     machine = _machine(args, model)
 
     def judge(file: Path) -> None:
-        for window in model.predict(machine, file):
+        source = _source(file, model.kind, args)
+        position = _vetted(model, machine, source)
+        for window in model.predict(machine, source):
             line = {
                 "file": str(file),
-                "start": window.start,
-                "end": window.end,
+                "start": position(window.start),
+                "end": position(window.end),
                 "score": window.score,
                 "threshold": window.threshold,
                 "verdict": window.verdict,
                 "faults": window.faults,
             }
-            print(json.dumps(line | ({"problem": window.problem} if window.problem else {})))
+            extras = {"state": window.state, "problem": window.problem}
+            print(json.dumps(line | {key: text for key, text in extras.items() if text}))
+        for note in _read_notes([source]):
+            print(note, file=sys.stderr)
 
-    _each(_files(args.paths), judge)
+    _each(_files(args.paths, model.kind), judge)
 
 
 def explain(args: Namespace) -> None:
     from explain import report
 
     model = models.load(args.model, DEVICE)
-    machine, files = _machine(args, model), _files(args.paths)
+    machine, files = _machine(args, model), _files(args.paths, model.kind)
     stem, count = Counter(file.stem for file in files).most_common(1)[0]
     if count > 1:
         raise Refusal(
@@ -79,7 +101,9 @@ def explain(args: Namespace) -> None:
         )
 
     def write(file: Path) -> None:
-        explanation = model.explain(machine, file, seed=args.seed)
+        source = _source(file, model.kind, args)
+        _vetted(model, machine, source)
+        explanation = model.explain(machine, source, seed=args.seed)
         args.out.mkdir(parents=True, exist_ok=True)
         (args.out / f"{file.stem}.json").write_text(json.dumps(explanation.as_json()))
         (args.out / f"{file.stem}.html").write_text(
@@ -114,10 +138,30 @@ def _machine(args: Namespace, model: models.Model) -> str:
     )
 
 
-def _files(paths: list[Path]) -> list[Path]:
+def _files(paths: list[Path], kind: Kind) -> list[Path]:
     files = []
     for path in paths:
-        if not (found := folders.sound_files(path)):
-            raise Refusal(_("%(path)s: there is no sound file in it") % {"path": path})
+        if not (found := folders.files_in(path, kind)):
+            sound, table = _("there is no sound file in it"), _("there is no table in it")
+            raise Refusal(f"{path}: {sound if kind == Kind.SOUND else table}")
         files += found
     return files
+
+
+def _source(file: Path, kind: Kind, args: Namespace) -> Any:
+    if kind == Kind.SOUND:
+        return file
+    from ml_core.tables.files import TableFile  # sound does not wait for pyarrow to load
+
+    return TableFile(file, args.timezone, args.date_order)
+
+
+def _vetted(model: Any, machine: str, source: Any) -> Callable[[float], float | str]:
+    """How a place in the source is written. A Refusal if the model has no use for it."""
+    if model.kind == Kind.SOUND:
+        return float
+    return iso if model.vet(machine, source).timed else round
+
+
+def _read_notes(sources: Iterable[Any]) -> list[str]:
+    return [f"{source}: {note}" for source in sources for note in getattr(source, "notes", [])]

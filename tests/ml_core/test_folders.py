@@ -1,7 +1,7 @@
 import pytest
 
 from ml_core.errors import Refusal
-from ml_core.folders import scan, sound_files
+from ml_core.folders import files_in, kind_of, scan
 
 
 def make(root, *names, content=b"RIFF"):
@@ -43,7 +43,7 @@ def test_side_files_and_hidden_files_are_ignored(tmp_path):
 def test_sound_is_known_by_its_suffix_or_else_by_its_content(tmp_path):
     make(tmp_path, "damaged.wav", content=b"junk")
     make(tmp_path, "stored", content=b"fLaC")
-    assert [path.name for path in sound_files(tmp_path)] == ["damaged.wav", "stored"]
+    assert [path.name for path in files_in(tmp_path)] == ["damaged.wav", "stored"]
 
 
 def test_unknown_is_background_and_never_a_fault(tmp_path):
@@ -67,6 +67,25 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
 
 def test_a_file_stands_for_itself_and_a_missing_one_is_refused(tmp_path):
     make(tmp_path, "notes.txt")
-    assert sound_files(tmp_path / "notes.txt") == [tmp_path / "notes.txt"]
+    assert files_in(tmp_path / "notes.txt") == [tmp_path / "notes.txt"]
     with pytest.raises(Refusal, match="no such file"):
-        sound_files(tmp_path / "absent")
+        files_in(tmp_path / "absent")
+
+
+def test_tables_are_examples_too_and_the_notes_among_them_are_not(tmp_path):
+    make(tmp_path, "pump/normal/a.CSV", "pump/leak/b.parquet", "pump/normal/~$open.xlsx")
+    make(tmp_path, "README.md", "LICENSE", "notes.csv", "pump/normal/notes.txt", content=b"text")
+    assert places(tmp_path) == {
+        "pump/leak/b.parquet": ("pump", ("leak",)),
+        "pump/normal/a.CSV": ("pump", ("normal",)),
+    }
+    assert {kind_of(example.source) for example in scan(tmp_path)} == {"sensors"}
+
+
+def test_a_list_of_clips_is_no_table_but_another_machines_readings_are(tmp_path):
+    make(tmp_path, "fan/normal/a.wav", "fan/normal/clips.csv", "folds.csv", "fan/meta/all.csv")
+    make(tmp_path, "pump/normal/b.csv")
+    assert {example.id: kind_of(example.source) for example in scan(tmp_path)} == {
+        "fan/normal/a.wav": "sound",
+        "pump/normal/b.csv": "sensors",
+    }

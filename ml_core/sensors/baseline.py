@@ -1,0 +1,135 @@
+"""The default detector: each channel's level, its roughness, and its relation to the others."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ml_core.detector import Evidence, Job
+from ml_core.sensors import rolling, statistics
+from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.profile import Profile, Windows
+
+RECENT_SHARE = 1 / 3  # of a window
+MIN_RECENT_READINGS = 3
+# The least limit of each view, in standard deviations or as a ratio to the usual roughness.
+LEVEL_LIMIT, RELATION_LIMIT, ROUGHNESS_LIMIT = 4.0, 6.0, 2.5
+MARGIN = 1.3  # beyond what healthy windows reached
+MIN_CHANGES = 8
+MAX_CHANGE = 6  # times the usual, so that one step or spike is not roughness
+MIN_ALONE = 0.002  # the share of a channel's variance that no other may be trusted to explain
+
+
+class _Summary(NamedTuple):
+    """Each is (window, channel)."""
+
+    level: np.ndarray  # the mean of the latest rows, in its own standard deviations
+    mean: np.ndarray  # of the whole window
+    noise: np.ndarray  # the variance of that mean that is due to noise
+    roughness: np.ndarray  # over the usual
+
+
+@dataclass(frozen=True)
+class Views:
+    """What one machine's healthy windows look like. Each array is (channel,), but where it says."""
+
+    noise: np.ndarray
+    change: np.ndarray  # the mean size of a change between readings
+    covariance: np.ndarray  # (channel, channel), of the windows' means
+    limits: np.ndarray  # (view, channel)
+
+    @classmethod
+    def fit(cls, profile: Profile, history: History) -> Self:
+        residuals, noise = history.windows.residuals, profile.noise
+        first = profile.conditions.first
+        quantum = (profile.resolution / first.unit)[profile.judged]
+        change = statistics.mean(statistics.mean(np.abs(_changes(residuals)), axis=1))
+        change = np.fmax(np.fmax(change, 0.5 * quantum), 1e-6)
+        summary = _summarise(residuals, noise, change)
+        views = cls(
+            noise,
+            change,
+            _covariance(summary, noise, len(history.residuals), profile.window),
+            np.ones((3, len(noise))),
+        )
+        reached = [statistics.quantiles(view, [0.998])[0] for view in views._sizes(summary)]
+        least = [[LEVEL_LIMIT], [RELATION_LIMIT], [ROUGHNESS_LIMIT - 1]]
+        return replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
+
+    def deviation(self, residuals: np.ndarray) -> np.ndarray:
+        sizes = self._sizes(_summarise(residuals, self.noise, self.change))
+        return np.fmax.reduce(sizes / self.limits[:, None], axis=(0, 2), initial=0)
+
+    def _sizes(self, summary: _Summary) -> np.ndarray:
+        """(view, window, channel)"""
+        return np.array([np.abs(summary.level), self._relations(summary), summary.roughness - 1])
+
+    def _relations(self, summary: _Summary) -> np.ndarray:
+        """How far each mean is from what the others call for, among those with enough readings."""
+        known = summary.noise <= 4 * np.diag(self.covariance)
+        found = np.full(known.shape, np.nan)
+        patterns = np.packbits(known, axis=1)
+        groups = np.unique(patterns.view(f"V{patterns.shape[1]}")[:, 0], return_inverse=True)[1]
+        for group in range(groups.max(initial=-1) + 1):
+            rows = np.flatnonzero(groups == group)
+            channels = np.flatnonzero(known[rows[0]])
+            cells = np.ix_(rows, channels)
+            covariance = self.covariance[np.ix_(channels, channels)]
+            precision = np.linalg.inv(covariance)
+            variance = np.diag(precision) + summary.noise[cells] @ np.square(precision)
+            found[cells] = np.abs(summary.mean[cells] @ precision) / np.sqrt(variance)
+        return found
+
+
+@dataclass(frozen=True)
+class Baseline(SensorDetector):
+    views: dict[str, Views]
+
+    @classmethod
+    def fit(cls, data: TrainingSet, job: Job) -> Self:
+        views = {m: Views.fit(profile, data.healthy[m]) for m, profile in data.profiles.items()}
+        return cls(data.profiles, views)
+
+    def score(self, machine: str, batch: Windows) -> Evidence:
+        return Evidence(self.views[machine].deviation(batch.residuals))
+
+
+def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> _Summary:
+    mean, count = _trimmed_mean(residuals)
+    recent, few = _trimmed_mean(residuals[:, -int(np.ceil(RECENT_SHARE * residuals.shape[1])) :])
+    enough = few >= MIN_RECENT_READINGS
+    recent, few = np.where(enough, recent, mean), np.where(enough, few, count)
+    changes = np.minimum(np.abs(_changes(residuals)) / change, MAX_CHANGE)
+    counted = (~np.isnan(changes)).sum(axis=1)
+    # A few changes can all be large by chance, so each window starts with some usual ones.
+    roughness = (np.nansum(changes, axis=1) + MIN_CHANGES) / (counted + MIN_CHANGES)
+    variance = np.square(noise)
+    return _Summary(
+        recent / np.sqrt(1 - variance + variance / few), mean, variance / count, roughness
+    )
+
+
+def _trimmed_mean(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Without the highest and lowest reading, if there are others; and the count, NaN for none."""
+    count = (~np.isnan(residuals)).sum(axis=1)
+    ends = np.fmax.reduce(residuals, axis=1) + np.fmin.reduce(residuals, axis=1)
+    trim = count > 2
+    count = np.where(count, count, np.nan)
+    return (np.nansum(residuals, axis=1) - trim * ends) / (count - 2 * trim), count
+
+
+def _changes(residuals: np.ndarray) -> np.ndarray:
+    by_row = residuals.swapaxes(0, 1)
+    return rolling.changes(by_row, len(by_row) + 1).swapaxes(0, 1)
+
+
+def _covariance(summary: _Summary, noise: np.ndarray, rows: int, window: int) -> np.ndarray:
+    """Of the windows' means. Relations count as far as the history can vouch for them."""
+    seen = np.nan_to_num(statistics.rms(summary.mean))
+    correlation = statistics.correlations(summary.mean)
+    values, vectors = np.linalg.eigh(correlation)
+    correlation = (vectors * np.maximum(values, 0)) @ vectors.T
+    doubt = np.clip(len(noise) * window / rows / 4, MIN_ALONE, 0.5)
+    shared = ((1 - doubt) * correlation + doubt * np.eye(len(noise))) * np.outer(seen, seen)
+    allowed = 1 - np.square(noise) + np.nan_to_num(statistics.mean(summary.noise))
+    return shared + np.diag(np.maximum(allowed - np.square(seen), 1e-6))

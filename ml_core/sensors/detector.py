@@ -1,0 +1,44 @@
+"""What a method for sensor readings supplies, and what it is given.
+
+The grid, operating states, data problems, verdicts and explanations are the same for all methods.
+To add one, subclass `SensorDetector` as a frozen dataclass with fields for what it learns, and
+name it in `registry.DETECTORS["sensors"]`:
+
+    fit(data, job)           returns cls(data.profiles, ...), learned from `data.healthy[machine]`
+    score(machine, windows)  returns Evidence(deviation): about 0 for the usual, 1 at the limit
+
+A window's deviation must be finite, and depend on that window alone. Any cell or whole channel may
+be NaN, though never the whole window. A verdict is about the window's last rows most of all.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml_core.detector import Detector
+from ml_core.sensors.profile import Profile, Windows
+
+
+@dataclass(frozen=True)
+class History:
+    """One machine's healthy running, as much of it as bounded memory allows."""
+
+    stretches: list[Windows]  # each a batch of one long window: its rows follow each other
+    windows: Windows  # as `score` gets them, in time order, and overlapping
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """(row, channel) of every stretch, end to end."""
+        return np.concatenate([stretch.residuals[0] for stretch in self.stretches])
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    profiles: dict[str, Profile]
+    healthy: dict[str, History]
+    digest: str
+
+
+@dataclass(frozen=True)
+class SensorDetector(Detector[TrainingSet, Windows]):
+    machines: dict[str, Profile]

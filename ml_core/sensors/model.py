@@ -1,0 +1,123 @@
+"""A model of sensor readings: from a table to its predictions and its explanation.
+
+`detector.py` says how to add a method.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ml_core import decision, registry
+from ml_core.detector import Job
+from ml_core.errors import Refusal
+from ml_core.examples import NORMAL, Example, Span, canonical
+from ml_core.language import gettext as _
+from ml_core.model import Model, Recipe
+from ml_core.results import Explanation, Kind, Prediction
+from ml_core.sensors import grid, verdicts
+from ml_core.sensors.detector import SensorDetector
+from ml_core.sensors.grid import Grid
+from ml_core.sensors.pace import Pace
+from ml_core.sensors.profile import Profile, Windows
+from ml_core.sensors.sentence import listed
+from ml_core.sensors.training_set import gather
+from ml_core.tables.table import US, Readings, Table
+
+
+@dataclass(frozen=True)
+class SensorModel(Model[Readings]):
+    kind = Kind.SENSORS
+
+    detector: SensorDetector
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> Self:
+        name = "baseline" if recipe.method == "auto" else recipe.method
+        data = gather(examples, recipe, job.part(0, 0.5))
+        detector = registry.detector(cls.kind, name).fit(data, job.part(0.5, 1))
+        return cls(name, detector, recipe.miss_cost, job.seed, data.digest, job.notes)
+
+    @classmethod
+    def warm_up(cls, device: str) -> None:
+        noise = np.random.default_rng(0).random((grid.MIN_ROWS, 2))
+        table = Table(np.arange(len(noise)) * US, ("a", "b"), noise)
+        list(cls.fit([Example("", table, "", (NORMAL,), "")], Recipe(), Job()).predict("", table))
+
+    def preprocessing(self) -> dict[str, Any]:
+        return {
+            "grids": {
+                machine: {"channels": each.channels, "step_s": each.step_s, "window": each.window}
+                for machine, each in self.detector.machines.items()
+            }
+        }
+
+    def profile(self, machine: str) -> Profile:
+        self.require(machine)
+        return self.detector.machines[machine]
+
+    def pace(self, machine: str) -> Pace:
+        return self.profile(machine).pace
+
+    def vet(self, machine: str, source: Readings) -> Table:
+        """The first rows that have one of the machine's channels. A Refusal if none has."""
+        channels = self.profile(machine).channels
+        known = set(map(canonical, channels))
+        for table in source.tables():
+            if known.intersection(map(canonical, table.channels)):
+                return table
+        message = _("%(name)s: it has none of the model's channels, which are %(channels)s.")
+        raise Refusal(message % {"name": source, "channels": listed(channels)})
+
+    def predict(
+        self, machine: str, source: Readings, span: Span | None = None
+    ) -> Iterator[Prediction]:
+        """The verdicts that end within the span. It reads as far back as they need."""
+        self.require(machine)
+        return (prediction for prediction, _piece in self._judged(machine, source, span))
+
+    def explain(
+        self, machine: str, source: Readings, span: Span | None = None, seed: int = 0
+    ) -> Explanation:
+        profile = self.profile(machine)
+        judged = self._judged(machine, source, span)
+        worst, piece = max(judged, key=lambda pair: pair[0].severity, default=(None, None))
+        if worst is None or piece is None or worst.score is None:
+            problem = worst.problem if worst else _("There are no readings")
+            message = _("%(name)s: there is nothing to explain. %(problem)s.")
+            name = machine if isinstance(source, Table) else source
+            raise Refusal(message % {"name": name, "problem": problem})
+
+        from ml_core.sensors.explanation import explain  # shap takes seconds to import
+
+        def score(windows: Windows) -> np.ndarray:
+            return decision.scores(self.detector.score(machine, windows), self.miss_cost)
+
+        upto = piece[: int(np.flatnonzero(piece.last_s == worst.end)[0]) + 1]
+        timed = next(source.tables((worst.start, worst.end))).timed
+        return explain(profile, upto, worst, score, timed=timed, seed=seed)
+
+    def _judged(
+        self, machine: str, source: Readings, span: Span | None
+    ) -> Iterator[tuple[Prediction, Grid]]:
+        profile, (first, last) = self.profile(machine), span or (-np.inf, np.inf)
+        for piece, ends in _pieces(profile, source, span):
+            ends = ends[(piece.last_s[ends] >= first) & (piece.last_s[ends] <= last)]
+            if len(ends):
+                found = verdicts.judge(self.detector, machine, piece, ends, self.miss_cost)
+                yield from ((prediction, piece) for prediction in found)
+
+
+def _pieces(
+    profile: Profile, source: Readings, span: Span | None
+) -> Iterator[tuple[Grid, np.ndarray]]:
+    if profile.window == 1:
+        rows = grid.single_rows(source.tables(span), profile.channels)
+        return ((piece, np.arange(len(piece))) for piece in rows)
+    pace = profile.pace
+    if span:
+        start_s, end_s = pace.beat(span[0]) * pace.beat_s, (pace.beat(span[1]) + 1) * pace.beat_s
+        reach = max(pace.memory_s, profile.window * pace.step_s)
+        span = start_s - reach, end_s - 1 / US
+    return grid.pieces(grid.averaged(source.tables(span), profile.channels, pace.step_s), pace)

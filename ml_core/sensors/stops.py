@@ -1,0 +1,147 @@
+"""A stopped machine, its run-down and its start-up.
+
+A stop is told by what falls to zero, so that a history with no stop in it is enough, and so that
+no fault, however unlike running it is, can pass as one for being merely unusual.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+
+from ml_core.sensors import rolling, statistics
+from ml_core.sensors.grid import MIN_ROWS, rows_in
+
+# Shares of a channel's lowest running level.
+ZERO, COLLAPSED, SAGGED = 0.1, 0.3, 0.75
+# In a history, before that level is known, of its highest level. A light load is not a stop.
+HISTORY_ZERO, HISTORY_COLLAPSED = 0.03, 0.15
+# What a channel that stays up counts against a stop. Temperatures stay up in any stop.
+SLOW, QUICK, CONTEXT = 0.4, 1.0, 2.0
+MIN_RAMP = 0.01  # of its level, in one look back
+
+
+class Phase(IntEnum):
+    RUNNING = 0
+    OFF = 1
+    STARTING = 2
+    STOPPING = 3
+
+
+@dataclass(frozen=True)
+class Stops:
+    """Each array is (channel,), and levels are magnitudes."""
+
+    low: np.ndarray  # in running; NaN for a channel that comes near zero then
+    ceiling: np.ndarray  # above it a channel is in trouble, whatever the others do
+    noise: np.ndarray
+    weight: np.ndarray
+    context: np.ndarray
+    signature: np.ndarray  # collapsed in the history's stops, if it has any
+    step_s: int
+
+    @classmethod
+    def fit(cls, stretches: list[np.ndarray], context: np.ndarray, step_s: int) -> Self:
+        """From stretches whose short gaps are bridged."""
+        sizes = [np.abs(values) for values in stretches]
+        size = np.concatenate(sizes)
+        bottom, top = statistics.quantiles(size, [0.005, 0.995])
+        noise = statistics.noise(size)
+        moves = np.concatenate([np.abs(each - rolling.earlier(each, 30)) for each in sizes])
+        quick = statistics.quantiles(moves, [0.998])[0] > 0.4 * (top - bottom)
+        stops = cls(
+            low=np.where((top > bottom) & (top > 4 * noise), top, np.nan),
+            ceiling=top + 0.25 * (top - bottom) + 6 * noise,
+            noise=noise,
+            weight=np.where(quick, np.where(context, CONTEXT, QUICK), SLOW),
+            context=context,
+            signature=np.zeros_like(context),
+            step_s=step_s,
+        )
+        offs = [stops._collapsed(each, HISTORY_ZERO, HISTORY_COLLAPSED) for each in sizes]
+        off = np.concatenate(offs)
+        low, middle = statistics.quantiles(size[_clear_of(offs, step_s)], [0.005, 0.5])
+        low = np.where((top > bottom) & (low > ZERO * middle / 2) & (low > noise), low, np.nan)
+        stopped = statistics.quantiles(size[off], [0.75])[0]
+        signature = (stopped < COLLAPSED * low / 2) & (off.sum() >= 10)
+        return replace(stops, low=low, signature=signature)
+
+    @property
+    def quick(self) -> np.ndarray:
+        return self.weight > SLOW
+
+    @property
+    def look_rows(self) -> int:
+        return rows_in(30, self.step_s, 1, 30)
+
+    @property
+    def memory_rows(self) -> int:
+        return 3 * self.look_rows + 2
+
+    def off(self, values: np.ndarray) -> np.ndarray:
+        """(row,), by each row alone."""
+        return self._collapsed(np.abs(values), ZERO, COLLAPSED)
+
+    def phases(self, values: np.ndarray) -> np.ndarray:
+        """(row,) of Phase, from values whose short gaps are bridged."""
+        phases = np.full(len(values), Phase.RUNNING)
+        if not (np.abs(values) < self.low).any():
+            return phases
+        off = self.off(values)
+        off &= rolling.earlier(off | np.isnan(values).all(axis=1), 1, True)  # one may be a glitch
+        falling, rising = self._ramps(values)
+        since_fall, since_rise = rolling.since(falling), rolling.since(rising | off)
+        phases[since_fall <= self.look_rows // 3] = Phase.STOPPING
+        phases[(since_rise <= self.look_rows) & (since_rise <= since_fall)] = Phase.STARTING
+        phases[off] = Phase.OFF
+        return phases
+
+    def _collapsed(self, size: np.ndarray, zero: float, collapsed: float) -> np.ndarray:
+        at_zero, down, up = size < zero * self.low, size < collapsed * self.low, size >= 0
+        up &= ~down & ~np.isnan(self.low)
+        if self.signature.any():
+            stopped = (down & self.signature).sum(axis=1) >= min(2, self.signature.sum())
+            stopped &= ~(up & self.signature).any(axis=1)
+        else:
+            stopped = (down.sum(axis=1) >= self._quorum) & (down.sum(axis=1) > up @ self.weight)
+            # A speed sensor can die, and the air can be at 0 °C: something else has to agree.
+            others = self.quick & ~self.context & ~np.isnan(self.low)
+            agreed = ((size < SAGGED * self.low) & others).any(axis=1) | ~others.any()
+            stopped |= (at_zero & self.context).any(axis=1) & agreed
+        return stopped & at_zero.any(axis=1) & ~((size > self.ceiling) & self.quick).any(axis=1)
+
+    @property
+    def _quorum(self) -> int:
+        return 1 if (self.quick & ~np.isnan(self.low)).sum() == 1 else 2
+
+    def _ramps(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the machine as a whole is below its running level and falling, or rising."""
+        telling = ~np.isnan(self.low)
+        low, weight, ceiling = self.low[telling], self.weight[telling], self.ceiling[telling]
+        smooth = -(-self.look_rows // 10)
+        size = rolling.mean(np.minimum(np.abs(values[:, telling]), 2 * ceiling), smooth)
+        least = np.maximum(4 * self.noise[telling] / smooth**0.5, MIN_RAMP * size)
+        below, half = size < low, ~np.isnan(size) @ weight / 2
+        falling, rising = np.zeros((2, len(size)), bool)
+        for rows in {smooth, self.look_rows}:
+            change = size - rolling.earlier(size, rows)
+            for ramp, gain in ((falling, -change), (rising, change)):
+                clear = gain > least
+                ramp |= (
+                    (below & clear).any(axis=1)
+                    & (clear.sum(axis=1) >= self._quorum)
+                    & ((gain > least / 4) @ weight > half)
+                )
+        return falling & ~(size > ceiling).any(axis=1), rising
+
+
+def _clear_of(offs: list[np.ndarray], step_s: int) -> np.ndarray:
+    """The rows too far from any stop to be on its ramps, as far as the history can spare rows."""
+    away = np.concatenate(
+        [np.minimum(rolling.since(off), rolling.since(off[::-1])[::-1]) for off in offs]
+    )
+    ramp_rows = rows_in(180, step_s, 1, 180)
+    while ramp_rows and (away > ramp_rows).sum() < max(MIN_ROWS / 2, (away > 0).sum() / 3):
+        ramp_rows //= 2
+    return away > ramp_rows
