@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from ml_core.sensors import hmm_start
-from ml_core.sensors.hmm_start import weighted_mean
+from ml_core.sensors.gaps import weighted_mean
 from ml_core.sensors.hmm_trellis import TINY, Forward, Sequences, Trellis
 
 Topology = Literal["ergodic", "left-right"]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ml_core.sensors.hmm_trellis import Trellis
+from ml_core.sensors.gaps import squared_distances, weighted_mean
+from ml_core.sensors.hmm_trellis import TINY, Trellis
 
-MIN_WEIGHT = 1e-8  # in steps: a state with less is empty
+K_MEANS_CANDIDATES = 8
 K_MEANS_ROUNDS = 10
 
 
@@ -28,29 +29,18 @@ def in_turn(trellis: Trellis, states: int) -> np.ndarray:
 
 def clustered(z: np.ndarray, states: int, seed: int) -> np.ndarray:
     """(cell, state): k-means++ on the measured values of standardised (cell, channel) rows."""
-    random, observed = np.random.default_rng(seed), ~np.isnan(z)
-    known = np.where(observed, z, 0)
-    lengths = (known**2).sum(axis=1, keepdims=True)
+    random, starts = np.random.default_rng(seed), np.nan_to_num(z)
 
     def distances(centres: np.ndarray) -> np.ndarray:
-        return np.maximum(lengths - 2 * known @ centres.T + observed @ centres.T**2, 0)
+        return np.nan_to_num(squared_distances(z, centres), posinf=0)
 
-    centres = known[[random.integers(len(z))]]
+    centres = starts[[random.integers(len(z))]]
     for _ in range(states - 1):
-        nearest = distances(centres).min(axis=1, keepdims=True) + MIN_WEIGHT
-        candidates = known[random.choice(len(z), 8, p=nearest[:, 0] / nearest.sum())]
-        left = np.minimum(nearest, distances(candidates)).sum(axis=0)
-        centres = np.vstack([centres, candidates[left.argmin()]])
+        nearest = distances(centres).min(axis=1, keepdims=True) + TINY
+        drawn = random.choice(len(z), K_MEANS_CANDIDATES, p=nearest[:, 0] / nearest.sum())
+        left = np.minimum(nearest, distances(starts[drawn])).sum(axis=0)
+        centres = np.vstack([centres, starts[drawn[left.argmin()]]])
     for _ in range(K_MEANS_ROUNDS):
         weights = np.eye(states)[distances(centres).argmin(axis=1)]
         centres = weighted_mean(z, weights, centres)
     return weights
-
-
-def weighted_mean(
-    rows: np.ndarray, weights: np.ndarray, otherwise: np.ndarray | float
-) -> np.ndarray:
-    """(state, channel) from (row, channel) and (row, state), over the values that are not NaN."""
-    observed = ~np.isnan(rows)
-    sums, totals = weights.T @ np.where(observed, rows, 0), weights.T @ observed
-    return np.divide(sums, totals, out=np.full_like(sums, otherwise), where=totals > MIN_WEIGHT)

@@ -1,0 +1,104 @@
+"""SOM-UMAP-DAGMM (Geng, Li, Pan and Dong) on rows with gaps. Its SOM and UMAP can be left out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+
+from ml_core import devices
+from ml_core.detector import Job
+from ml_core.language import gettext as _
+from ml_core.sensors.dagmm_network import Features, Mixture, Network
+from ml_core.sensors.som import Som
+from ml_core.sensors.umap import cross_entropy, fuzzy_graph
+
+MAX_ROWS = 2000  # drawn from a longer history, as the neighbour graph compares every pair
+STEPS = 300
+EDGES = 64  # of the neighbour graph in a batch, which is the rows at both of their ends
+LEARNING_RATE = 3e-3
+UMAP_WEIGHT, ENERGY_WEIGHT, COVARIANCE_WEIGHT = 1.0, 0.1, 0.005
+NOISE = 1.0  # on the encoder's input, or it learns a short history by heart
+GAPPY_ROWS, MOST_DROPPED = 0.5, 0.7  # the share of a batch that loses cells, and of their cells
+KNEE = 2.0  # in spreads: values beyond it grow as their log, so one wild channel hides no others
+
+
+@dataclass(frozen=True)
+class Dagmm:
+    """Trained on any device. It scores on the CPU, in double precision so that scores never tie."""
+
+    channels: int
+    som: Som | None
+    umap: bool
+    weights: dict[str, np.ndarray]
+    mixture: list[np.ndarray]
+
+    @classmethod
+    def fit(cls, rows: np.ndarray, job: Job, *, som: bool = True, umap: bool = True) -> Self:
+        """`rows` is (row, channel), standardised, with NaN where nothing was measured."""
+        random, device = np.random.default_rng(job.seed % 2**63), devices.resolve(job.device)
+        rows = _softened(rows[~np.isnan(rows).all(axis=1)])
+        sample = rows[random.permutation(len(rows))[:MAX_ROWS]]
+        frozen_map = Som.fit(sample) if som else None
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(job.seed % 2**63)
+            network = Network(rows.shape[1], som=som, umap=umap).to(device)
+            _train(network, frozen_map, sample, random, job)
+        weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        with torch.inference_mode():
+            network.to("cpu", torch.float64).eval()
+            mixture = network.mixture(_features(network, frozen_map, rows).joined)
+        return cls(rows.shape[1], frozen_map, umap, weights, [part.numpy() for part in mixture])
+
+    @torch.inference_mode()
+    def energy(self, rows: np.ndarray) -> np.ndarray:
+        """(row,): above zero, as it is counted from where all components' peaks would coincide."""
+        mixture = Mixture(*map(torch.tensor, self.mixture))
+        z = _features(self._network, self.som, _softened(rows)).joined
+        return (mixture.energy(z) + mixture.log_peaks().logsumexp(dim=0)).clamp(min=0).numpy()
+
+    @cached_property
+    def _network(self) -> Network:
+        with torch.device("meta"):
+            network = Network(self.channels, som=self.som is not None, umap=self.umap)
+        weights = {name: torch.tensor(array).double() for name, array in self.weights.items()}
+        network.load_state_dict(weights, assign=True)
+        return network.eval()
+
+
+def _train(
+    network: Network, som: Som | None, rows: np.ndarray, random: np.random.Generator, job: Job
+) -> None:
+    heads, tails, weights = fuzzy_graph(rows)
+    optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
+    for step, edges in enumerate(
+        random.choice(len(heads), (STEPS, EDGES), p=weights / weights.sum())
+    ):
+        batch = rows[np.concatenate([heads[edges], tails[edges]])]
+        gappy, share = random.random((2, len(batch), 1))
+        batch[random.random(batch.shape) < (gappy < GAPPY_ROWS) * share * MOST_DROPPED] = np.nan
+        z, squared_error, embedding = _features(network, som, batch)
+        mixture = network.mixture(z)
+        loss = (
+            squared_error.mean() * rows.shape[1]
+            + ENERGY_WEIGHT * mixture.energy(z).mean()
+            + COVARIANCE_WEIGHT * mixture.covariances.diagonal(dim1=1, dim2=2).reciprocal().sum()
+        )
+        if network.embedder:
+            loss += UMAP_WEIGHT * cross_entropy(embedding[:EDGES], embedding[EDGES:])
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        if step % 50 == 0:
+            job.progress(step / STEPS, _("Learning the baseline"))
+
+
+def _features(network: Network, som: Som | None, rows: np.ndarray) -> Features:
+    like = next(network.parameters())
+    x, places = like.new_tensor(rows), like.new_tensor(som.locate(rows) if som else rows[:, :0])
+    return network.features(x, places, NOISE * torch.randn_like(x) if network.training else 0.0)
+
+
+def _softened(rows: np.ndarray) -> np.ndarray:
+    return KNEE * np.arcsinh(rows.astype(float) / KNEE)
