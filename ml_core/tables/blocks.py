@@ -36,7 +36,7 @@ def renumbered(places: np.ndarray) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Block:
-    columns: list[pa.Array]  # text with no nulls; from Parquet, numbers and timestamps too
+    columns: list[pa.Array]  # text with no nulls, numbers or timestamps
     lines: np.ndarray  # (row,) as an editor or a spreadsheet numbers them
     done: float  # the share of the file that ends with this block
 
@@ -56,13 +56,23 @@ class Block:
         return Block([cells.take(rows) for cells in self.columns], self.lines[rows], self.done)
 
 
+@dataclass
+class Hints:
+    """What a source may use to be quicker. The reader renews them between blocks."""
+
+    only: Sequence[int] = ()  # if any, the other columns may be left blank
+    numbers: Sequence[int] = ()  # columns that may come as floats, if they hold nothing but:
+    mark: str = "."  # plain numbers with this decimal mark,
+    words: Sequence[str] = ()  # and these words for a missing reading
+
+
 class Source(Protocol):
     head: Rows  # the first rows, trimmed
     has_lines: bool  # or else rows
     has_titles: bool  # or else the first row is the header
 
-    def blocks(self, first: int, only: Sequence[int] = ()) -> Iterator[Block]:
-        """From a row of `head` on. If `only` some columns matter, the others may be blank."""
+    def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
+        """From a row of `head` on."""
 
 
 def as_text(cells: pa.Array) -> pa.Array:

@@ -1,7 +1,6 @@
 """The channels met so far in one table: their names, their units and the kind of their cells."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +12,7 @@ from ml_core.tables import MAX_CHANNELS, MAX_NAME, MAX_UNIT, vocabulary
 from ml_core.tables.blocks import shown, too_wide
 from ml_core.tables.numbers import Parsed
 
-KEPT_WORDS = 100
+KEPT_WORDS = 30
 
 
 @dataclass
@@ -23,7 +22,7 @@ class Channel:
     measured: bool = False  # it has held a number
     analogue: bool = False  # other than 0 and 1
     switched: bool = False  # ON or OFF has been read as a number
-    words: Counter[str] = field(default_factory=Counter)
+    words: list[str] = field(default_factory=list)  # the first that stood in place of numbers
 
     @property
     def is_text(self) -> bool:
@@ -49,14 +48,13 @@ class Channel:
 
     def read(self, parsed: Parsed) -> np.ndarray:
         """All of a column."""
-        self.count(parsed.words)
+        self.meet(parsed.words)
         for unit in dict.fromkeys(() if parsed.units is None else parsed.units):
             self.measure_in(unit)
         return self.take(parsed.values, parsed.switches)
 
-    def count(self, words: Counter[str]) -> None:
-        for word, count in words.items():
-            self.words[word if word in self.words or len(self.words) < KEPT_WORDS else ""] += count
+    def meet(self, words: list[str]) -> None:
+        self.words = list(dict.fromkeys(self.words + words))[:KEPT_WORDS]
 
     def measure_in(self, unit: str) -> None:
         if unit and self.unit and _spelled(unit) != _spelled(self.unit):

@@ -1,130 +1,108 @@
-"""The cells of a text file, whatever its encoding, separator and line ends."""
+"""The cells of a text file, whatever its separator."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
-from ml_core.tables import HEAD_ROWS, MAX_COLUMNS, MAX_LINE, stamps
-from ml_core.tables.blocks import Block, Rows, too_wide
+from ml_core.tables import HEAD_ROWS, MAX_COLUMNS, MAX_LINE, stamps, text
+from ml_core.tables.blocks import Block, Hints, Rows, too_wide
 from ml_core.tables.numbers import is_number
 
 SEPARATORS = "\t;|, "  # of two that do equally well, the first is taken
-ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"),
-    *("cp932", "gb18030", "cp949"),
-]
-SAMPLE_BYTES = 2**20
-BLOCK_CHARACTERS = 2**22
+BLOCK_BYTES = 2**22
 
 
 class Delimited:
     has_lines = has_titles = True
 
     def __init__(self, path: Path) -> None:
-        self.path, self.encoding = path, _encoding(path)
-        with self._open() as file:
-            lines = io.StringIO(_whole_lines(file, MAX_LINE)).readlines()[:HEAD_ROWS]
+        self.path, self.encoding = path, text.encoding_of(path)
+        lines: list[bytes] = []
+        for data, _done in text.pieces(path, self.encoding, MAX_LINE):
+            lines += data.splitlines(keepends=True)[: HEAD_ROWS - len(lines)]
+            if len(lines) == HEAD_ROWS or sum(map(len, lines)) > MAX_LINE:
+                break
         self.separator = _separator(lines)
-        self.head, self._starts = _rows(lines, self.separator, 1, strict=False)
-        self.head = [[cell.strip() for cell in row] for row in self.head]
+        rows, self._starts = _rows(lines, self.separator, 1, strict=False)
+        self.head = [[cell.strip() for cell in row] for row in rows]
 
-    def _open(self) -> "io.TextIOWrapper[io.BufferedReader]":
-        return io.TextIOWrapper(self.path.open("rb"), self.encoding, errors="replace")
-
-    def blocks(self, first: int, only: Sequence[int] = ()) -> Iterator[Block]:
-        line, size = self._starts[first], self.path.stat().st_size
-        with self._open() as file:
-            for _skipped in islice(iter(file.readline, ""), line - 1):
-                pass
-            while text := _whole_lines(file, BLOCK_CHARACTERS):
-                if text[-1] != "\n":
-                    text = self._ended(text, first)
-                lines = np.arange(line, line + text.count("\n"))
-                done = min(file.buffer.tell() / size, 1)
-                if columns := self._even_columns(text, len(lines), only):
-                    yield Block(columns, lines, done)
-                else:
-                    rows, starts = _rows(io.StringIO(text).readlines(), self.separator, line)
-                    yield Block.of(rows, starts, done)
+    def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
+        line = self._starts[first]
+        above = line - 1
+        for data, done in text.pieces(self.path, self.encoding, BLOCK_BYTES):
+            if above:
+                skipped = data.splitlines(keepends=True)[:above]
+                data, above = data[sum(map(len, skipped)) :], above - len(skipped)
+            if not data:
+                continue
+            if not data.endswith((b"\n", b"\r")):
+                data = self._ended(data, first)
+            columns = self._even_columns(data, hints)
+            if not columns and hints.numbers:
+                columns = self._even_columns(data, Hints(hints.only))
+            if columns:
+                yield Block(columns, np.arange(line, line := line + len(columns[0])), done)
+            else:
+                lines = data.splitlines(keepends=True)
+                yield Block.of(*_rows(lines, self.separator, line), done)
                 line += len(lines)
 
-    def _ended(self, text: str, first: int) -> str:
+    def _ended(self, data: bytes, first: int) -> bytes:
         """A last line with too few cells was cut off, perhaps within a number."""
-        cells = _rows([text[text.rfind("\n") + 1 :]], self.separator, 1, strict=False)[0][0]
-        usual = min((len(row) for row in self.head[first:-1] if any(row[1:])), default=0)
-        return (text[: text.rfind(self.separator)] if 1 < len(cells) < usual else text) + "\n"
+        cells = len(_cells(data.splitlines()[-1], self.separator))
+        if 1 < cells < min((len(row) for row in self.head[first:-1] if any(row[1:])), default=0):
+            data = data[: data.rfind(self.separator.encode())]
+        return data + b"\n"
 
-    def _even_columns(self, text: str, count: int, only: Sequence[int]) -> list[pa.Array] | None:
+    def _even_columns(self, data: bytes, hints: Hints) -> list[pa.Array] | None:
         """The quick way, for lines that are one row each and equally wide."""
-        if self.separator == " " or ('"' in text and f'{self.separator} "' in text):
+        quoted = b'"' in data
+        if self.separator == " " or (quoted and f'{self.separator} "'.encode() in data):
             return None
-        data = text.encode()
-        width = len(_rows([text[: text.find("\n") + 1]], self.separator, 1, False)[0][0])
+        width = len(
+            _cells(re.split(rb"[\r\n]", data[: MAX_LINE + 1], maxsplit=1)[0], self.separator)
+        )
         names = [str(place) for place in range(width)]
-        with suppress(pa.ArrowInvalid):
+        kinds = dict.fromkeys(names, pa.string()) | {str(n): pa.float64() for n in hints.numbers}
+        try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=names
-                ),
+                pyarrow.csv.ReadOptions(column_names=names),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
-                    column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=[names[place] for place in only if place < width],
+                    column_types=kinds,
+                    decimal_point=hints.mark,
+                    null_values=["", *hints.words],
+                    include_columns=[names[place] for place in hints.only if place < width],
                 ),
             )
-            if len(table) == count:
-                blank, found = pa.repeat("", count), set(table.column_names)
-                return [table[name].combine_chunks() if name in found else blank for name in names]
-        return None
+        except pa.ArrowInvalid:
+            return None
+        if quoted and len(table) != len(data.splitlines()):
+            return None
+        blank, found = pa.repeat("", len(table)), dict(zip(table.column_names, table, strict=True))
+        return [found[name].combine_chunks() if name in found else blank for name in names]
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        sample = file.read(SAMPLE_BYTES)
-    while len(sample) > SAMPLE_BYTES - 4096 and sample[-1] > 127:  # not within a character
-        sample = sample[:-4]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS).best()
-    if best is None:
-        raise Refusal(_("it is not a table that Harken can read; save it as CSV, xlsx or Parquet"))
-    return best.encoding
+def _cells(line: bytes, separator: str) -> list[str]:
+    return _rows([line], separator, 1, strict=False)[0][0]
 
 
-def _whole_lines(file: io.TextIOWrapper, size: int) -> str:
-    text = file.read(size) + file.readline(MAX_LINE)
-    if '"' in text and text.count('"') % 2:  # a quoted cell may go on in the next lines
-        for _line in range(100):
-            text += (more := file.readline(MAX_LINE))
-            if not more or more.count('"') % 2:
-                break
-    if any(text.find("\n", at, at + MAX_LINE) < 0 for at in range(0, len(text) - MAX_LINE, 2**16)):
-        raise Refusal(
-            _("it has a line of over %(limit)d characters; export fewer columns")
-            % {"limit": MAX_LINE}
-        )
-    # Marks left by joined files, by DOS and by power cuts.
-    return text.replace("\ufeff", "").replace("\x1a", "").replace("\0", "")
-
-
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[bytes]) -> str:
     """The one that leaves most of the text in whole numbers and times."""
     filled = [line[:2000] for line in lines if line.strip()]
     sample = filled[:: max(len(filled) // 40, 1)]
 
     def merit(separator: str) -> int:
-        rows = [_rows([line], separator, 1, strict=False)[0][0] for line in sample]
+        rows = [_cells(line, separator) for line in sample]
         cells = [cell.strip() for row in rows if len(row) > 1 for cell in row[:12]]
         return sum(len(cell) + 1 for cell in cells if is_number(cell) or stamps.kind(cell))
 
@@ -132,12 +110,13 @@ def _separator(lines: list[str]) -> str:
 
 
 def _rows(
-    lines: list[str], separator: str, first: int, strict: bool = True
+    lines: list[bytes], separator: str, first: int, strict: bool = True
 ) -> tuple[Rows, list[int]]:
     """The rows, and the line on which each starts."""
+    texts = (line.decode(errors="replace") for line in lines)
     if separator == " ":
-        lines = [re.sub(r"^ +| +$", "", line) for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        texts = (line.strip() for line in texts)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=strict)
     rows, starts = [], [first]
     try:
         for row in reader:

@@ -37,6 +37,10 @@ class Mixtures:
             or (column.kind == "number" and not self.alone and not (column.values % 1).any())
         ]
 
+    def places(self) -> set[int]:
+        """The columns that it compares as they are written."""
+        return {column.place for column in self._named + self.columns}
+
     def check(self, block: Block, keys: np.ndarray) -> None:
         """`keys` (row,) are equal for rows of the same time and tag."""
         for column in self._named:

@@ -18,12 +18,12 @@ from ml_core.tables.blocks import BadRow, as_bytes, distinct, from_bytes, matchi
 OVERFLOW = 1e30  # instruments write 9.9e37 or 3.4e38 where they have no reading
 SAMPLE, VOTERS = 200, 15  # the cells of a column looked at first, and those that settle its mark
 OTHER = {".": ",", ",": "."}
+GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 
 
 def _spelling(mark: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{OTHER[mark]} '’]\d{{3}})+"  # noqa: RUF001
-    if mark == ",":
-        grouped = grouped.replace(r"(?:,\d\d)*", "")  # only India groups by twos
+    lakhs = r"(?:,\d\d)*" if mark == "." else ""
+    grouped = rf"[1-9]\d{{0,2}}{lakhs}(?:[{OTHER[mark]}{GROUPING}]\d{{3}})+"
     return rf"[-+]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
 
 
@@ -86,8 +86,9 @@ def _vote(cells: pa.Array) -> str | None:
 class Parsed:
     values: np.ndarray  # (cell,) NaN where there is no number
     switches: np.ndarray | None = None  # (cell,) 1 or 0 for words such as ON, otherwise NaN
-    words: Counter[str] = field(default_factory=Counter)  # all other texts but blanks
+    words: list[str] = field(default_factory=list)  # all other texts but blanks
     units: np.ndarray | None = None  # (cell,) what follows the number, as in "45 °C"
+    plain: bool = True  # nothing but bare numbers, blanks and `words`
 
 
 @dataclass
@@ -118,17 +119,14 @@ class Numbers:
         last = np.frombuffer(data or b" ", np.uint8)[starts[1:] - 1]
         filled = starts[1:] > starts[:-1]
         plain = filled & (last >= ord("0")) & (last <= ord("9"))
-        values = None
-        if OTHER[mark].encode() not in data and b"x" not in data:
+        values, quick = None, OTHER[mark].encode() not in data
+        if quick:
             with suppress(pa.ArrowInvalid):
                 values = from_bytes(starts, data.replace(b",", b"."), plain).cast(pa.float64())
         if values is None:
             plain = matching(cells, f"^{SPELLED[mark].pattern}$")
-            bare = from_bytes(starts, data, plain)
-            for sign in OTHER[mark] + " '’":  # noqa: RUF001
-                bare = pc.replace_substring(bare, sign, "") if sign.encode() in data else bare
-            values = pc.replace_substring(bare, ",", ".").cast(pa.float64())
-        parsed = Parsed(values.to_numpy(zero_copy_only=False, writable=True))
+            values, quick = _ungrouped(from_bytes(starts, data, plain), mark), False
+        parsed = Parsed(values.to_numpy(zero_copy_only=False, writable=True), plain=quick)
         if len(rest := np.flatnonzero(filled & ~plain)):
             _read_rest(cells.take(rest), rest, mark, parsed)
         return parsed
@@ -153,6 +151,14 @@ class Numbers:
         return self.mark
 
 
+def _ungrouped(cells: pa.Array, mark: str) -> pa.Array:
+    data = as_bytes(cells)[1]
+    for sign in OTHER[mark] + GROUPING:
+        if sign.encode() in data:
+            cells = pc.replace_substring(cells, sign, "")
+    return pc.replace_substring(cells, ",", ".").cast(pa.float64())
+
+
 def _doubt(cells: pa.Array, doubtful: np.ndarray) -> BadRow:
     cause = _(
         "%s could have a decimal mark or a thousands separator;"
@@ -173,7 +179,6 @@ def _read_rest(cells: pa.Array, rows: np.ndarray, mark: str, parsed: Parsed) -> 
     if any(units):
         parsed.units = np.full(len(parsed.values), "", object)
         parsed.units[rows] = np.array(units, object)[which]
-    counts = np.bincount(which)
-    for place in np.flatnonzero(np.isnan(values) & np.isnan(switches)):
-        if texts[place]:
-            parsed.words[texts[place]] += int(counts[place])
+    unread = np.flatnonzero(np.isnan(values) & np.isnan(switches))
+    parsed.words = [texts[place] for place in unread if texts[place]]
+    parsed.plain &= len(unread) == len(texts)

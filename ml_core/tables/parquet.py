@@ -1,6 +1,6 @@
 """The cells of a Parquet file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from pyarrow.parquet import ParquetFile
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.tables import CHUNK_CELLS, CHUNK_ROWS, HEAD_ROWS, MAX_COLUMNS
-from ml_core.tables.blocks import Block, as_text, too_wide
+from ml_core.tables.blocks import Block, Hints, as_text, too_wide
 
 
 class Parquet:
@@ -36,7 +36,7 @@ class Parquet:
         except (pa.ArrowException, OSError, UnicodeError):
             raise Refusal(_("this Parquet file is damaged; export it again")) from None
 
-    def blocks(self, first: int, only: Sequence[int] = ()) -> Iterator[Block]:
+    def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
         done = 0
         with self._open() as file:
             size = min(CHUNK_ROWS, CHUNK_CELLS // len(self.head[0]))

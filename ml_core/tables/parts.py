@@ -1,7 +1,6 @@
 """The readings that share one time column, from a wide table or one with a row per tag."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -42,15 +41,28 @@ class Part:
             for flag in layout.flags.values()
         }
         self.mixtures = Mixtures(layout.labels, alone=not layout.tag and len(layout.values) < 2)
+        self._plain: dict[int, str | None] = {}
         self._tags: dict[str, int] = {}
         self._of_all_tags = Channel("")
 
     def kept(self) -> list[Channel]:
         return [channel for channel in self.channels.values() if not channel.is_text]
 
-    def words(self) -> Counter[str]:
+    def words(self) -> list[str]:
+        """Those taken as missing readings."""
         channels = [self._of_all_tags] if self.layout.tag else self.kept()
-        return sum((channel.words for channel in channels), Counter())
+        return [word for channel in channels for word in channel.words]
+
+    def plain(self) -> dict[int, str | None]:
+        """The columns that last held only bare numbers and such words, with their decimal marks."""
+        if self.layout.tag or not self.layout.time:  # words tell what a tag or a row is
+            return {} if self.words() else self._plain
+        labels = self.mixtures.places()
+        return {
+            place: mark
+            for place, mark in self._plain.items()
+            if place in self.channels and self.channels[place].measured and place not in labels
+        }
 
     def tables(self, block: Block, times_us: np.ndarray) -> Iterator[Table]:
         bad = {place: flags.bad(block.column(place)) for place, flags in self._flags.items()}
@@ -62,6 +74,9 @@ class Part:
     def _read(self, block: Block, column: Column, bad: dict[int, np.ndarray]) -> Parsed:
         with renumbered(block.lines):
             parsed = self._numbers[column.place].read(block.column(column.place))
+        self._plain[column.place] = self._numbers[column.place].mark
+        if not parsed.plain:
+            del self._plain[column.place]
         if flag := self.layout.flags.get(column.place):
             for values in (parsed.values, parsed.switches):
                 if values is not None:
@@ -96,7 +111,7 @@ class Part:
         codes = np.array([self._code(text) for text in texts], np.int16)[which]
         self.mixtures.check(block, keys := times_us * (MAX_CHANNELS + 1) + codes)
         parsed = self._read(block, self.layout.values[0], bad)
-        self._of_all_tags.count(parsed.words)
+        self._of_all_tags.meet(parsed.words)
         values = parsed.values
         if "" in texts and (lost := (which == texts.index("")) & ~np.isnan(values)).any():
             raise BadRow(
@@ -114,7 +129,7 @@ class Part:
                 values[rows] = channel.take(values[rows], switches)
                 if not channel.measured:
                     cells = block.column(self.layout.values[0].place).take(rows)
-                    channel.count(Counter(distinct(cells)[0]) & parsed.words)
+                    channel.meet(sorted(set(distinct(cells)[0]) & set(parsed.words)))
                 if channel.is_text:
                     codes[rows] = -1
         named = codes >= 0

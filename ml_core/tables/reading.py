@@ -1,6 +1,5 @@
 """One pass over a file: its cells, by their layout, become tables."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from ml_core.language import gettext as _
 from ml_core.tables import CHUNK_ROWS, channels, header, layout
-from ml_core.tables.blocks import BadRow, Block, Source, as_text, matching, shown
+from ml_core.tables.blocks import BadRow, Block, Hints, Source, as_text, matching, shown
 from ml_core.tables.numbers import shown_mark
 from ml_core.tables.parts import Part
 from ml_core.tables.table import Table
@@ -37,9 +36,11 @@ class Reading:
         ]
 
     def chunks(self, progress: Callable[[float], None]) -> Iterator[Table]:
-        for block in self.source.blocks(self.header.first):
+        hints = Hints()
+        for block in self.source.blocks(self.header.first, hints):
             self._check_width(block)
             yield from self._tables([part.timeline.read(block) for part in self.parts])
+            self._renew(hints)
             progress(block.done)
         yield from self._tables([part.timeline.flush() for part in self.parts])
 
@@ -55,9 +56,18 @@ class Reading:
             for first in range(0, len(table), CHUNK_ROWS):
                 yield table.take(slice(first, first + CHUNK_ROWS))
 
+    def _renew(self, hints: Hints) -> None:
+        plain = {place: mark for part in self.parts for place, mark in part.plain().items()}
+        hints.mark = "," if "," in plain.values() else "."
+        hints.numbers = [place for place, mark in plain.items() if mark in (None, hints.mark)]
+        hints.words = self._words()
+
+    def _words(self) -> list[str]:
+        return list(dict.fromkeys(word for part in self.parts for word in part.words()))
+
     def _check_width(self, block: Block) -> None:
         for cells in block.columns[len(self.header.names) :]:
-            if (filled := matching(cells, r"\d")).any():
+            if (filled := matching(as_text(cells), r"\d")).any():
                 raise BadRow(
                     block.lines[filled.argmax()],
                     _(
@@ -67,11 +77,13 @@ class Reading:
                 )
 
     def _column(self, place: int) -> Iterator[pa.Array]:
-        return (block.column(place) for block in self.source.blocks(self.header.first, [place]))
+        return (
+            block.column(place) for block in self.source.blocks(self.header.first, Hints([place]))
+        )
 
     def _file_mark(self) -> str | None:
         places = [column.place for part in self.parts for column in part.layout.values]
-        for block in self.source.blocks(self.header.first):
+        for block in self.source.blocks(self.header.first, Hints(places)):
             columns = [block.column(place) for place in places]
             mark = shown_mark(columns)
             if mark or not any(matching(as_text(cells), r"\d,\d").any() for cells in columns):
@@ -82,18 +94,13 @@ class Reading:
         met = [channel for part in self.parts for channel in part.channels.values()]
         left_out = [c.name for part in self.parts for c in part.layout.left_out if c.name]
         left_out += [channel.name for channel in met if channel.is_text]
-        words: Counter[str] = sum((part.words() for part in self.parts), Counter())
         notes = []
         if not self.parts[0].layout.time:
             notes.append(_("It has no dates, so its rows are numbered from 0."))
         if left_out:
             notes.append(_("Left out, as they are not readings: %s.") % _listed(left_out))
-        if words:
-            examples = _listed([word for word, _count in words.most_common() if word], 3)
-            notes.append(
-                _("Cells taken as missing: %(count)d, such as %(words)s.")
-                % {"count": words.total(), "words": examples}
-            )
+        if words := self._words():
+            notes.append(_("Taken as missing: cells such as %s.") % _listed(words, 5))
         if flagged := sum(part.flagged for part in self.parts):
             notes.append(_("Readings taken as missing for their quality flag: %d.") % flagged)
         if skipped := max(part.timeline.strays.skipped for part in self.parts):

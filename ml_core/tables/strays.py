@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 
 from ml_core.examples import canonical
 from ml_core.language import gettext as _
@@ -54,9 +53,7 @@ class Strays:
     def removed(self, block: Block) -> Block:
         """In a table with no times, where every other row counts."""
         first = block.column(0)
-        if not pa.types.is_string(first.type):
-            return block
-        if not len(rows := np.flatnonzero(~matching(first, A_NUMBER))):
+        if not len(rows := np.flatnonzero(~matching(as_text(first), A_NUMBER))):
             return block
         rest = block.take(rows)
         texts, which = distinct(rest.column(0))
@@ -78,7 +75,7 @@ class Strays:
             texts, which = distinct(cells)
             found |= np.array([canonical(text) in own for text in texts], bool)[which]
         for row in np.flatnonzero(found):
-            texts = [canonical(str(column[row])) for column in block.columns]
+            texts = [canonical(str(as_text(column[row : row + 1])[0])) for column in block.columns]
             if sum(map(bool, texts)) > 1 and "\t".join(texts).rstrip() != "\t".join(names).rstrip():
                 cause = _("the columns change here; save each part as a file of its own")
                 raise BadRow(block.lines[row], cause)

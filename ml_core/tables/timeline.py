@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ml_core.examples import canonical
 from ml_core.tables import times, zones
-from ml_core.tables.blocks import Block, Source, as_text, distinct, renumbered
+from ml_core.tables.blocks import Block, Hints, Source, as_text, distinct, renumbered
 from ml_core.tables.columns import MIDNIGHT, Column
 from ml_core.tables.header import Header
 from ml_core.tables.layout import Layout
@@ -74,7 +74,7 @@ class Timeline:
 
     def _file_order(self) -> str | None:
         place = self.layout.time[0].place
-        for block in self.source.blocks(self.header.first, [place]):
+        for block in self.source.blocks(self.header.first, Hints([place])):
             if order := times.shown_order(Stamps(times.runs(as_text(block.column(place)))[0])):
                 return order
         return None

@@ -20,7 +20,7 @@ from ml_core.tables import (
     header,
     stamps,
 )
-from ml_core.tables.blocks import Block, Rows, shown, too_wide
+from ml_core.tables.blocks import Block, Hints, Rows, shown, too_wide
 from ml_core.tables.numbers import is_number
 
 BLOCK_CELLS = 2**19
@@ -38,7 +38,7 @@ class Workbook:
             raise Refusal(_("it is damaged, or not a workbook; save it again as xlsx")) from None
         self.head = _head(self._sheet)
 
-    def blocks(self, first: int, only: Sequence[int] = ()) -> Iterator[Block]:
+    def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
         rest = islice(self._sheet.iter_rows(), first, None)
         while rows := _texts(islice(rest, BLOCK_CELLS // self._sheet.width)):
             lines = range(first + 1, (first := first + len(rows)) + 1)

@@ -17,7 +17,7 @@ def test_rows_come_in_time_order_with_units_and_notes_apart(tmp_path, capfd):
         "2024-01-31T09:00:00.000000+00:00,1.25,7",
         "2024-01-31T09:00:01.500000+00:00,,7",
     ]
-    assert err == 'Units: Temp [°C].\nCells taken as missing: 1, such as "Bad".\n'
+    assert err == 'Units: Temp [°C].\nTaken as missing: cells such as "Bad".\n'
 
 
 def test_whole_seconds_have_no_fraction(tmp_path, capfd):

@@ -48,4 +48,4 @@ def desk(tmp_path_factory) -> Desk:
 
 @pytest.fixture(params=[2**22, 30], ids=["whole", "in small blocks"])
 def any_block_size(request, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", request.param)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param)

@@ -96,7 +96,7 @@ def test_an_open_quote_swallows_no_rows(desk):
 
 
 def test_limits_are_stated(desk):
-    assert f"over {MAX_LINE} characters" in desk.refusal("a,b\n1,2\n" + "1," * MAX_LINE)
+    assert f"over {MAX_LINE} bytes" in desk.refusal("a,b\n1,2\n" + "1," * MAX_LINE)
     numbers = range(MAX_CHANNELS + 1)
     wide = ",".join(f"c{n}" for n in numbers) + "\n" + ",".join("1" for _n in numbers)
     by_tag = "time,tag,value\n" + "".join(f"2024-01-31,c{n},1\n" for n in numbers)

@@ -11,7 +11,7 @@ START_S = 1_700_000_000
 
 @pytest.mark.parametrize("order", ["oldest first", "newest first", "shuffled"])
 def test_a_long_file_comes_in_time_order_in_bounded_pieces(desk, monkeypatch, order):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 5000)
     monkeypatch.setattr(ordering, "CHUNK_ROWS", 400)
     monkeypatch.setattr(ordering, "STRIDE", 8)
     rows = np.arange(3000)[:: -1 if order == "newest first" else 1]
@@ -52,7 +52,7 @@ def test_notes_say_what_was_left_out(desk):
         list(file.tables())
         assert file.notes == [
             'Left out, as they are not readings: "Site".',
-            'Cells taken as missing: 1, such as "Bad".',
+            'Taken as missing: cells such as "Bad".',
             "Readings taken as missing for their quality flag: 1.",
             "Rows left out as totals or a footer: 1.",
             "Rows that repeat a time with other readings: 1. The later reading stands.",
