@@ -13,6 +13,11 @@ USUAL = (
     "speed",
     "heatmaps",
     "server",
+    "skab",
+    "odds",
+    "pendigits",
+    "imports",
+    "feeds",
 )
 STUDIES = (*USUAL, "cuda")
 

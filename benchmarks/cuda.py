@@ -39,7 +39,7 @@ def run(data: Path) -> None:
         assert isinstance(on_cuda, Classifier)
         taught = lessons.prepare(training_set, on_cuda, on_cuda.preset.mel_rows, Job())
         brief = replace(on_cuda.preset, epochs=0, patience=None)
-        one = hear(next(windows(examples[0].path))).batch(on_cuda.preset.mel_rows)
+        one = hear(next(windows(examples[0].source))).batch(on_cuda.preset.mel_rows)
         batch = replace(
             one, profile=Profile.join([one.profile] * BATCH), mels=one.mels.repeat(BATCH, axis=0)
         )
@@ -51,7 +51,7 @@ def run(data: Path) -> None:
             _, short, long = (seconds(training.train, taught, each, job) for each in runs)
             batches = [seconds(here.detector.score, machine, batch) for _ in range(3)]
             verdicts = [seconds(clips.predict, here, example) for example in faulty[:50]]
-            heatmaps = [seconds(here.explain, each.machine, each.path) for each in faulty[:3]]
+            heatmaps = [seconds(here.explain, each.machine, each.source) for each in faulty[:3]]
             rows.append(
                 [
                     method,

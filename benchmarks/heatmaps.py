@@ -20,7 +20,7 @@ def run(data: Path) -> None:
     rng = np.random.default_rng(0)
     model.warm_up(explain=True, device="cpu")
     recipe = published.Recipe()
-    images = torch.stack([published.image(each.path) for each in clips.healthy(training)[:20]])
+    images = torch.stack([published.image(each.source) for each in clips.healthy(training)[:20]])
     rows = []
     for name, examples in (("baseline", clips.healthy(training)), ("classifier", training)):
         fitted = model.fit(examples, device="cpu")

@@ -49,7 +49,7 @@ def _measure(harken: Installation, examples: Path) -> dict[str, str]:
     figures["retraining, with the comparison"] = f"{seconds(retrain):.0f} s"
 
     player = cast.of(examples)[0]
-    clip = player.healthy[0].path.read_bytes()
+    clip = player.healthy[0].source.read_bytes()
 
     def burst() -> None:
         for number in range(BURST):

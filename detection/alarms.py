@@ -30,23 +30,39 @@ def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
     return alarm
 
 
-def raise_data_problem(machine: Machine, problem: str, since: datetime) -> Alarm:
-    alarm = Alarm(
-        machine=machine,
-        data_problem=True,
-        verdict=Verdict.NO_DATA,
-        problem=problem,
-        started_at=since,
-    )
-    changed(alarm, Action.RAISED, detail=problem)
+def report_data_problem(machine: Machine, kind: str, problem: str, since: datetime) -> Alarm:
+    """Raise it. Where another is open on the same data, say so there and alert again."""
+    alarm = machine.alarms.active_data_problem(kind)
+    if alarm is None:
+        alarm = Alarm(
+            machine=machine,
+            kind=kind,
+            data_problem=True,
+            verdict=Verdict.NO_DATA,
+            problem=problem,
+            started_at=since,
+        )
+        changed(alarm, Action.RAISED, detail=problem)
+    elif alarm.problem != problem:
+        alarm.problem = problem
+        mark_unseen(alarm)
+        changed(alarm, Action.WORSENED, detail=problem)
     return alarm
+
+
+def report_stop(alarm: Alarm) -> None:
+    mark_unseen(alarm)
+    changed(alarm, Action.WORSENED, detail=_("The machine stopped while in alarm."))
 
 
 def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
     new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.alerted_faults))
+    why = ", ".join(new_faults) or _("It has clearly worsened.")
+    if episodes.crosses_a_new_limit(alarm, evidence):
+        why = _("A fixed limit was crossed.")
     _describe(alarm, evidence, trigger)
     mark_unseen(alarm)
-    changed(alarm, Action.WORSENED, detail=", ".join(new_faults) or _("It has clearly worsened."))
+    changed(alarm, Action.WORSENED, detail=why)
 
 
 def reprioritise(alarm: Alarm, priority: Alarm.Priority) -> None:
@@ -70,7 +86,7 @@ def acknowledge(alarm: Alarm, *, by: User) -> None:
 
 @transaction.atomic
 def close(alarm: Alarm, *, by: User, note: str) -> None:
-    """End the episode by hand. If the machine still sounds wrong, a new one will open."""
+    """End the episode by hand. If the machine is still wrong, a new one will open."""
     lock(alarm)
     if alarm.closed_at:
         raise Conflict(_("This alarm is already closed."))
@@ -105,11 +121,12 @@ def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str
 
 def _describe(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
     """Bring an alarm up to what people are about to be alerted to, and have that explained."""
-    alarm.shown = trigger
+    alarm.shown, alarm.kind = trigger, trigger.kind
     alarm.faults = sorted(episodes.steady_faults(evidence))
     alarm.verdict = Verdict.FAULT if alarm.faults else Verdict.UNKNOWN
     alarm.priority = max(episodes.priority(evidence), alarm.priority)
     alarm.alerted_faults = sorted({*alarm.alerted_faults, *alarm.faults})
+    alarm.alerted_limits = sorted({*alarm.alerted_limits, *episodes.steady_limits(evidence)})
     if alarm.priority != Alarm.Priority.LOW:  # a loud disturbance must not set the bar for a fault
         alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score)
     jobs.enqueue(EXPLAIN, trigger.id)

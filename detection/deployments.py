@@ -1,20 +1,21 @@
 """Which version is live where."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Max, Min, Q
 from django.utils import timezone
 
 from detection.models import Deployment, ModelVersion
-from plant import captures, events, jobs, machines
+from ml_core.results import Kind
+from plant import captures, events, jobs, machines, readings
 from plant.models import Capture, Machine
 
-if TYPE_CHECKING:
-    from ml_core.model import Model
+WAITED = timedelta(hours=1)  # readings fed this long before a first baseline are judged by it
 
 
 def live_version(machine: Machine, kind: str) -> ModelVersion | None:
@@ -26,17 +27,20 @@ def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     """Make a version live, from the next job on. Runs in the caller's transaction."""
     for machine in to:
         machines.lock(machine.id)
-        Deployment.objects.update_or_create(
+        _deployment, first = Deployment.objects.update_or_create(
             machine=machine, kind=version.kind, defaults={"version": version}
         )
-        score_what_waited(machine)
+        if version.kind == Kind.SOUND:
+            score_what_waited(machine)
+        elif first:
+            _score_readings_that_waited(machine)
     version.first_live_at = version.first_live_at or timezone.now()
     version.save(update_fields=["first_live_at"])
     events.publish(events.Topic.MODEL, version.id)
 
 
 @lru_cache(maxsize=32)
-def load(folder: Path) -> "Model":
+def load(folder: Path) -> Any:
     from ml_core import model  # only workers come here; the web process stays light
 
     return model.load(folder, device=settings.DEVICE)
@@ -51,3 +55,11 @@ def score_what_waited(machine: Machine) -> None:
     jobs.enqueue(captures.SCORE, *ids.exclude(imported))
     jobs.enqueue(captures.SCORE, *ids.filter(imported), backlog=True)
     waiting.update(status=Capture.Status.QUEUED)
+
+
+def _score_readings_that_waited(machine: Machine) -> None:
+    jobs.enqueue(readings.SCORE_IMPORTED, machine.id, backlog=True)
+    lately = machine.blocks.filter(origin=None, received_at__gt=timezone.now() - WAITED)
+    fed = lately.aggregate(first=Min("start_s"), last=Max("end_s"))
+    if fed["last"]:
+        readings.owe(machine, (max(fed["first"], fed["last"] - 24 * 3600), fed["last"]))

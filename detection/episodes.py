@@ -8,7 +8,7 @@ from datetime import timedelta
 from statistics import median
 
 from detection.models import Alarm, Prediction
-from ml_core.results import Verdict
+from ml_core.results import OFF, Verdict
 
 ON_DELAY = 2, 3  # flagged, of the last
 DISTURBANCE_ON_DELAY = 9, 10
@@ -24,9 +24,9 @@ def onset(
     """The flagged predictions that, with `new`, complete the on-delay; none if it is not complete.
 
     Clips can be scored out of order, so `new` may have neighbours on both sides. Those with no
-    data are not among them.
+    data, or of a machine at rest, are not among them.
     """
-    if not new.flagged:
+    if not new.flagged or new.at_rest:
         return []
     needed, of = DISTURBANCE_ON_DELAY if new.disturbance else ON_DELAY
     earlier = before[-(of - 1) :]
@@ -40,27 +40,44 @@ def onset(
     return []
 
 
-def data_is_lost(recent: Sequence[Prediction]) -> bool:
+def data_is_troubled(recent: Sequence[Prediction]) -> bool:
     needed, of = ON_DELAY
-    return sum(p.verdict == Verdict.NO_DATA for p in recent[-of:]) >= needed
+    return sum(bool(p.problem) for p in recent[-of:]) >= needed
+
+
+def problem_has_changed(alarm: Alarm, recent: Sequence[Prediction]) -> bool:
+    """Whether another problem has lasted a while. One that flickers must not alert each time."""
+    problems = {p.problem for p in recent[-LOOK_BACK:]}
+    return len(problems) == 1 and alarm.problem not in problems
+
+
+def has_stopped(previous: Prediction | None, new: Prediction) -> bool:
+    return new.state == OFF and previous is not None and previous.state != OFF
 
 
 def cannot_wait(previous: Prediction | None, new: Prediction) -> bool:
     """Whether one clip is enough: it is clearly wrong, and the next is hours away."""
     sparse = previous is not None and new.start - previous.end > SPARSE
-    return sparse and new.clear and not new.disturbance
+    return sparse and new.clear and not new.disturbance and not new.at_rest
 
 
 def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction) -> bool:
     """Credit an alarm with the normal running that `new` shows; say whether that is now enough.
 
     The time between two normal clips counts. No time counts twice, or from before the evidence.
+    A fault that one kind of signal showed is not cleared by another, which may be blind to it.
     """
-    if new.verdict == Verdict.NORMAL and alarm.counted_to and new.end > alarm.counted_to:
-        since = previous.end if previous and previous.verdict == Verdict.NORMAL else new.start
+    if _is_well(new) and new.kind == alarm.kind and alarm.counted_to and new.end > alarm.counted_to:
+        since = new.start
+        if previous:
+            since = previous.end if _is_well(previous) else max(previous.end, new.start)
         alarm.normal_s += max(0.0, (new.end - max(since, alarm.counted_to)).total_seconds())
         alarm.counted_to = new.end
     return alarm.normal_s >= OFF_DELAY.total_seconds()
+
+
+def _is_well(prediction: Prediction) -> bool:
+    return prediction.verdict == Verdict.NORMAL and not prediction.at_rest
 
 
 def priority(evidence: Sequence[Prediction]) -> Alarm.Priority:
@@ -80,11 +97,20 @@ def steady_faults(evidence: Sequence[Prediction]) -> set[str]:
     return {fault for fault in named if 2 * named.count(fault) > len(evidence)}
 
 
+def steady_limits(evidence: Sequence[Prediction]) -> set[str]:
+    """The channels that are past a fixed limit in all of the evidence."""
+    return set.intersection(*(set(p.limits or ()) for p in evidence))
+
+
+def crosses_a_new_limit(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
+    return not steady_limits(evidence) <= set(alarm.alerted_limits)
+
+
 def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
     # A disturbance is no news on a machine in alarm, and anything else is on a disturbed one.
     if priority(evidence) == Alarm.Priority.LOW:
         return False
-    if alarm.priority == Alarm.Priority.LOW:
+    if alarm.priority == Alarm.Priority.LOW or crosses_a_new_limit(alarm, evidence):
         return True
     new_fault = not steady_faults(evidence) <= set(alarm.alerted_faults)
     lowest = min(p.score or 0.0 for p in evidence)

@@ -1,4 +1,4 @@
-"""Keeping each machine's summary, and noticing when its clips stop coming."""
+"""Keeping each machine's summary, and noticing when its data stops coming."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -10,31 +10,59 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import alarms
-from detection.models import Feed, Prediction
+from detection.models import LIVE, Feed, Prediction
+from ml_core.results import Kind
+from ml_core.sensors.pace import Pace
 from plant import machines
-from plant.models import Capture
+from plant.models import Arrival, Capture, Machine
 
 TREND_LENGTH = 60
 RHYTHM_LENGTH = 20
-MIN_ARRIVALS = 5  # fewer clips have no rhythm to break
-MISSED_CLIPS = 3
-MIN_SILENCE = timedelta(minutes=10)
+MIN_ARRIVALS = 5  # fewer have no rhythm to break
+MISSED = 3  # arrivals
+MIN_SILENCE = {Kind.SOUND: timedelta(minutes=10), Kind.SENSORS: timedelta(minutes=2)}
+MAX_LAG = timedelta(hours=8)  # that is put down to a sender working in batches
 
 
-def note(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
-    feed, _created = Feed.objects.get_or_create(machine=capture.machine)
+def of(machine: Machine, kind: str) -> Feed:
+    """Its feed of that kind, unsaved if nothing has come yet."""
+    return machine.feeds.filter(kind=kind).first() or Feed(machine=machine, kind=kind)
+
+
+def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
+    feed = of(capture.machine, capture.kind)
     end = capture.time_at(capture.duration_s)
     if feed.latest_at is None or end >= feed.latest_at:
         feed.latest_at, feed.latest_verdict = end, capture.verdict
-        scored = [p for p in predictions if p.score is not None]
-        feed.trend = [*feed.trend, *(p.score for p in scored)][-TREND_LENGTH:]
-        feed.threshold = scored[-1].threshold if scored else feed.threshold
+        _extend_trend(feed, predictions)
     if capture.source == Capture.Source.FEED:
-        feed.arrivals = sorted({*feed.arrivals, capture.received_at.timestamp()})[-RHYTHM_LENGTH:]
-        if len(feed.arrivals) >= MIN_ARRIVALS:
-            usual = timedelta(seconds=median(b - a for a, b in pairwise(feed.arrivals)))
-            last = datetime.fromtimestamp(feed.arrivals[-1], UTC)
-            feed.overdue_at, feed.reported = last + max(MIN_SILENCE, MISSED_CLIPS * usual), False
+        _expect_more(feed, [capture.received_at])
+    feed.save()
+    return feed
+
+
+def note_readings(
+    machine: Machine,
+    arrivals: Sequence[Arrival],
+    predictions: Sequence[Prediction],
+    pace: Pace | None,
+) -> Feed:
+    feed = of(machine, Kind.SENSORS)
+    if predictions and predictions[-1].end >= (feed.judged_to or predictions[-1].end):
+        last = predictions[-1]
+        feed.judged_to, feed.latest_verdict, feed.state = last.end, last.verdict, last.state
+        _extend_trend(feed, predictions)
+    for arrival in arrivals:
+        end = datetime.fromtimestamp(arrival.end_s, UTC)
+        if not feed.live_since and arrival.received_at - end < LIVE:
+            feed.live_since = end
+    # A source that repeats its last rows for ever is as silent as one that sends nothing.
+    news = [a for a in arrivals if not feed.latest_at or a.end_s > feed.latest_at.timestamp()]
+    if news:
+        feed.latest_at = datetime.fromtimestamp(max(arrival.end_s for arrival in news), UTC)
+        lag = timedelta(seconds=max(a.received_at.timestamp() - a.start_s for a in news))
+        usual = max(min(lag, MAX_LAG), timedelta(seconds=pace.step_s)) if pace else None
+        _expect_more(feed, [arrival.received_at for arrival in news], usual)
     feed.save()
     return feed
 
@@ -45,12 +73,37 @@ def report_stopped() -> None:
     for feed in unreported:
         with transaction.atomic():
             machine = machines.lock(feed.machine_id)
-            # Clips that wait for a worker have arrived all the same.
-            waiting = machine.captures.filter(
-                status=Capture.Status.QUEUED, source=Capture.Source.FEED
-            )
-            if waiting.exists() or machine.alarms.active_data_problem():
-                continue
-            if unreported.filter(id=feed.id).update(reported=True):
+            if not _awaits_a_worker(feed) and unreported.filter(id=feed.id).update(reported=True):
+                problem = {
+                    Kind.SOUND: _("clips have stopped arriving"),
+                    Kind.SENSORS: _("readings have stopped arriving"),
+                }[Kind(feed.kind)]
                 since = feed.latest_at or timezone.now()
-                alarms.raise_data_problem(machine, _("clips have stopped arriving"), since)
+                alarms.report_data_problem(machine, feed.kind, problem, since)
+
+
+def _awaits_a_worker(feed: Feed) -> bool:
+    """What waits to be scored has arrived all the same."""
+    if feed.kind == Kind.SENSORS:
+        newest_s = feed.latest_at.timestamp() + 1e-6 if feed.latest_at else 0
+        return feed.machine.arrivals.filter(imported=False, end_s__gt=newest_s).exists()
+    queued = feed.machine.captures.filter(status=Capture.Status.QUEUED)
+    return queued.filter(source=Capture.Source.FEED).exists()
+
+
+def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
+    scored = [p for p in predictions if p.score is not None]
+    feed.trend = [*feed.trend, *(p.score for p in scored)][-TREND_LENGTH:]
+    feed.threshold = scored[-1].threshold if scored else feed.threshold
+
+
+def _expect_more(feed: Feed, times: Sequence[datetime], usual: timedelta | None = None) -> None:
+    """Set when the feed is overdue: by the wait that is `usual`, or by its rhythm if longer."""
+    feed.arrivals = sorted({*feed.arrivals, *(t.timestamp() for t in times)})[-RHYTHM_LENGTH:]
+    waits = [] if usual is None else [usual]
+    if len(feed.arrivals) >= MIN_ARRIVALS:
+        waits.append(timedelta(seconds=median(b - a for a, b in pairwise(feed.arrivals))))
+    if waits:
+        silence = max(MIN_SILENCE[Kind(feed.kind)], MISSED * max(waits))
+        feed.overdue_at = datetime.fromtimestamp(feed.arrivals[-1], UTC) + silence
+        feed.reported = False

@@ -1,4 +1,6 @@
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -6,9 +8,13 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ml_core.results import FLAGGED, Verdict
+from ml_core import results
+from ml_core.examples import Span
+from ml_core.results import AT_REST, FLAGGED, Kind, Verdict
 from plant.models import KINDS, Capture, Machine, User
+from plant.stored import Stored
 
+LIVE = timedelta(minutes=10)  # data that arrives younger than this
 VERDICTS = [
     (Verdict.NORMAL.value, _("normal")),
     (Verdict.FAULT.value, _("fault")),
@@ -50,16 +56,24 @@ class Deployment(models.Model):
 
 
 class Feed(models.Model):
-    """A machine's latest clips in brief, so that the plant page reads one row for each."""
+    """A machine's latest data of one kind in brief, so that the plant page reads one row."""
 
-    machine = models.OneToOneField(Machine, models.CASCADE, related_name="feed")
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="feeds")
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
     latest_at = models.DateTimeField(null=True)
+    state = models.CharField(max_length=20, blank=True)  # the operating state, as of judged_to
+    judged_to = models.DateTimeField(null=True)
     latest_verdict = models.CharField(max_length=10, blank=True)
     trend = models.JSONField(default=list)  # the latest scores, oldest first
     threshold = models.FloatField(null=True)
-    arrivals = models.JSONField(default=list)  # of the latest clips sent in, as POSIX times
+    arrivals = models.JSONField(default=list)  # when the latest data came, as POSIX times
     overdue_at = models.DateTimeField(null=True)
     reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
+    live_since = models.DateTimeField(null=True)  # the first reading that came live
+    rows = models.PositiveIntegerField(default=0)  # towards the first baseline
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "kind"], name="one_feed")]
 
     @property
     def overdue(self) -> bool:
@@ -67,16 +81,19 @@ class Feed(models.Model):
 
 
 class Prediction(models.Model):
-    """The verdict on one clip, or on one window of a long recording."""
+    """The verdict on one clip, or on one window of a long recording or of readings."""
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="predictions", db_index=False)
-    capture = models.ForeignKey(Capture, models.PROTECT, related_name="predictions", db_index=False)
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
+    capture = models.ForeignKey(
+        Capture, models.PROTECT, null=True, related_name="predictions", db_index=False
+    )
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True)  # None while learning
     alarm = models.ForeignKey("Alarm", models.PROTECT, null=True, related_name="evidence")
     history = models.BooleanField(default=False)  # imported, so it raises nothing
     start = models.DateTimeField()
     end = models.DateTimeField()
-    start_s = models.FloatField()  # within the capture
+    start_s = models.FloatField()  # within the capture; for readings, since 1970
     end_s = models.FloatField()
 
     verdict = models.CharField(max_length=10, choices=VERDICTS)
@@ -86,29 +103,67 @@ class Prediction(models.Model):
     clear = models.BooleanField(default=False)
     disturbance = models.BooleanField(default=False)
     problem = models.CharField(max_length=200, blank=True)
+    state = models.CharField(max_length=20, blank=True)
+    limits = models.JSONField(null=True)  # those that were crossed, as they stood: [low, high]
 
     class Meta:
         ordering = ["-end", "-id"]
-        indexes = [models.Index(fields=["machine", "end"]), models.Index(fields=["end"])]
-        constraints = [
-            models.UniqueConstraint(fields=["capture", "start_s"], name="one_verdict_per_window")
+        indexes = [
+            models.Index(fields=["machine", "end"]),
+            models.Index(fields=["end"]),
+            models.Index(fields=["machine", "kind", "end"], condition=Q(history=False), name="fed"),
+            # It holds all that a timeline draws, so that a month is read without its rows.
+            models.Index(fields=["machine", "kind", "end_s", "state", "score"], name="timeline"),
         ]
+        constraints = [
+            models.UniqueConstraint(fields=["capture", "start_s"], name="one_verdict_per_window"),
+            models.UniqueConstraint(
+                fields=["machine", "end_s"], condition=Q(capture=None), name="one_verdict_per_row"
+            ),
+        ]
+
+    @classmethod
+    def of(cls, window: results.Prediction, **fields: Any) -> "Prediction":
+        return cls(
+            start_s=window.start,
+            end_s=window.end,
+            verdict=window.verdict,
+            faults=list(window.faults),
+            score=window.score,
+            threshold=window.threshold,
+            clear=window.clear,
+            disturbance=window.disturbance,
+            problem=window.problem[:200],
+            **{"state": window.state, **fields},
+        )
 
     @property
     def flagged(self) -> bool:
         return self.verdict in FLAGGED
 
     @property
-    def span(self) -> tuple[float, float]:
+    def at_rest(self) -> bool:
+        """Whether the machine was not running, so that this speaks neither for nor against it."""
+        return self.state in AT_REST and not self.limits
+
+    @property
+    def span(self) -> Span:
         return self.start_s, self.end_s
+
+    @property
+    def data(self) -> tuple[Any, Span]:
+        """What a model takes to give this window's verdict again."""
+        if self.capture:
+            return self.capture.path, self.span
+        return Stored(self.machine_id, until_s=self.end_s), (self.end_s, self.end_s)
 
 
 class AlarmQuerySet(models.QuerySet["Alarm"]):
     def active(self) -> "AlarmQuerySet":
         return self.filter(ended_at=None)
 
-    def active_data_problem(self) -> "Alarm | None":
-        return self.active().filter(data_problem=True).first()
+    def active_data_problem(self, kind: str) -> "Alarm | None":
+        return self.active().filter(data_problem=True, kind=kind).first()
 
     def unseen(self) -> "AlarmQuerySet":
         return self.filter(seen_at=None)
@@ -141,6 +196,8 @@ class Alarm(models.Model):
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="alarms")
     data_problem = models.BooleanField(default=False)
+    # Of the data that has the problem, or of the evidence that was last alerted to.
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
     verdict = models.CharField(max_length=10, choices=VERDICTS)
     faults = models.JSONField(default=list)
     problem = models.CharField(max_length=200, blank=True)
@@ -150,6 +207,7 @@ class Alarm(models.Model):
     shown = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")
     alerted_score = models.FloatField(default=0)  # the worst that people have been alerted to
     alerted_faults = models.JSONField(default=list)
+    alerted_limits = models.JSONField(default=list)  # by channel
     normal_s = models.FloatField(default=0)  # of normal running since the last evidence
     counted_to = models.DateTimeField(null=True)
 
@@ -167,10 +225,15 @@ class Alarm(models.Model):
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["machine", "data_problem"],
-                condition=Q(ended_at=None),
-                name="one_active_alarm",
-            )
+                fields=["machine"],
+                condition=Q(ended_at=None, data_problem=False),
+                name="one_active_fault",
+            ),
+            models.UniqueConstraint(
+                fields=["machine", "kind"],
+                condition=Q(ended_at=None, data_problem=True),
+                name="one_active_data_problem",
+            ),
         ]
 
     @property

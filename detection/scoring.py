@@ -6,9 +6,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from detection import alarms, deployments, feeds, watching
-from detection.models import ModelVersion, Prediction
+from detection.models import LIVE, ModelVersion, Prediction
 from ml_core import results
-from ml_core.results import Verdict
+from ml_core.results import Kind, Verdict
 from ml_core.sound import reading
 from plant import events, jobs, machines
 from plant.models import Capture
@@ -47,10 +47,23 @@ def record(
     capture.usable_windows = sum(window.score is not None for window in windows)
     capture.save()
 
-    predictions = Prediction.objects.bulk_create(_row(capture, version, w) for w in windows)
+    state = _operating_state(capture) if len(windows) == 1 and not capture.imported else ""
+    predictions = Prediction.objects.bulk_create(
+        Prediction.of(
+            window,
+            machine=capture.machine,
+            kind=capture.kind,
+            capture=capture,
+            version=version,
+            history=capture.imported,
+            start=capture.time_at(window.start),
+            end=capture.time_at(window.end),
+            state=state,
+        )
+        for window in windows
+    )
     if not capture.imported:
-        feed = feeds.note(capture, predictions)
-        watching.watch(capture, predictions, feed)
+        watching.watch(predictions, feeds.note_capture(capture, predictions), capture.received_at)
     events.publish(events.Topic.CAPTURE, capture.id)
 
 
@@ -64,8 +77,9 @@ def give_up(capture_id: int, why: str) -> None:
     capture.error = why.replace(str(capture.path), capture.name)
     capture.save(update_fields=["status", "error"])
     events.publish(events.Topic.CAPTURE, capture.id)
-    if not capture.imported and not machine.alarms.active_data_problem():
-        alarms.raise_data_problem(machine, _("a clip could not be scored"), capture.recorded_at)
+    if not capture.imported:
+        problem = _("a clip could not be scored")
+        alarms.report_data_problem(machine, capture.kind, problem, capture.recorded_at)
 
 
 @transaction.atomic
@@ -73,27 +87,14 @@ def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
     machine = machines.lock(capture.machine_id)
     Capture.objects.filter(id=capture.id).update(usable_windows=usable_windows)
     if not capture.imported:
-        feed = feeds.note(capture, [])
-        if not feed.overdue and (problem := machine.alarms.active_data_problem()):
-            alarms.return_to_normal(problem, capture.recorded_at)
+        watching.resume(feeds.note_capture(capture, []))
     jobs.enqueue(LEARN, machine.id)
 
 
-def _row(capture: Capture, version: ModelVersion | None, window: results.Prediction) -> Prediction:
-    return Prediction(
-        machine=capture.machine,
-        capture=capture,
-        version=version,
-        history=capture.imported,
-        start=capture.time_at(window.start),
-        end=capture.time_at(window.end),
-        start_s=window.start,
-        end_s=window.end,
-        verdict=window.verdict,
-        faults=list(window.faults),
-        score=window.score,
-        threshold=window.threshold,
-        clear=window.clear,
-        disturbance=window.disturbance,
-        problem=window.problem,
+def _operating_state(capture: Capture) -> str:
+    """What the machine's sensors say that it was doing, if it has any: a stop is no odd sound."""
+    end_s = capture.time_at(capture.duration_s).timestamp()
+    sensed = capture.machine.predictions.filter(
+        kind=Kind.SENSORS, end_s__range=(end_s - LIVE.total_seconds(), end_s)
     )
+    return sensed.order_by("-end_s").values_list("state", flat=True).first() or ""

@@ -1,7 +1,7 @@
 """How each machine is doing, in a constant number of queries."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.db import models
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from detection import episodes
 from detection.models import Alarm, Deployment, Feed
-from ml_core.results import FLAGGED, Verdict
+from ml_core.results import FLAGGED, OFF, Verdict
 from plant.models import Machine
 
 
@@ -17,36 +17,46 @@ class State(models.TextChoices):
     """Most pressing first."""
 
     ALARM = "alarm", _("Alarm")
-    NO_DATA = "no_data", _("No data")
+    NO_DATA = "no_data", _("Data problem")
     LEARNING = "learning", _("Not yet watched")
+    OFF = "off", _("Off")
     NORMAL = "normal", _("Normal")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Status:
     machine: Machine
-    version_id: int | None
-    feed: Feed | None
-    alarm: Alarm | None
-    data_problem: Alarm | None
+    versions: dict[str, int] = field(default_factory=dict)  # live, by kind
+    feeds: list[Feed] = field(default_factory=list)
+    alarm: Alarm | None = None
+    data_problem: Alarm | None = None
 
     minutes_to_clear = episodes.OFF_DELAY // timedelta(minutes=1)
 
     @property
     def state(self) -> State:
-        if self.version_id is None:
-            return State.LEARNING
-        if self.alarm:
+        if self.alarm:  # a fixed limit can raise one while the machine is learning
             return State.ALARM
-        deaf = self.feed and (self.feed.overdue or self.feed.latest_verdict == Verdict.NO_DATA)
+        if not self.versions:
+            return State.LEARNING
+        deaf = any(f.overdue or f.latest_verdict == Verdict.NO_DATA for f in self.feeds)
         if self.data_problem or deaf:
             return State.NO_DATA
-        return State.NORMAL
+        return State.OFF if any(feed.state == OFF for feed in self.feeds) else State.NORMAL
+
+    @property
+    def version_id(self) -> int | None:
+        return max(self.versions.values(), default=None)
+
+    @property
+    def feed(self) -> Feed | None:
+        """The one whose latest score is worst."""
+        return max(self.feeds, key=lambda feed: feed.trend[-1:], default=None)
 
     @property
     def unsettled(self) -> bool:
-        """Whether its last clip was flagged, though no alarm is open."""
-        return not self.alarm and self.feed is not None and self.feed.latest_verdict in FLAGGED
+        """Whether its latest data was flagged, though no alarm is open."""
+        return not self.alarm and any(feed.latest_verdict in FLAGGED for feed in self.feeds)
 
     @property
     def normal_minutes(self) -> int:
@@ -54,14 +64,14 @@ class Status:
 
 
 def of(machines: Iterable[Machine]) -> list[Status]:
-    machines = list(machines)
-    live = dict(Deployment.objects.filter(machine__in=machines).values_list("machine", "version"))
-    feeds = {feed.machine_id: feed for feed in Feed.objects.filter(machine__in=machines)}
-    active = Alarm.objects.active().filter(machine__in=machines).select_related("seen_by")
-    alarms = {(alarm.machine_id, alarm.data_problem): alarm for alarm in active}
-    return [
-        Status(
-            m, live.get(m.id), feeds.get(m.id), alarms.get((m.id, False)), alarms.get((m.id, True))
-        )
-        for m in machines
-    ]
+    statuses = {machine.id: Status(machine) for machine in machines}
+    for deployment in Deployment.objects.filter(machine__in=statuses):
+        statuses[deployment.machine_id].versions[deployment.kind] = deployment.version_id
+    for feed in Feed.objects.filter(machine__in=statuses):
+        statuses[feed.machine_id].feeds.append(feed)
+    for alarm in Alarm.objects.active().filter(machine__in=statuses).select_related("seen_by"):
+        if alarm.data_problem:
+            statuses[alarm.machine_id].data_problem = alarm
+        else:
+            statuses[alarm.machine_id].alarm = alarm
+    return list(statuses.values())

@@ -1,9 +1,12 @@
 from celery import shared_task
 
-from detection import feeds, scoring
+from detection import feeds, readings, scoring
 from plant import captures, jobs
+from plant.readings import SCORE, SCORE_IMPORTED
 
 jobs.register(captures.SCORE, scoring.score, scoring.give_up)
+jobs.register(SCORE, readings.score_fed, readings.give_up)
+jobs.register(SCORE_IMPORTED, readings.score_imported)
 
 
 @shared_task(name="chores.check_feeds")

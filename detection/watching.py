@@ -1,37 +1,46 @@
-"""Applying the rules of an episode to a capture's new predictions."""
+"""Applying the rules of an episode to a machine's new predictions of one kind."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime
 
 from django.db.models import QuerySet
 
 from detection import alarms, episodes
-from detection.models import Alarm, Feed, Prediction
-from ml_core.results import Verdict
-from plant.models import Capture
+from detection.models import LIVE, Alarm, Feed, Prediction
+from ml_core.results import AT_REST, Verdict
 
-LIVE = timedelta(minutes=10)
+MOST_PASSED_OVER = 100  # so that each verdict on a stopped machine need not read back for weeks
 
 
-def watch(capture: Capture, predictions: Sequence[Prediction], feed: Feed) -> None:
+def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
-    others = capture.machine.predictions.filter(history=False).exclude(capture=capture)
+    others = feed.machine.predictions.filter(kind=feed.kind, history=False)
+    others = others.exclude(id__gte=predictions[0].id)
     end = predictions[-1].end
     earlier, later = others.filter(end__lte=end), others.filter(end__gt=end).reverse()
     overtaken = later.exists()
-    if overtaken and capture.received_at - end >= LIVE:
+    if overtaken and received_at - end >= LIVE:
         return
     recent = list(earlier[: episodes.LOOK_BACK])[::-1]
-    data_problem = capture.machine.alarms.active_data_problem()
+    data_problem = feed.machine.alarms.active_data_problem(feed.kind)
     _watch_for_faults(
         predictions,
         before=_neighbours(earlier)[::-1],
         after=_neighbours(later) if overtaken else [],
         previous=recent[-1] if recent else None,
-        interrupted=data_problem is not None,
+        # The rest of a machine is watched while one of its sensors is stuck.
+        interrupted=data_problem is not None
+        and not (recent and recent[-1].problem == data_problem.problem),
     )
     if not overtaken:
         _watch_the_data(predictions, recent, data_problem, feed)
+
+
+def resume(feed: Feed) -> None:
+    """End a silence on a machine that is learning, and so has no verdicts to end it."""
+    problem = feed.machine.alarms.active_data_problem(feed.kind)
+    if problem and feed.latest_at and not feed.overdue:
+        alarms.return_to_normal(problem, feed.latest_at)
 
 
 def _watch_for_faults(
@@ -51,11 +60,13 @@ def _watch_for_faults(
         evidence = episodes.onset(before, new, after if new is predictions[-1] else ())
         if evidence or alone:
             alarm = _add_evidence(alarm, evidence or [new], new)
+        elif alarm and episodes.has_stopped(previous, new) and not new.capture:
+            alarms.report_stop(alarm)
         elif alarm and episodes.count_normal_time(alarm, previous, new):
             alarms.return_to_normal(alarm, new.end)
             alarm = None
             before.clear()
-        if new.verdict != Verdict.NO_DATA:
+        if new.verdict != Verdict.NO_DATA and not new.at_rest:
             before.append(new)
         previous = new
     if alarm:
@@ -64,8 +75,10 @@ def _watch_for_faults(
 
 def _neighbours(nearest_first: QuerySet[Prediction]) -> list[Prediction]:
     """Those with a say in the on-delay. The evidence of an ended episode has none in the next."""
-    judged = nearest_first.exclude(verdict=Verdict.NO_DATA).select_related("alarm")
-    return [p for p in judged[: episodes.LOOK_BACK] if not (p.alarm and p.alarm.ended_at)]
+    judged = nearest_first.filter(id__in=nearest_first[:MOST_PASSED_OVER].values("id"))
+    judged = judged.exclude(verdict=Verdict.NO_DATA).exclude(state__in=AT_REST, limits__isnull=True)
+    nearest = judged.select_related("alarm")[: episodes.LOOK_BACK]
+    return [p for p in nearest if not (p.alarm and p.alarm.ended_at)]
 
 
 def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Prediction) -> Alarm:
@@ -87,10 +100,10 @@ def _watch_the_data(
     stopped = alarm is not None and feed.overdue
     for new in predictions:
         recent.append(new)
-        lost = episodes.data_is_lost(recent)
-        if new.verdict == Verdict.NO_DATA:
-            if lost and not alarm:
-                alarm = alarms.raise_data_problem(new.machine, new.problem, new.start)
-        elif alarm and not lost and not stopped:
+        troubled = episodes.data_is_troubled(recent)
+        if new.problem:
+            if episodes.problem_has_changed(alarm, recent) if alarm else troubled:
+                alarm = alarms.report_data_problem(new.machine, new.kind, new.problem, new.start)
+        elif alarm and not troubled and not stopped:
             alarms.return_to_normal(alarm, new.end)
             alarm = None

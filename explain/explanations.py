@@ -1,5 +1,7 @@
 """Computing and asking for explanations."""
 
+from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,10 +11,15 @@ from detection import deployments
 from detection.alarms import EXPLAIN
 from detection.models import Prediction
 from explain.models import Explanation
+from ml_core import results
+from ml_core.errors import Refusal
+from ml_core.sensors import limits
 from plant import events, jobs
 from plant.models import Job
+from plant.stored import Stored
 
 RETRY_AFTER = timedelta(minutes=1)
+WINDOWS_BEFORE, MIN_LEAD = 4, timedelta(minutes=4)  # shown of the run-up to a limit
 
 
 def compute(prediction_id: int) -> None:
@@ -20,13 +27,32 @@ def compute(prediction_id: int) -> None:
     prediction = Prediction.objects.select_related("machine", "capture", "version").get(
         id=prediction_id
     )
-    if prediction.version is None or hasattr(prediction, "explanation"):
+    if prediction.score is None or hasattr(prediction, "explanation"):
         return
-    model = deployments.load(prediction.version.folder)
-    result = model.explain(prediction.machine.name, prediction.capture.path, prediction.span)
+    result = _by_limits(prediction) if prediction.limits else _by_model(prediction)
     with transaction.atomic():
         Explanation.objects.bulk_create([Explanation.of(prediction, result)], ignore_conflicts=True)
         events.publish(events.Topic.EXPLANATION, prediction_id)
+
+
+def _by_model(prediction: Prediction) -> results.Explanation:
+    assert prediction.version
+    model = deployments.load(prediction.version.folder)
+    return model.explain(prediction.machine.name, *prediction.data)
+
+
+def _by_limits(prediction: Prediction) -> results.Explanation:
+    """The limit is always named. The heatmap is of whichever gave the score, it or the model."""
+    start_s, end_s = prediction.span
+    lead_s = max(WINDOWS_BEFORE * (end_s - start_s), MIN_LEAD.total_seconds())
+    recent = Stored(prediction.machine_id).table((start_s - lead_s, end_s))
+    result = limits.explain(recent, recent.within(prediction.span), prediction.limits or {})
+    if prediction.version:
+        with suppress(Refusal):  # the model could not judge this window
+            learned = _by_model(prediction)
+            if learned.output > result.output:
+                return replace(learned, summary=f"{result.summary} {learned.summary}")
+    return result
 
 
 def give_up(prediction_id: int, why: str) -> None:

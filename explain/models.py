@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 from django.db import models
 from safetensors import numpy as safetensors
@@ -6,7 +8,7 @@ from detection.models import Prediction
 from ml_core import results
 from plant.models import Capture
 
-ARRAYS = ("values", "rows", "columns")
+PICTURES = ("signal", "healthy", "tolerance")
 
 
 class Explanation(models.Model):
@@ -15,24 +17,26 @@ class Explanation(models.Model):
     prediction = models.OneToOneField(Prediction, models.CASCADE, related_name="explanation")
     summary = models.TextField()
     record = models.JSONField()  # as `harken explain` writes it
-    pictures = models.BinaryField()  # safetensors of the signal and the healthy example
-    healthy = models.ForeignKey(Capture, models.PROTECT, related_name="+")
+    pictures = models.BinaryField()  # safetensors of the signal and of what is healthy
+    healthy = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="+")
     healthy_start_s = models.FloatField()
     healthy_end_s = models.FloatField()
 
     @classmethod
     def of(cls, prediction: Prediction, result: results.Explanation) -> "Explanation":
         pictures = {
-            f"{name}.{array}": np.ascontiguousarray(getattr(picture, array))
-            for name, picture in (("signal", result.signal), ("healthy", result.healthy))
-            for array in ARRAYS
+            f"{name}.{part}": np.ascontiguousarray(array)
+            for name in PICTURES
+            if (picture := getattr(result, name))
+            for part, array in vars(picture).items()
+            if array.dtype.kind in "fiu"  # the names of channels are in the record
         }
         return cls(
             prediction=prediction,
             summary=result.summary,
             record=result.as_json(),
             pictures=safetensors.save(pictures),
-            healthy_id=int(result.healthy_id),
+            healthy_id=int(result.healthy_id) if result.healthy_id else None,
             healthy_start_s=result.healthy_span[0],
             healthy_end_s=result.healthy_span[1],
         )
@@ -41,10 +45,35 @@ class Explanation(models.Model):
     def healthy_span(self) -> tuple[float, float]:
         return self.healthy_start_s, self.healthy_end_s
 
-    @property
-    def heatmap(self) -> results.Picture:
-        return results.Picture(*(np.array(self.record[array]) for array in ARRAYS))
-
-    def picture(self, name: str) -> results.Picture:
-        stored = safetensors.load(bytes(self.pictures))
-        return results.Picture(*(stored[f"{name}.{array}"] for array in ARRAYS))
+    def result(self) -> results.Explanation:
+        stored, record = safetensors.load(bytes(self.pictures)), self.record
+        rows, columns = np.array(record["rows"]), record["columns"]
+        timed = isinstance(columns[0], str)
+        pictures = {
+            name: results.Picture(
+                stored[f"{name}.values"],
+                stored.get(f"{name}.rows", rows),
+                stored[f"{name}.columns"],
+            )
+            for name in PICTURES
+            if f"{name}.values" in stored
+        }
+        return results.Explanation(
+            base=record["base"],
+            output=record["output"],
+            values=np.array(record["values"]),
+            rows=rows,
+            columns=np.array(
+                [datetime.fromisoformat(c).timestamp() if timed else c for c in columns]
+            ),
+            summary=self.summary,
+            span=self.prediction.span,
+            seed=record["seed"],
+            background=tuple(record["background"]),
+            signal=pictures["signal"],
+            healthy=pictures["healthy"],
+            tolerance=pictures.get("tolerance"),
+            units=record.get("units", {}),
+            limits=self.prediction.limits or {},
+            timed=timed,
+        )

@@ -6,7 +6,7 @@ import plotly.io
 
 from explain import figures
 from ml_core.language import gettext as _
-from ml_core.results import Explanation, Picture
+from ml_core.results import Explanation
 
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -21,17 +21,16 @@ h1 {{ font-size: 1.5rem; margin-top: 0; }} h2 {{ font-size: 1rem; }} p {{ margin
 
 
 def page(title: str, explanation: Explanation) -> str:
-    heatmap = Picture(explanation.values, explanation.rows, explanation.columns)
-    drawn = figures.evidence(explanation.signal, explanation.healthy, heatmap)
     headings = {
         "signal": _("This clip"),
         "healthy": _("A healthy clip"),
+        "channels": _("Against their healthy range, in grey"),
         "heatmap": _("What stands out, in red"),
     }
     panels: list[str] = []
-    for name, heading in headings.items():
+    for name, figure in figures.evidence(explanation).items():
         plot = plotly.io.to_html(
-            drawn[name],
+            figure,
             config={"displayModeBar": False},
             include_plotlyjs=not panels,
             full_html=False,
@@ -39,7 +38,7 @@ def page(title: str, explanation: Explanation) -> str:
             validate=False,
             div_id=name,
         )
-        panels.append(f"<section><h2>{escape(heading)}</h2>{plot}</section>")
+        panels.append(f"<section><h2>{escape(headings[name])}</h2>{plot}</section>")
     return PAGE.format(
         title=escape(title), summary=escape(explanation.summary), panels="".join(panels)
     )

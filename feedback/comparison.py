@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from detection import deployments
+from detection import deployments, episodes
 from detection.models import Deployment, ModelVersion
 from feedback import datasets
 from feedback.models import Label, TrainingRun
-from ml_core.results import FLAGGED, Verdict
+from ml_core.results import FLAGGED, Kind, Verdict
 from plant.models import Machine
 
 if TYPE_CHECKING:
@@ -40,8 +40,9 @@ class Outcome:
 @dataclass(frozen=True)
 class Case:
     machine: str
+    machine_id: int
     alarm_id: int | None
-    capture_id: int
+    capture_id: int | None
     statement: str
     faults: tuple[str, ...]
     held_out: bool
@@ -58,9 +59,9 @@ class Case:
 
 
 def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
-    # Healthy clips that the candidate learned from prove nothing, unless they once raised an alarm.
+    # Healthy data that the candidate learned from proves nothing, unless it once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
-    deployed = Deployment.objects.filter(machine__name__in=candidate.machines)
+    deployed = Deployment.objects.filter(machine__name__in=candidate.machines, kind=candidate.kind)
     versions = {d.machine: d.version for d in deployed.select_related("machine", "version")}
     cases = []
     for held_out, labels in ((True, dataset.held_out), (False, replayed)):
@@ -132,20 +133,24 @@ def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
 
 
 def _recent(candidate: "Model", versions: dict[Machine, ModelVersion]) -> dict[str, int]:
-    """How many of the latest clips that raised no alarm each version flags.
+    """How many of the latest windows that raised no alarm each version flags.
 
     No one has labelled them, so they gate nothing; but they show a candidate that would nag.
     """
     counts = {"clips": 0, "live": 0, "candidate": 0}
     for machine, version in versions.items():
         quiet = machine.predictions.filter(
-            history=False, alarm=None, score__isnull=False, capture__excerpts=None
+            kind=candidate.kind,
+            history=False,
+            alarm=None,
+            score__isnull=False,
+            capture__excerpts=None,
         )
         models = {"live": deployments.load(version.folder), "candidate": candidate}
         for past in quiet.select_related("capture")[:RECENT_CLIPS]:
             counts["clips"] += 1
             for side, model in models.items():
-                windows = model.predict(machine.name, past.capture.path, past.span)
+                windows = model.predict(machine.name, *past.data)
                 counts[side] += any(window.verdict in FLAGGED for window in windows)
     return counts
 
@@ -160,7 +165,11 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
     if not judged:
         return None
     flagged = [window for window in judged if window.verdict in FLAGGED]
-    if 2 * len(flagged) < len(judged):
+    # A stretch of readings begins before its fault shows, so it counts as an alarm would.
+    needed = (
+        min(episodes.ON_DELAY[0], len(judged)) if model.kind == Kind.SENSORS else len(judged) / 2
+    )
+    if len(flagged) < needed:
         return Outcome(flagged=False)
     said = Counter(Outcome(True, tuple(sorted(w.faults)), w.disturbance) for w in flagged)
     return said.most_common(1)[0][0]
@@ -169,6 +178,7 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
 def _case(label: Label, held_out: bool, live: Outcome, candidate: Outcome) -> Case:
     return Case(
         machine=label.machine.name,
+        machine_id=label.machine_id,
         alarm_id=label.review.alarm_id if label.review else None,
         capture_id=label.excerpts.all()[0].capture_id,
         statement=label.statement,

@@ -9,8 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from feedback.models import Label, TrainingRun
+from feedback.models import Excerpt, Label, TrainingRun
 from ml_core.examples import NORMAL, Example
+from ml_core.results import Kind
+from plant.models import Channel
 
 HOLD_OUT_ONE_IN = 5
 PLENTY_HEALTHY = 50  # a baseline with fewer needs every clip
@@ -21,16 +23,17 @@ MAX_EXCERPTS = 40  # of one label: a long alarm is hours of near copies
 class Dataset:
     learned: list[Label]
     held_out: list[Label]
+    context: dict[str, list[str]]  # the channels marked as such, by machine
 
     @cached_property
     def hash(self) -> str:
-        """Of what the labels say about which sound, whichever side of the split they fall."""
+        """Of what the labels say about which data, whichever side of the split they fall."""
         said = sorted(
-            (label.machine.name, label.classes, excerpt.capture.sha256, excerpt.span or ())
+            (label.machine.name, label.classes, _content(excerpt), excerpt.span or ())
             for label in [*self.learned, *self.held_out]
             for excerpt in label.excerpts.all()
         )
-        return hashlib.sha256(json.dumps(said).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([said, self.context]).encode()).hexdigest()
 
 
 def freeze(run: TrainingRun) -> Dataset:
@@ -54,9 +57,15 @@ def freeze(run: TrainingRun) -> Dataset:
         and all(episodes[group] >= _enough_to_spare(label) for group in _groups(label))
         and _bucket(label.episode) == 0
     }
+    context: dict[str, list[str]] = {}
+    if run.kind == Kind.SENSORS:
+        marked = Channel.objects.filter(machine__in=run.machines.all(), context=True)
+        for machine, channel in marked.values_list("machine__name", "name"):
+            context.setdefault(machine, []).append(channel)
     return Dataset(
         [label for label in labels if label.id not in held_out],
         [label for label in labels if label.id in held_out],
+        context,
     )
 
 
@@ -66,11 +75,12 @@ def examples(labels: Sequence[Label]) -> list[Example]:
 
 def _examples_of(label: Label) -> list[Example]:
     excerpts = list(label.excerpts.all())
-    spread = np.linspace(0, len(excerpts) - 1, min(len(excerpts), MAX_EXCERPTS)).round()
+    most = len(excerpts) if label.everyday else min(len(excerpts), MAX_EXCERPTS)
+    spread = np.linspace(0, len(excerpts) - 1, most).round()
     return [
         Example(
-            id=str(excerpt.capture_id),
-            source=excerpt.capture.path,
+            id=str(excerpt.capture_id or excerpt.id),
+            source=excerpt.source,
             machine=label.machine.name,
             labels=label.classes,
             episode=label.episode,
@@ -80,8 +90,12 @@ def _examples_of(label: Label) -> list[Example]:
     ]
 
 
+def _content(excerpt: Excerpt) -> str:
+    return excerpt.capture.sha256 if excerpt.capture else str(excerpt.source.origins(excerpt.span))
+
+
 def _groups(label: Label) -> list[tuple[int, str, bool]]:
-    """The labels that could stand in for this one. Everyday sound cannot for a new normal."""
+    """The labels that could stand in for this one. Everyday data cannot for a new normal."""
     return [(label.machine_id, name, label.everyday) for name in label.classes]
 
 

@@ -129,6 +129,7 @@ def _store(machine: Machine, clips: Sequence[Clip], report: Report, by: User | N
     earlier = {
         excerpt.capture.sha256: excerpt.label
         for excerpt in whole.select_related("label", "capture").prefetch_related("label__faults")
+        if excerpt.capture
     }
     news = [
         clip

@@ -1,10 +1,20 @@
 """Making labels, which are the only thing that training reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+from django.db.models import Max
 
 from feedback.models import Excerpt, Label, Review
+from ml_core import spans
+from ml_core.examples import Span
+from ml_core.results import Kind
+from ml_core.sensors import grid
+from ml_core.tables.table import US
 from plant import faults
-from plant.models import Capture, User
+from plant.models import Capture, Machine, User
+from plant.stored import Stored
 
 Statement = Label.Statement
 STATEMENTS: dict[str, str] = {
@@ -12,28 +22,35 @@ STATEMENTS: dict[str, str] = {
     Review.Cause.SENSOR: Statement.SENSOR,
     Review.Cause.NEW_NORMAL: Statement.NORMAL,
 }
+PLENTY_ROWS = 5000
 WHOLE_CLASSES = (Statement.NORMAL, Statement.BACKGROUND, Statement.DISTURBANCE)
 
 
-def from_review(review: Review) -> Label:
-    seen = review.covered()
+def from_review(review: Review) -> None:
     of_fault = Statement.FAULT if review.faults else Statement.BACKGROUND
-    label = Label.objects.create(
-        machine=review.alarm.machine,
-        kind=seen[0].capture.kind,
-        statement=STATEMENTS.get(review.cause, of_fault),
-        start=seen[0].start,
-        end=seen[-1].end,
-        episode=f"alarm-{review.alarm_id}",
-        source=Label.Source.REVIEW,
-        review=review,
-        author=review.author,
-    )
-    label.faults.set(faults.named(review.faults))
-    Excerpt.objects.bulk_create(
-        Excerpt(label=label, capture=p.capture, start_s=p.start_s, end_s=p.end_s) for p in seen
-    )
-    return label
+    covered = review.covered()
+    for kind in sorted({prediction.kind for prediction in covered}):
+        seen = [prediction for prediction in covered if prediction.kind == kind]
+        label = Label.objects.create(
+            machine=review.alarm.machine,
+            kind=kind,
+            statement=STATEMENTS.get(review.cause, of_fault),
+            start=seen[0].start,
+            end=seen[-1].end,
+            episode=f"alarm-{review.alarm_id}",
+            source=Label.Source.REVIEW,
+            review=review,
+            author=review.author,
+        )
+        label.faults.set(faults.named(review.faults))
+        parts = [(p.capture, p.span) for p in seen]
+        if kind == Kind.SENSORS:  # its windows overlap or follow each other
+            reach_s = max(p.end_s - p.start_s for p in seen) / 2
+            parts = [(None, span) for span in spans.joined((p.span for p in seen), reach_s)]
+        Excerpt.objects.bulk_create(
+            Excerpt(label=label, capture=capture, start_s=start_s, end_s=end_s)
+            for capture, (start_s, end_s) in parts
+        )
 
 
 def split(classes: Sequence[str]) -> tuple[str, list[str]]:
@@ -67,3 +84,58 @@ def on_captures(
     )
     for fault in faults.named(names):
         fault.labels.add(*labels)
+
+
+def on_readings(
+    stored: Stored,
+    stretches: Sequence[Span],
+    classes: Sequence[str],
+    source: Label.Source,
+    by: User | None,
+) -> Label | None:
+    """Label some stretches as one episode; None if they hold no readings."""
+    if not (whole := stored.span()):
+        return None
+    inside = [(max(start_s, whole[0]), min(end_s, whole[1])) for start_s, end_s in stretches]
+    counted = [(span, rows) for span in inside if (rows := count_rows(stored, span))]
+    if not counted:
+        return None
+    (start_s, _end), (_start, end_s) = counted[0][0], counted[-1][0]
+    statement, names = split(classes)
+    label = Label.objects.create(
+        machine_id=stored.machine_id or 0,
+        kind=Kind.SENSORS,
+        statement=statement,
+        start=datetime.fromtimestamp(start_s, UTC),
+        end=datetime.fromtimestamp(end_s, UTC),
+        episode=f"readings-{stored.machine_id}-{stored.origin_id or 0}-{start_s:.0f}",
+        source=source,
+        author=by,
+    )
+    label.faults.set(faults.named(names))
+    Excerpt.objects.bulk_create(
+        Excerpt(label=label, origin_id=stored.origin_id, start_s=span[0], end_s=span[1], rows=rows)
+        for span, rows in counted
+    )
+    return label
+
+
+def count_rows(stored: Stored, span: Span) -> int:
+    """The rows of the grid that hold a reading. Counting stops once there are plenty."""
+    rows = 0
+    for table in stored.tables(span):
+        if len(measured := table.take(~np.isnan(table.values).all(axis=1))):
+            rows += len(np.unique(measured.times_us // (grid.step_of(measured) * US)))
+        if rows >= PLENTY_ROWS:
+            break
+    return rows
+
+
+def in_alarm(machine: Machine) -> Iterator[Span]:
+    """The time of each fault alarm, but for those that were found to be a new normal."""
+    cleared = machine.labels.accepted().filter(statement=Statement.NORMAL, review__isnull=False)
+    alarms = machine.alarms.filter(data_problem=False).exclude(
+        id__in=cleared.values("review__alarm")
+    )
+    for start, end in alarms.annotate(end=Max("evidence__end")).values_list("started_at", "end"):
+        yield start.timestamp(), end.timestamp()

@@ -10,24 +10,32 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import deployments
-from feedback import labels, runs
+from detection.models import Feed
+from feedback import first_readings, labels, runs
 from feedback.models import Excerpt, Label, TrainingRun
 from ml_core.examples import MIN_HEALTHY, NORMAL
 from ml_core.results import Kind
+from ml_core.sensors.grid import MIN_ROWS
 from plant import events, machines
 from plant.models import Capture, Machine
 
-MIN_FROM_FEED = 30
+NEED_DECLARED = {Kind.SOUND: MIN_HEALTHY, Kind.SENSORS: MIN_ROWS}
+NEED_FED = {Kind.SOUND: 30, Kind.SENSORS: first_readings.ROWS}
 RETRY_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Usable clips so far. A long recording counts once for each window."""
+    """Usable clips, or rows on the grid, so far. A long recording counts once for each window."""
 
+    kind: Kind
     declared: int  # healthy, on someone's word
     fed: int
     stalled: bool  # its last attempt at a baseline made none
+
+    @property
+    def vouched_for(self) -> bool:
+        return self.declared >= NEED_DECLARED[self.kind]
 
     @property
     def have(self) -> int:
@@ -35,31 +43,38 @@ class Progress:
 
     @property
     def need(self) -> int:
-        return MIN_FROM_FEED if self.fed and self.declared < MIN_HEALTHY else MIN_HEALTHY
+        return (NEED_FED if self.fed and not self.vouched_for else NEED_DECLARED)[self.kind]
 
     @property
     def enough(self) -> bool:
         return self.have >= self.need
 
 
-def progress(of: Iterable[Machine]) -> dict[int, Progress]:
+def progress(of: Iterable[Machine], kind: Kind = Kind.SOUND) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
-    healthy = Label.objects.accepted().filter(machine__in=ids, statement=NORMAL)
+    healthy = Label.objects.accepted().filter(machine__in=ids, kind=kind, statement=NORMAL)
     healthy = healthy.exclude(source=Label.Source.LEARNING)
-    declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))
-    fed = _windows(_fed().filter(machine__in=ids))
-    first_runs = TrainingRun.objects.filter(first_baseline=True, machines__in=ids).order_by("id")
-    ended = dict(first_runs.values_list("machines", "finished_at"))  # the last run of each stays
-    return {id: Progress(declared.get(id, 0), fed.get(id, 0), bool(ended.get(id))) for id in ids}
+    if kind == Kind.SOUND:
+        declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))
+        fed = _windows(_fed().filter(machine__in=ids))
+    else:
+        declared = dict(healthy.order_by().values_list("machine").annotate(Sum("excerpts__rows")))
+        fed = dict(Feed.objects.filter(machine__in=ids, kind=kind).values_list("machine", "rows"))
+    # The last run of each stays.
+    ended = dict(_first_runs(kind).filter(machines__in=ids).values_list("machines", "finished_at"))
+    return {
+        id: Progress(kind, declared.get(id, 0), fed.get(id, 0), bool(ended.get(id))) for id in ids
+    }
 
 
-def outlook(of: Sequence[Machine]) -> list[str]:
-    """What happens next to machines that were just given clips, in sentences."""
-    learning = list(Machine.objects.filter(id__in=[m.id for m in of], deployments=None))
-    so_far = progress(learning)
+def outlook(of: Sequence[Machine], kind: Kind = Kind.SOUND) -> list[str]:
+    """What happens next to machines that were just given data, in sentences."""
+    learning = list(_unwatched(of, kind))
+    so_far = progress(learning, kind)
+    short = _("%(machine)s is not yet watched: it has %(have)d of the %(need)d %(data)s it needs.")
+    data = _("healthy clips") if kind == Kind.SOUND else _("healthy rows")
     sentences = [
-        _("%(machine)s is not yet watched: it has %(have)d of the %(need)d healthy clips it needs.")
-        % {"machine": m, "have": so_far[m.id].have, "need": so_far[m.id].need}
+        short % {"machine": m, "have": so_far[m.id].have, "need": so_far[m.id].need, "data": data}
         for m in learning
         if not so_far[m.id].enough
     ]
@@ -71,37 +86,59 @@ def outlook(of: Sequence[Machine]) -> list[str]:
     return sentences
 
 
-def consider(candidates: Iterable[Machine]) -> None:
+def consider(candidates: Iterable[Machine], kind: Kind = Kind.SOUND) -> None:
     """Start one run for those machines that now have enough. The caller holds their locks."""
-    learning = Machine.objects.filter(id__in=[m.id for m in candidates], deployments=None)
-    training = TrainingRun.objects.filter(first_baseline=True, status__in=TrainingRun.UNFINISHED)
-    idle = list(learning.exclude(runs__in=training))
-    so_far = progress(idle)
+    training = _first_runs(kind).filter(status__in=TrainingRun.UNFINISHED)
+    idle = list(_unwatched(candidates, kind).exclude(runs__in=training))
+    so_far = progress(idle, kind)
     ready = [machine for machine in idle if so_far[machine.id].enough]
-    for machine in ready:
-        # No one has vouched for a feed's clips, so they serve only where nothing else will.
-        if so_far[machine.id].declared < MIN_HEALTHY:
+    # No one has vouched for a feed's data, so it serves only where nothing else will.
+    for machine in (machine for machine in ready if not so_far[machine.id].vouched_for):
+        if kind == Kind.SOUND:
             first_clips = list(_fed().filter(machine=machine, excerpts=None).order_by("id"))
             labels.on_captures(first_clips, [NORMAL], Label.Source.LEARNING, by=None)
             _release(machine)
+        else:
+            first_readings.label(machine)
     if ready:
-        runs.start(Kind.SOUND, ready, by=None, first_baseline=True)
+        runs.start(kind, ready, by=None, first_baseline=True)
 
 
 @transaction.atomic
-def learn(machine_id: int) -> None:
+def learn_clips(machine_id: int) -> None:
     """Count a learning machine's new clips. Those that a baseline will soon judge stay queued."""
     machine = machines.lock(machine_id)
-    if machine.deployments.exists():
+    if not _unwatched([machine], Kind.SOUND).exists():
         # The baseline went live while a clip was being counted.
         deployments.score_what_waited(machine)
-        return
-    first_runs = machine.runs.filter(first_baseline=True)
-    if not first_runs.filter(finished_at__gt=timezone.now() - RETRY_AFTER).exists():
-        consider([machine])
-    if not first_runs.filter(status__in=TrainingRun.UNFINISHED).exists():
+    elif not _try_to_start(machine, Kind.SOUND):
         _release(machine)
+
+
+def learn_readings(machine_id: int) -> None:
+    machine = Machine.objects.get(id=machine_id)
+    if _unwatched([machine], Kind.SENSORS).exists():
+        first_readings.count(machine)
+        with transaction.atomic():
+            _try_to_start(machines.lock(machine_id), Kind.SENSORS)
+
+
+def _try_to_start(machine: Machine, kind: Kind) -> bool:
+    """Whether a first baseline is now on its way."""
+    first_runs = _first_runs(kind).filter(machines=machine)
+    lately = first_runs.filter(finished_at__gt=timezone.now() - RETRY_AFTER)
+    if not lately.exclude(status=TrainingRun.Status.SKIPPED).exists():
+        consider([machine], kind)
     events.publish(events.Topic.MACHINE, machine.id)
+    return first_runs.filter(status__in=TrainingRun.UNFINISHED).exists()
+
+
+def _unwatched(of: Iterable[Machine], kind: Kind) -> QuerySet[Machine]:
+    return Machine.objects.filter(id__in=[m.id for m in of]).exclude(deployments__kind=kind)
+
+
+def _first_runs(kind: Kind) -> QuerySet[TrainingRun]:
+    return TrainingRun.objects.filter(first_baseline=True, kind=kind).order_by("id")
 
 
 def _release(machine: Machine) -> None:

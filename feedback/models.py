@@ -1,10 +1,13 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, ModelVersion, Prediction
 from ml_core import examples
-from plant.models import KINDS, Capture, FaultType, Machine, User
+from plant.models import KINDS, Capture, FaultType, Import, Machine, User
+from plant.stored import Stored
 
 
 class Review(models.Model):
@@ -17,7 +20,7 @@ class Review(models.Model):
 
     class Cause(models.TextChoices):
         DISTURBANCE = "disturbance", _("Outside disturbance")
-        SENSOR = "sensor", _("Microphone problem")
+        SENSOR = "sensor", _("Sensor problem")
         NEW_NORMAL = "new_normal", _("New normal")
         OTHER_FAULT = "other_fault", _("Another fault")
 
@@ -68,7 +71,7 @@ class LabelQuerySet(models.QuerySet["Label"]):
         return self.filter(withdrawn_at=None)
 
     def teaching(self) -> "LabelQuerySet":
-        """Those that training reads. A microphone's problem says nothing of the machine."""
+        """Those that training reads. A sensor's problem says nothing of the machine."""
         return self.accepted().exclude(statement=Label.Statement.SENSOR)
 
     def tally(self) -> list[tuple[str, int]]:
@@ -85,11 +88,12 @@ class Label(models.Model):
         FAULT = "fault", _("fault")
         BACKGROUND = examples.BACKGROUND, _("fault, not yet named")
         DISTURBANCE = examples.DISTURBANCE, _("outside disturbance")
-        SENSOR = "sensor", _("microphone problem")
+        SENSOR = "sensor", _("sensor problem")
 
     class Source(models.TextChoices):
         IMPORT = "import", _("imported")
-        LEARNING = "learning", _("first clips of the feed")
+        LEARNING = "learning", _("start of the feed")
+        DECLARED = "declared", _("declared")
         REVIEW = "review", _("review")
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="labels")
@@ -100,7 +104,8 @@ class Label(models.Model):
     end = models.DateTimeField()
     episode = models.CharField(max_length=80)
     source = models.CharField(max_length=10, choices=Source)
-    review = models.OneToOneField(Review, models.PROTECT, null=True, related_name="label")
+    # One for each kind of evidence that the review covers.
+    review = models.ForeignKey(Review, models.PROTECT, null=True, related_name="labels")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
@@ -112,7 +117,7 @@ class Label(models.Model):
 
     @property
     def everyday(self) -> bool:
-        """Whether it is healthy sound of the kind that never raised an alarm."""
+        """Whether it is healthy data of the kind that never raised an alarm."""
         return self.statement == self.Statement.NORMAL and self.source != self.Source.REVIEW
 
     @property
@@ -124,10 +129,13 @@ class Label(models.Model):
 
 
 class Excerpt(models.Model):
-    """A stretch of a capture that a label covers. It keeps the capture from being deleted."""
+    """A stretch of a capture, or of readings, that a label covers. It keeps them from deletion."""
 
     label = models.ForeignKey(Label, models.CASCADE, related_name="excerpts")
-    capture = models.ForeignKey(Capture, models.PROTECT, related_name="excerpts")
+    capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="excerpts")
+    # An imported example is read on its own, since others may have been given the same times.
+    origin = models.ForeignKey(Import, models.PROTECT, null=True, related_name="excerpts")
+    rows = models.PositiveIntegerField(default=0)  # of readings, counted only as far as needed
     start_s = models.FloatField(null=True)  # None for the whole capture
     end_s = models.FloatField(null=True)
 
@@ -137,6 +145,14 @@ class Excerpt(models.Model):
     @property
     def span(self) -> examples.Span | None:
         return None if self.start_s is None or self.end_s is None else (self.start_s, self.end_s)
+
+    @property
+    def source(self) -> Any:
+        """What a model of its kind reads."""
+        if self.capture:
+            return self.capture.path
+        fed_only = self.label.source == Label.Source.LEARNING
+        return Stored(self.label.machine_id, self.origin_id, fed_only)
 
 
 class TrainingRun(models.Model):

@@ -77,15 +77,14 @@ def submit(
 
 
 @transaction.atomic
-def approve(review: Review, *, by: User, note: str = "") -> Label:
+def approve(review: Review, *, by: User, note: str = "") -> None:
     """Turn a pending override into a label."""
     people.require(by, Role.SUPERVISOR)
     if by == review.author:
         raise PermissionDenied(_("Someone else must approve your override."))
     _move(review, State.PENDING, State.ACCEPTED, by, note)
-    label = _accept(review)
+    _accept(review)
     alarms.changed(review.alarm, Action.APPROVED, by=by, detail=review.note)
-    return label
 
 
 @transaction.atomic
@@ -133,9 +132,9 @@ def _check_override(review: Review, cause: str) -> None:
     review.state = State.PENDING
 
 
-def _accept(review: Review) -> Label:
+def _accept(review: Review) -> None:
     review.alarm.confirmed = review.decision == Decision.CONFIRM or bool(review.faults)
-    return labels.from_review(review)
+    labels.from_review(review)
 
 
 def _move(review: Review, expected: State, to: State, by: User, note: str) -> None:

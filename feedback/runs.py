@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection.scoring import LEARN
+from detection import readings, scoring
 from feedback.models import Label, TrainingRun
 from ml_core.errors import Refusal
+from ml_core.results import Kind
 from plant import audit, events, jobs, people, processes
 from plant.models import Action, Machine, Role, User
 
@@ -26,7 +27,7 @@ def start(
     labelled = Label.objects.accepted().filter(kind=kind).values("machine")
     chosen = list(machines) or list(Machine.objects.filter(id__in=labelled))
     if not chosen:
-        raise Refusal(_("There is nothing to learn from yet. Import healthy clips first."))
+        raise Refusal(_("There is nothing to learn from yet. Import healthy data first."))
     run = TrainingRun.objects.create(kind=kind, started_by=by, first_baseline=first_baseline)
     run.machines.set(chosen)
     audit.record(Action.TRAINING_STARTED, run, by=by, detail=", ".join(m.name for m in chosen))
@@ -67,8 +68,9 @@ def finish(run_id: int, status: Status, message: str = "", **outcome: object) ->
     run = TrainingRun.objects.get(id=run_id)
     audit.record(Action.TRAINING_ENDED, run, detail=f"{status.label}. {message}".strip())
     events.publish(events.Topic.RUN, run_id)
-    if run.first_baseline:  # the clips of machines that got no baseline need wait no longer
-        jobs.enqueue(LEARN, *run.machines.values_list("id", flat=True))
+    if run.first_baseline:  # machines that got no baseline need wait for this one no longer
+        learn = scoring.LEARN if run.kind == Kind.SOUND else readings.LEARN
+        jobs.enqueue(learn, *run.machines.values_list("id", flat=True))
     return True
 
 

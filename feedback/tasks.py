@@ -1,6 +1,7 @@
-from detection.scoring import LEARN
+from detection import readings, scoring
 from feedback import learning, runs
 from plant import jobs
 
-jobs.register(LEARN, learning.learn)
+jobs.register(scoring.LEARN, learning.learn_clips)
+jobs.register(readings.LEARN, learning.learn_readings)
 jobs.register(runs.TRAIN, runs.supervise, runs.fail)

@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 from detection import deployments
 from detection.models import ModelVersion
 from feedback import comparison, datasets, runs
-from feedback.models import TrainingRun
+from feedback.models import Label, TrainingRun
 from ml_core import model as models
 from ml_core.errors import Refusal
-from plant import audit
+from plant import audit, machines
 from plant.models import Action
 
 Status = TrainingRun.Status
@@ -47,7 +47,11 @@ def _train(run: TrainingRun) -> None:
         return
 
     model = models.fit(
-        datasets.examples(dataset.learned), device=settings.DEVICE, progress=_reporter(run)
+        datasets.examples(dataset.learned),
+        kind=run.kind,
+        context=dataset.context,
+        device=settings.DEVICE,
+        progress=_reporter(run),
     )
     outcome: dict[str, Any] = {"dataset_hash": dataset.hash}
     if not run.first_baseline:
@@ -64,6 +68,12 @@ def _train(run: TrainingRun) -> None:
     )
     model.save(version.folder)
     with transaction.atomic():
+        for machine in run.machines.all():
+            machines.lock(machine.id)
+        learned = Label.objects.filter(id__in=[label.id for label in dataset.learned])
+        if run.first_baseline and learned.exclude(withdrawn_at=None).exists():
+            runs.finish(run.id, Status.SKIPPED, _("Some of its data was withdrawn meanwhile."))
+            return
         version.save()
         if not runs.finish(run.id, Status.DONE, version=version, **outcome):
             transaction.set_rollback(True)  # a second attempt at this run got there first

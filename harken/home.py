@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-FOLDERS = ("broker", "captures", "models", "scratch")
+FOLDERS = ("broker", "captures", "models", "readings", "scratch")
 
 
 def path() -> Path:

@@ -15,6 +15,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 SMALL = 2**20  # bytes: the most for a body without files, and the most read from a stranger
+READINGS = 32 * 2**20  # of JSON: some 30,000 rows of 42 channels
 
 
 class BodyLimit:
@@ -24,6 +25,8 @@ class BodyLimit:
     async def __call__(self, scope: callers.Scope, receive: Receive, send: Send) -> None:
         has_files = callers.header(scope, b"content-type").lower().startswith("multipart/")
         limit = reading.MAX_BYTES if has_files else SMALL
+        if scope["path"] == "/api/v1/readings/":
+            limit = READINGS
         known = False
         received = 0
 

@@ -14,6 +14,7 @@ from ml_core.errors import Refusal
 env = environ.Env()
 HOME = home.path()
 CAPTURES_DIR = HOME / "captures"
+READINGS_DIR = HOME / "readings"
 MODELS_DIR = HOME / "models"
 SCRATCH_DIR = HOME / "scratch"
 BROKER_DIR = HOME / "broker"
@@ -61,6 +62,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20  # harken.limits has refused a larger body by then
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # several for each of a machine's channels
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each stays open until the request ends
 
 # Workers
@@ -82,6 +85,7 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "chores.sweep", "schedule": 3},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
+    "tidy": {"task": "chores.tidy", "schedule": 300},
 }
 
 # People

@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 
 def run(queues: Sequence[str]) -> None:
     if "score" in queues or "explain" in queues:
-        from ml_core import model
+        from ml_core.model import warm_up
 
-        model.warm_up(explain="explain" in queues, device=settings.DEVICE)
+        warm_up(explain="explain" in queues, device=settings.DEVICE)
 
     heart = threading.Thread(target=_beat, args=[queues], daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)

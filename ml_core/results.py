@@ -1,5 +1,6 @@
 """What every method returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -78,6 +79,7 @@ class Explanation:
     healthy_span: Span = (0.0, 0.0)
     tolerance: Picture | None = None  # of readings: healthy ones lie this far around `healthy`
     units: dict[str, str] = field(default_factory=dict)
+    limits: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     timed: bool = False  # whether columns and spans are times since 1970
 
     def as_json(self) -> dict[str, Any]:
@@ -90,6 +92,7 @@ class Explanation:
             "summary": self.summary,
             "seed": self.seed,
             "background": list(self.background),
+            **({"units": self.units} if self.tolerance else {}),
         }
 
 

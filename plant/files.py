@@ -1,4 +1,4 @@
-"""Recordings on disk, named by their content."""
+"""Files that survive a power cut. Recordings are named by their content."""
 
 import hashlib
 import os
@@ -28,6 +28,16 @@ def keep(source: Path, sha256: str) -> None:
         copy = Path(shutil.copyfile(source, Path(scratch, sha256)))
         _flush(copy)
         copy.replace(target)
+    _flush(target.parent)
+
+
+def write(target: Path, content: memoryview) -> None:
+    """Make a new file, which is on the disk when this returns."""
+    if not target.parent.exists():
+        target.parent.mkdir(exist_ok=True)
+        _flush(target.parent.parent)
+    target.write_bytes(content)
+    _flush(target)
     _flush(target.parent)
 
 

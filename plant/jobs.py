@@ -44,40 +44,44 @@ def register(
     @shared_task(name=task)
     def wake_up() -> None:
         close_old_connections()
-        drain(task)
+        drain(*(other for other in HANDLERS if _queue(other) == _queue(task)))
 
 
-def enqueue(task: str, *subject_ids: int, backlog: bool = False) -> None:
-    """Record jobs in the caller's transaction, and wake a worker once it commits."""
+def enqueue(task: str, *subject_ids: int, backlog: bool = False, soon: bool = True) -> None:
+    """Record jobs in the caller's transaction, and wake a worker once it commits.
+
+    Unless it is wanted `soon`, a job waits for the next sweep, and gathers its repeats meanwhile.
+    """
     rows = [Job(task=task, subject_id=subject_id, backlog=backlog) for subject_id in subject_ids]
     Job.objects.bulk_create(rows, ignore_conflicts=True)
     # With the broker down the request still succeeds, and the sweeper tries again.
-    transaction.on_commit(lambda: wake(task), robust=True)
+    if soon and rows:
+        transaction.on_commit(lambda: wake(task), robust=True)
 
 
 def wake(task: str) -> None:
-    current_app.send_task(task, queue=task.partition(".")[0], retry=False, ignore_result=True)
+    current_app.send_task(task, queue=_queue(task), retry=False, ignore_result=True)
 
 
-def drain(task: str) -> int:
-    """Do a task's jobs until none is due, and say how many there were."""
+def drain(*tasks: str) -> int:
+    """Do some tasks' jobs until none is due, and say how many there were."""
     count = 0
-    while not workers.stopping.is_set() and (job := claim(task)):
+    while not workers.stopping.is_set() and (job := claim(*tasks)):
         count += 1
         try:
-            HANDLERS[task].run(job.subject_id)
+            HANDLERS[job.task].run(job.subject_id)
         except Refusal as refusal:
             _fail(job, str(refusal), retry=False)
         except Exception as error:
-            log.exception("%s %s failed", task, job.subject_id)
+            log.exception("%s %s failed", job.task, job.subject_id)
             _fail(job, f"{type(error).__name__}: {error}")
         else:
             job.delete()
     return count
 
 
-def claim(task: str) -> Job | None:
-    due = Job.objects.filter(task=task, status=Job.Status.QUEUED, due_at__lte=timezone.now())
+def claim(*tasks: str) -> Job | None:
+    due = Job.objects.filter(task__in=tasks, status=Job.Status.QUEUED, due_at__lte=timezone.now())
     while job := due.order_by("backlog", "id").first():
         won = due.filter(id=job.id, attempts=job.attempts).update(
             status=Job.Status.RUNNING,
@@ -108,6 +112,10 @@ def sweep() -> None:
         _fail(job, _("Its worker stopped before the work was done."))
     for task in due.filter(status=Job.Status.QUEUED).values_list("task", flat=True).distinct():
         wake(task)
+
+
+def _queue(task: str) -> str:
+    return task.partition(".")[0]
 
 
 @transaction.atomic

@@ -1,9 +1,19 @@
 from celery import shared_task
 
-from plant import events, jobs
+from plant import events, imports, jobs, readings
+
+jobs.register(imports.READ, imports.read_upload, imports.refuse)
+jobs.register(imports.SURVEY, imports.survey)
+jobs.register(readings.COMPACT, readings.compact)
 
 
 @shared_task(name="chores.sweep")
 def sweep() -> None:
     jobs.sweep()
     events.prune()
+
+
+@shared_task(name="chores.tidy")
+def tidy() -> None:
+    readings.find_work()
+    imports.discard_abandoned()

@@ -105,3 +105,49 @@ def api(people):
             return super().generic(method, f"/api/v1/{path}", *args, **kwargs)
 
     return Client
+
+
+@pytest.fixture
+def bring(db, tmp_path):
+    """Imports a table of readings for fan-1."""
+    from feedback import table_imports
+    from ml_core.examples import Example
+    from tests import readings
+
+    numbers = itertools.count()
+
+    def bring(table, *labels, machine="fan-1", **options):
+        path = readings.write(tmp_path / f"table-{next(numbers)}.csv", table)
+        example = Example(path.name, path, machine, labels, path.name)
+        return table_imports.import_files([example], **options)
+
+    return bring
+
+
+@pytest.fixture
+def sensed(machine, bring, work):
+    """A machine whose baseline is live on its readings, learned a day ago at full speed."""
+    from tests import readings
+
+    bring(readings.pump(readings.ago(86_400), 1500), "normal", context=[readings.SPEED])
+    work()
+    return machine
+
+
+@pytest.fixture
+def feed(machine, work):
+    """`feed(60, fault="imbalance")` sends fan-1 its next rows, from three hours ago on."""
+    from detection.alarms import EXPLAIN
+    from plant import readings as service
+    from tests import readings
+
+    clock = [readings.ago(3 * 3600)]
+
+    def feed(rows, after_s=0, **options):
+        table = readings.pump(clock[0] + after_s, rows, **options)
+        clock[0] += after_s + rows
+        service.receive(machine, table)
+        work(skip=[EXPLAIN])
+        return table
+
+    return feed

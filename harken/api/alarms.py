@@ -11,7 +11,7 @@ from detection import alarms
 from detection.models import Alarm, AlarmQuerySet
 from feedback import reviews
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine
+from harken.api.base import MachineName, Resource, by_machine, parsed
 from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer
 
 
@@ -23,8 +23,9 @@ class AlarmSerializer(serializers.ModelSerializer):
     class Meta:
         model = Alarm
         fields = [
-            *("id", "machine", "state", "verdict", "faults", "problem", "priority", "trigger"),
-            *("started_at", "raised_at", "seen_at", "ended_at", "closed_at", "explanation"),
+            *("id", "machine", "kind", "state", "verdict", "faults", "problem", "priority"),
+            *("trigger", "started_at", "raised_at", "seen_at", "ended_at", "closed_at"),
+            "explanation",
         ]
 
     def get_explanation(self, alarm: Alarm) -> dict[str, Any] | None:
@@ -51,7 +52,7 @@ class Alarms(Resource):
     def review(self, request: Request, pk: str) -> Response:
         """Confirm or override the alarm, or say that you cannot tell."""
         alarm = self.get_object()
-        review = reviews.submit(alarm, by=caller(request), **self.parsed(NewReviewSerializer))
+        review = reviews.submit(alarm, by=caller(request), **parsed(request, NewReviewSerializer))
         return Response(ReviewSerializer(review).data, status=201)
 
     @extend_schema(request=None)
@@ -65,5 +66,5 @@ class Alarms(Resource):
     @action(["POST"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
         """Close the alarm, with a note of what was found and done."""
-        alarms.close(self.get_object(), by=caller(request), **self.parsed(NoteSerializer))
+        alarms.close(self.get_object(), by=caller(request), **parsed(request, NoteSerializer))
         return self.retrieve(request)

@@ -6,6 +6,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
+from rest_framework.request import Request
 
 from plant import machines
 from plant.models import Machine
@@ -35,10 +36,11 @@ def by_machine(
     return type(f"{model.__name__}Filters", (filters.FilterSet,), members)
 
 
+def parsed(request: Request, shape: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
+    body = shape(data=request.data, **options)
+    body.is_valid(raise_exception=True)
+    return body.validated_data
+
+
 class Resource(viewsets.ReadOnlyModelViewSet):
     lookup_value_regex = r"\d{1,18}"
-
-    def parsed(self, shape: type[serializers.Serializer]) -> dict[str, Any]:
-        body = shape(data=self.request.data)
-        body.is_valid(raise_exception=True)
-        return body.validated_data

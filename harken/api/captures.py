@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection.models import Prediction
-from harken.api.base import MachineName, Resource, by_machine
+from harken.api.base import MachineName, Resource, by_machine, parsed
 from plant import captures
 from plant.models import Capture
 
@@ -43,7 +43,7 @@ class Captures(Resource):
     )
     def create(self, request: Request) -> Response:
         """Send a clip to be scored. The same again gives the same id."""
-        body = self.parsed(NewCaptureSerializer)
+        body = parsed(request, NewCaptureSerializer)
         capture = captures.receive(
             body["machine"],
             Path(body["file"].temporary_file_path()),
@@ -60,8 +60,8 @@ class PredictionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Prediction
         fields = [
-            *("id", "machine", "capture", "alarm", "start", "end", "verdict", "faults"),
-            *("score", "threshold", "problem", "model_version"),
+            *("id", "machine", "kind", "capture", "alarm", "start", "end", "verdict", "faults"),
+            *("score", "threshold", "state", "problem", "model_version"),
         ]
 
 
@@ -71,4 +71,4 @@ class Predictions(Resource):
         capture__source=Capture.Source.EXAMPLE
     )
     serializer_class = PredictionSerializer
-    filterset_class = by_machine(Prediction, "machine__name", "verdict", "capture", "alarm")
+    filterset_class = by_machine(Prediction, "machine__name", "kind", "verdict", "capture", "alarm")

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from detection import status
 from harken.api.access import caller
-from harken.api.base import Resource, by_machine
+from harken.api.base import Resource, by_machine, parsed
 from plant import machines
 from plant.models import Machine, Role
 
@@ -35,6 +35,6 @@ class Machines(Resource):
 
     def create(self, request: Request) -> Response:
         """Add a machine. It is `learning` until its baseline is live."""
-        machine = machines.described(**self.parsed(MachineSerializer)["machine"])
+        machine = machines.described(**parsed(request, MachineSerializer)["machine"])
         machines.add(machine, by=caller(request))
         return Response(MachineSerializer(status.of([machine])[0]).data, status=201)

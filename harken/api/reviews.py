@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from feedback import reviews
 from feedback.models import Label, Review
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine
+from harken.api.base import MachineName, Resource, by_machine, parsed
 from plant.models import Role
 
 
@@ -63,7 +63,7 @@ class Reviews(Resource):
         return self.decide(reviews.withdraw)
 
     def decide(self, service: Callable[..., object]) -> Response:
-        service(self.get_object(), by=caller(self.request), **self.parsed(NoteSerializer))
+        service(self.get_object(), by=caller(self.request), **parsed(self.request, NoteSerializer))
         return self.retrieve(self.request)
 
 

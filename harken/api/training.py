@@ -9,7 +9,7 @@ from detection.models import Deployment, ModelVersion
 from feedback import promotion, reviews, runs
 from feedback.models import TrainingRun
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine
+from harken.api.base import MachineName, Resource, by_machine, parsed
 from plant.models import KINDS, Role
 
 
@@ -39,7 +39,7 @@ class Runs(Resource):
     @extend_schema(request=NewRunSerializer, responses={202: RunSerializer})
     def create(self, request: Request) -> Response:
         """Train a candidate on the accepted labels of some machines, or of all."""
-        run = runs.start(**self.parsed(NewRunSerializer), by=caller(request))
+        run = runs.start(**parsed(request, NewRunSerializer), by=caller(request))
         return Response(RunSerializer(run).data, status=202)
 
 
@@ -75,5 +75,7 @@ class Versions(Resource):
     @action(["POST"], detail=True)
     def promote(self, request: Request, pk: str) -> Response:
         """Make the version live. One that has not passed the gate needs a reason."""
-        promotion.promote(self.get_object(), by=caller(request), **self.parsed(ReasonSerializer))
+        promotion.promote(
+            self.get_object(), by=caller(request), **parsed(request, ReasonSerializer)
+        )
         return self.retrieve(request)

@@ -1,11 +1,13 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from harken.api import alarms, captures, errors, machines, reviews, training
+from harken.api import alarms, captures, errors, machines, readings, reviews, training
 
 router = SimpleRouter()
 router.register("machines", machines.Machines)
 router.register("captures", captures.Captures)
+router.register("readings", readings.Readings, basename="reading")
+router.register("channels", readings.Channels)
 router.register("predictions", captures.Predictions)
 router.register("alarms", alarms.Alarms)
 router.register("reviews", reviews.Reviews)

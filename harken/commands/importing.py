@@ -3,35 +3,65 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from harken import home
 from harken.commands import progress
 from ml_core import folders
+from ml_core.detector import Progress
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, Example
 from ml_core.language import gettext as _
+from ml_core.results import Kind
+
+MOST_REMARKS = 12
 
 
 def run(args: Namespace) -> None:
     examples = _examples(args.path, args.machine)
     home.open_installation()
-    from feedback import importing, learning
+    from feedback import learning
     from plant import workers
 
     examples = _with_machines(examples, args.path, args.machine)
-    with progress.bar() as show:
+    for kind, bring_in in ((Kind.SENSORS, _tables), (Kind.SOUND, _clips)):
+        if alike := [example for example in examples if folders.kind_of(example.source) == kind]:
+            with progress.bar() as show:
+                report, remarks = bring_in(alike, args, show)
+            print(report)
+            for line in [*remarks, *learning.outlook(report.machines, kind)]:
+                print(line, file=sys.stderr)
+            if report.added and "train" in workers.stopped_queues():
+                print(_("The rest happens once `harken serve` is running."), file=sys.stderr)
 
-        def track(examples: Sequence[Example]) -> Iterator[Example]:
-            for done, example in enumerate(examples):
-                show(done / len(examples), _("Reading clips"))
-                yield example
 
-        report = importing.import_examples(examples, by=None, track=track)
-    print(report)
-    for line in learning.outlook(report.machines):
-        print(line, file=sys.stderr)
-    if report.added and "train" in workers.stopped_queues():
-        print(_("The rest happens once `harken serve` is running."), file=sys.stderr)
+def _clips(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
+    from feedback import importing
+
+    def track(examples: Sequence[Example]) -> Iterator[Example]:
+        for done, example in enumerate(examples):
+            show(done / len(examples), _("Reading clips"))
+            yield example
+
+    return importing.import_examples(examples, by=None, track=track), []
+
+
+def _tables(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
+    from feedback import table_imports
+
+    report = table_imports.import_files(
+        examples,
+        zone=args.timezone,
+        date_order=args.date_order or "",
+        context=args.context,
+        progress=lambda share: show(share, _("Reading tables")),
+    )
+    remarks = [f"{table.name}: {said}" for table in report.added for said in table.remarks]
+    if len(remarks) > MOST_REMARKS:
+        remarks[MOST_REMARKS:] = [_("Each table's page, under Upload, has the rest.")]
+    if report.added and not any(example.labels for example in examples):
+        remarks.append(_("It is history: nothing is learned until someone declares it healthy."))
+    return report, remarks
 
 
 def _examples(path: Path, machine: str | None) -> list[Example]:
@@ -42,7 +72,7 @@ def _examples(path: Path, machine: str | None) -> list[Example]:
         examples = [Example(path.name, path, machine="", labels=(), episode=path.name)]
 
     if not examples:
-        raise Refusal(_("%(path)s: there is no sound file in it") % {"path": path})
+        raise Refusal(_("%(path)s: there is no recording or table in it") % {"path": path})
     named = {example.machine for example in examples}
     if machine and len(named) > 1:
         raise Refusal(
@@ -66,13 +96,14 @@ def _with_machines(examples: list[Example], path: Path, machine: str | None) -> 
     folder = path.resolve()
     guess = (folder.parent if folder.name.lower() == NORMAL else folder).name
     nameless = [] if machine else [e for e in examples if not e.machine]
-    # pump/3 and valve/3 are both "3". Clips in common show that it is the same folder again.
+    # pump/3 and valve/3 are both "3". Files in common show that it is the same folder again.
     if nameless and (known := machines.find(guess)):
         stored = set(known.captures.values_list("sha256", flat=True))
+        stored |= set(known.imports.filter(status="done").values_list("sha256", flat=True))
         if stored and not any(files.digest(e.source) in stored for e in nameless):
             raise Refusal(
                 _(
-                    "%(path)s: there is already a machine named %(name)s, with other clips; "
+                    "%(path)s: there is already a machine named %(name)s, with other data; "
                     "say whose these are with --machine NAME"
                 )
                 % {"path": path, "name": known}

@@ -20,10 +20,14 @@ def serve(args: Namespace) -> None:
 
 
 def demo(args: Namespace) -> None:
-    from harken.demo import cast
+    from harken.demo import cast, rigs
 
-    if args.data:
-        cast.of(args.data)  # a folder that will not do is refused now, not in a child
+    # A folder that will not do is refused now, not in a child.
+    if args.data and not cast.of(args.data) and not rigs.of(args.data):
+        raise Refusal(
+            _("%(path)s: it has no `normal` folder of clips, and no folder of runs at 1 Hz")
+            % {"path": args.data}
+        )
     with tempfile.TemporaryDirectory(prefix="harken-demo-") as folder:
         # Browsers share cookies between ports, so the demo's must not displace a real login.
         os.environ.update(

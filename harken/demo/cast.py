@@ -7,9 +7,8 @@ from pathlib import Path
 import soundfile
 
 from ml_core import folders
-from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, NORMAL, Example
-from ml_core.language import gettext as _
+from ml_core.results import Kind
 from ml_core.sound import simulator
 from ml_core.sound.reading import RATE_HZ
 
@@ -30,7 +29,10 @@ class Player:
 
 def of(folder: Path) -> list[Player]:
     """The machines in a folder of examples that have healthy clips enough."""
-    examples = sorted((e for e in folders.scan(folder) if e.labels), key=lambda e: e.machine)
+    clips = [
+        e for e in folders.scan(folder) if e.labels and folders.kind_of(e.source) == Kind.SOUND
+    ]
+    examples = sorted(clips, key=lambda e: e.machine)
     players = []
     for name, group in groupby(examples, lambda e: e.machine):
         clips = list(group)
@@ -40,11 +42,6 @@ def of(folder: Path) -> list[Player]:
             unheard = healthy[3::4][: len(healthy) - MIN_HEALTHY]
             taught = [e for e in healthy if e not in unheard] + faulty[1::2]
             players.append(Player(name or folder.resolve().name, taught, healthy, faulty[::2]))
-    if not players:
-        raise Refusal(
-            _("%(path)s: no machine in it has a `normal` folder of %(need)d clips or more")
-            % {"path": folder, "need": MIN_HEALTHY}
-        )
     return players
 
 

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from threading import Thread
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from feedback import importing
-from harken.demo import cast
+from harken.demo import cast, readings, rigs
 from plant import captures, machines
 from plant.models import Machine
 
@@ -29,8 +30,21 @@ def run(data: Path | None) -> None:
     restarted = Machine.objects.exists()
     if not data and not restarted:
         cast.simulate(folder)
-    players = cast.of(folder)
-    plant = _commission(players, simulated=not data)
+    players, sensed = cast.of(folder), rigs.of(data) if data else rigs.simulated()
+    start_s = int(time.time())
+    if not data and not restarted:
+        _add_simulated([player.name for player in players], [rig.name for rig in sensed])
+    taught = [replace(e, machine=player.name) for player in players for e in player.taught]
+    plant = {m.name: m for m in importing.import_examples(taught, by=None).machines}
+    if not restarted:
+        readings.commission(sensed, start_s)
+    Thread(target=_play_clips, args=[players, plant, restarted], daemon=True).start()
+    readings.play(sensed, start_s, with_past=not restarted)
+
+
+def _play_clips(players: Sequence[cast.Player], plant: dict[str, Machine], restarted: bool) -> None:
+    if not players:
+        return
     while Machine.objects.filter(id__in=[m.id for m in plant.values()], deployments=None).exists():
         time.sleep(0.2)
 
@@ -46,7 +60,7 @@ def run(data: Path | None) -> None:
 
     def play(player: cast.Player, faulty: bool, at: datetime) -> None:
         clip = next(reels[player.name, faulty])
-        name = f"{clip.source.parent.name}/{clip.path.name}"
+        name = f"{clip.source.parent.name}/{clip.source.name}"
         captures.receive(plant[player.name], clip.source, name=name, recorded_at=at)
 
     now = timezone.now()
@@ -64,10 +78,8 @@ def run(data: Path | None) -> None:
             time.sleep(ROUND_S / len(players))
 
 
-def _commission(players: Sequence[cast.Player], *, simulated: bool) -> dict[str, Machine]:
-    for number, player in enumerate(players):
-        if simulated and not Machine.objects.filter(name=player.name).exists():
-            area = _("Simulated line %(number)d") % {"number": number % 2 + 1}
-            machines.add(machines.described(player.name, area=area, simulated=True), by=None)
-    taught = [replace(e, machine=player.name) for player in players for e in player.taught]
-    return {m.name: m for m in importing.import_examples(taught, by=None).machines}
+def _add_simulated(heard: Sequence[str], sensed: Sequence[str]) -> None:
+    lines = {name: number % 2 + 1 for number, name in enumerate(heard)} | dict.fromkeys(sensed, 3)
+    for name, line in lines.items():
+        area = _("Simulated line %(number)d") % {"number": line}
+        machines.add(machines.described(name, area=area, simulated=True), by=None)

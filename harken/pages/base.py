@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import Form
@@ -36,7 +36,10 @@ def page(role: Role = Role.OPERATOR) -> Callable[[View], View]:
             people.require(request.user, role)
             # Read before the view reads anything, so that no change falls between page and socket.
             request.event_number = events.latest_number()
-            return view(request, **kwargs)
+            try:
+                return view(request, **kwargs)
+            except Refusal as refusal:  # of an address, not of a form that could be shown again
+                raise BadRequest(str(refusal)) from refusal
 
         return guarded
 

@@ -7,12 +7,14 @@ import numpy as np
 import soundfile
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from detection.models import Prediction
 from explain import explanations
 from explain import figures as drawing
 from explain.models import Explanation
 from harken.pages.base import Request, page
+from ml_core.results import Kind
 from ml_core.sound import reading
 
 PLAYBACK_PEAK = 0.8
@@ -36,15 +38,14 @@ def of(prediction: Prediction) -> Evidence:
 @page()
 def figures(request: Request, id: int) -> HttpResponse:
     stored = get_object_or_404(Explanation, prediction=id)
-    pictures = stored.picture("signal"), stored.picture("healthy"), stored.heatmap
-    return JsonResponse(drawing.evidence(*pictures))
+    return JsonResponse(drawing.evidence(stored.result(), timezone.get_current_timezone()))
 
 
 @page()
 def sound(request: Request, id: int, healthy: bool = False) -> HttpResponse:
     """A window as WAV. Both clips get the same gain, so that louder sounds louder."""
-    prediction = get_object_or_404(Prediction, id=id)
-    clips = [reading.read(prediction.capture.path, prediction.span)]
+    prediction = get_object_or_404(Prediction, id=id, kind=Kind.SOUND)
+    clips = [reading.read(*prediction.data)]
     if explanation := getattr(prediction, "explanation", None):
         clips.append(reading.read(explanation.healthy.path, explanation.healthy_span))
     elif healthy:

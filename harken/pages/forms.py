@@ -1,11 +1,16 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
+from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
 
 from feedback import reviews
-from feedback.models import Review
-from plant.models import Machine
+from feedback.models import Label, Review
+from ml_core.examples import BACKGROUND, NORMAL
+from plant import faults as fault_names
+from plant.models import KINDS, Channel, Machine
 
 
 class NamesField(forms.CharField):
@@ -29,15 +34,76 @@ class DecisionForm(NoteForm):
     review = forms.ModelChoiceField(Review.objects.all())
 
 
+class KindForm(forms.Form):
+    kind = forms.ChoiceField(label=_("Kind"), choices=KINDS)
+
+
 class UploadForm(forms.Form):
     machine = forms.ModelChoiceField(
         Machine.objects.all(), label=_("Machine"), to_field_name="name"
     )
 
 
-class ImportForm(forms.Form):
-    machine = forms.CharField(label=_("Machine"), max_length=100)
+class ContentForm(forms.Form):
+    """What an import is said to be. It cleans to `classes`, of which history has none."""
+
     content = forms.ChoiceField(
-        label=_("These clips are"), choices=[(c, c) for c in ("healthy", "fault", "history")]
+        label=_("What it is"), choices=[(c, c) for c in ("healthy", "fault", "history")]
     )
     faults = NamesField(label=_("Fault"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        data["classes"] = (NORMAL,) if data.get("content") == "healthy" else ()
+        if data.get("content") == "fault":  # tidy refuses a fault that would pass for healthy
+            data["classes"] = tuple(fault_names.tidy(data["faults"])) or (BACKGROUND,)
+        return data
+
+
+class ImportForm(ContentForm):
+    machine = forms.CharField(label=_("Machine"), max_length=100)
+
+
+class TimesForm(forms.Form):
+    timezone = forms.CharField(label=_("Time zone"), max_length=64)
+    date_order = forms.ChoiceField(
+        label=_("Date order"), choices=[("dmy", "dmy"), ("mdy", "mdy")], required=False
+    )
+
+
+class NewTableForm(TimesForm):
+    machine = forms.CharField(label=_("Machine"), max_length=100)
+
+
+class WallClockField(forms.Field):
+    """A time on the plant's clock. Unlike Django's field, it takes the hour that comes twice."""
+
+    def to_python(self, value: Any) -> datetime | None:
+        try:
+            moment = datetime.fromisoformat(value) if value else None
+        except ValueError:
+            raise forms.ValidationError(_("That is not a date and time.")) from None
+        return moment and moment.replace(tzinfo=moment.tzinfo or get_current_timezone())
+
+
+class SpanForm(forms.Form):
+    start = WallClockField(label=_("From"), required=False)
+    end = WallClockField(label=_("To"), required=False)
+    last = forms.IntegerField(min_value=1, max_value=10**10, required=False)  # seconds
+
+
+class LabelForm(forms.Form):
+    label = forms.ModelChoiceField(Label.objects.all())
+
+
+class ChannelForm(forms.Form):
+    unit = forms.CharField(label=_("Unit"), max_length=40, required=False)
+    context = forms.BooleanField(label=_("Context"), required=False)
+    low = forms.FloatField(label=_("Low limit"), required=False)
+    high = forms.FloatField(label=_("High limit"), required=False)
+
+    def __init__(self, typed: QueryDict, channel: Channel) -> None:
+        super().__init__(typed or None, prefix=str(channel.id), initial=vars(channel).copy())
+        self.channel = channel
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = f"{field.label}: {channel}"

@@ -9,20 +9,23 @@ from django.utils.translation import gettext as _
 
 from detection import status
 from detection.models import Alarm
+from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
 from feedback import learning
+from harken.pages import sensors
 from harken.pages.alarms import with_summaries
 from harken.pages.base import Request, page, paged
-from ml_core.results import FLAGGED
+from ml_core.results import FLAGGED, Kind
 from plant.models import Machine
 
 TREND_LENGTH = 1000
-TICKS = [{"dtickrange": [None, 59_999], "value": "%H:%M:%S"}]  # never fractions of a second
 
 
 @page()
 def plant(request: Request) -> HttpResponse:
     statuses = status.of(Machine.objects.all())
-    so_far = learning.progress(s.machine for s in statuses if s.version_id is None)
+    unwatched = [s.machine for s in statuses if not s.versions]
+    sensed = Machine.objects.filter(id__in=[m.id for m in unwatched], channels__isnull=False)
+    so_far = learning.progress(unwatched) | learning.progress(sensed.distinct(), Kind.SENSORS)
 
     def place(of: status.Status) -> str:
         return of.machine.area or of.machine.type
@@ -44,16 +47,25 @@ def plant(request: Request) -> HttpResponse:
 @page()
 def machine(request: Request, id: int) -> HttpResponse:
     machine = get_object_or_404(Machine, id=id)
-    deployment = machine.deployments.select_related("version__run").first()
+    deployments = list(machine.deployments.select_related("version__run"))
+    clips, readings = paged(request, machine.captures.all(), 15), sensors.overview(request, machine)
+    kinds = [Kind.SOUND] * bool(clips) + [Kind.SENSORS] * bool(readings)
+    unwatched = [kind for kind in kinds if kind not in {d.kind for d in deployments}]
+    first_runs = machine.runs.filter(first_baseline=True)
+    heard = machine.predictions.filter(kind=Kind.SOUND, history=False, score__isnull=False)
     context = {
         "machine": machine,
         "status": status.of([machine])[0],
-        "progress": None if deployment else learning.progress([machine])[machine.id],
-        "run": machine.runs.filter(first_baseline=True).first(),
-        "deployment": deployment,
-        "has_trend": machine.predictions.filter(history=False, score__isnull=False).exists(),
+        "learning": [
+            (learning.progress([machine], kind)[machine.id], first_runs.filter(kind=kind).first())
+            for kind in unwatched
+        ],
+        "deployments": deployments,
+        "listens": Kind.SOUND in kinds and Kind.SOUND not in unwatched,
+        "has_trend": heard.exists(),
+        "sensors": readings,
         "alarms": with_summaries(machine.alarms.all())[:5],
-        "page": paged(request, machine.captures.all(), 15),
+        "page": clips,
         "labels": machine.labels.accepted().tally(),
     }
     return render(request, "machine.html", context)
@@ -61,27 +73,27 @@ def machine(request: Request, id: int) -> HttpResponse:
 
 @page()
 def trend(request: Request, id: int) -> HttpResponse:
-    predictions = get_object_or_404(Machine, id=id).predictions.filter(history=False)
+    predictions = get_object_or_404(Machine, id=id).predictions.filter(
+        kind=Kind.SOUND, history=False
+    )
     rows = predictions.values_list("end", "score", "threshold", "verdict")[:TREND_LENGTH][::-1]
-    # Plotly knows no zones, so it is given the plant's wall clock.
-    times = [timezone.localtime(end).strftime("%Y-%m-%d %H:%M:%S.%f") for end, *_rest in rows]
+    times = Clock(timezone.get_current_timezone())(end.timestamp() for end, *_rest in rows)
     scores, thresholds = [row[1] for row in rows], [row[2] for row in rows]
     above = [score if verdict in FLAGGED else None for _end, score, _t, verdict in rows]
-    grey = "#7d8794"
     score = {"y": scores, "name": _("score"), "mode": "lines+markers", "marker": {"size": 4}}
     traces = [
-        {**score, "line": {"color": grey, "width": 1.5}},
+        {**score, "line": {"color": GREY, "width": 1.5}},
         {
             "y": thresholds,
             "name": _("threshold"),
             "mode": "lines",
-            "line": {"color": grey, "width": 1, "dash": "dash", "shape": "hv"},
+            "line": {"color": GREY, "width": 1, "dash": "dash", "shape": "hv"},
         },
         {
             "y": above,
             "name": _("flagged"),
             "mode": "markers",
-            "marker": {"color": "#d9480f", "size": 9, "symbol": "triangle-up"},
+            "marker": {"color": ALERT, "size": 9, "symbol": "triangle-up"},
         },
     ]
     layout = {
@@ -89,7 +101,7 @@ def trend(request: Request, id: int) -> HttpResponse:
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "xaxis": {"type": "date", "showgrid": False, "tickangle": 0, "tickformatstops": TICKS},
         "yaxis": {
-            "gridcolor": "rgba(128,128,128,0.2)",
+            "gridcolor": GRID,
             "rangemode": "tozero",
             "zeroline": False,
             "hoverformat": ".2f",

@@ -1,10 +1,11 @@
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from math import tanh
 
 from django import template
 from django.utils import formats, timezone
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from feedback.models import Label
 
@@ -14,10 +15,12 @@ SPARK_WIDTH, SPARK_HEIGHT = 200, 44
 
 
 @register.filter
-def when(moment: datetime | None) -> str:
+def when(moment: datetime | float | None) -> str:
     """A time in the plant's zone, with as much of the date as it needs."""
     if moment is None:
         return ""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC)
     local, today = timezone.localtime(moment), timezone.localdate()
     pattern = (
         "H:i:s" if local.date() == today else "j M H:i" if local.year == today.year else "j M Y H:i"
@@ -25,6 +28,27 @@ def when(moment: datetime | None) -> str:
     return format_html(
         '<time datetime="{}">{}</time>', local.isoformat(), formats.date_format(local, pattern)
     )
+
+
+@register.filter
+def typed_time(time_s: float) -> str:
+    """As a field for a date and time holds it."""
+    return f"{datetime.fromtimestamp(time_s, timezone.get_current_timezone()):%Y-%m-%dT%H:%M:%S}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    for size_s, unit in ((86_400, _("days")), (3600, _("h")), (60, _("min"))):
+        if seconds >= 2 * size_s:
+            return f"{seconds / size_s:.0f}\N{NO-BREAK SPACE}{unit}"
+    return f"{seconds:.3g}\N{NO-BREAK SPACE}{_('s')}"
+
+
+@register.filter
+def reading(value: float | None) -> str:
+    if value is None or value != value:
+        return "\N{EN DASH}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 @register.filter

@@ -11,16 +11,17 @@ from django.utils.translation import gettext as _
 from feedback import promotion, runs
 from feedback.models import Label, TrainingRun
 from harken.pages.base import Request, attempt, cleaned, page, paged
-from harken.pages.forms import NoteForm
-from ml_core.results import Kind
-from plant.models import Role
+from harken.pages.forms import KindForm, NoteForm
+from plant.models import KINDS, Role
 
 
 @page(Role.ADMIN)
 def models(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
-            return redirect("run", runs.start(Kind.SOUND, by=request.user).id)
+            return redirect(
+                "run", runs.start(**cleaned(KindForm(request.POST)), by=request.user).id
+            )
 
     teaching = Label.objects.teaching()
     unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
@@ -28,7 +29,7 @@ def models(request: Request) -> HttpResponse:
     )
     context = {
         "page": paged(request, _runs(), 20),
-        "label_count": teaching.count(),
+        "kinds": [(kind, name) for kind, name in KINDS if teaching.filter(kind=kind).exists()],
         "unused_count": unused.count(),
         "busy": TrainingRun.objects.filter(status__in=TrainingRun.UNFINISHED).first(),
     }

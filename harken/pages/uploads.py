@@ -15,9 +15,9 @@ from feedback import importing, learning
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import ImportForm, UploadForm
 from ml_core.errors import Refusal
-from ml_core.examples import BACKGROUND, MIN_HEALTHY, NORMAL, Example
+from ml_core.examples import MIN_HEALTHY, Example
 from ml_core.sound import reading
-from plant import captures, faults
+from plant import captures
 from plant.models import Capture, FaultType, Machine, Role
 
 
@@ -26,7 +26,7 @@ def upload(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
             machine = cleaned(UploadForm(request.POST))["machine"]
-            files = _files(request)
+            files = uploaded(request)
             for name, path in files:  # one bad file and none is taken
                 reading.probe(path, name)
             began = timezone.now()
@@ -53,17 +53,10 @@ def import_clips(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
             form = cleaned(ImportForm(request.POST))
-            labels = {
-                "healthy": (NORMAL,),
-                "fault": tuple(form["faults"]) or (BACKGROUND,),
-                "history": (),
-            }[form["content"]]
-            if form["content"] == "fault":
-                faults.tidy(form["faults"])  # a fault named "normal" must not pass for healthy
             report = importing.import_examples(
                 [
-                    Example(name, path, form["machine"], labels, name)
-                    for name, path in _files(request)
+                    Example(name, path, form["machine"], form["classes"], name)
+                    for name, path in uploaded(request)
                 ],
                 by=request.user,
             )
@@ -72,7 +65,7 @@ def import_clips(request: Request) -> HttpResponse:
     return _form(request, "import.html", outcome.status)
 
 
-def _files(request: Request) -> list[tuple[str, Path]]:
+def uploaded(request: Request) -> list[tuple[str, Path]]:
     files = cast(list[TemporaryUploadedFile], request.FILES.getlist("files"))
     if not files:
         raise Refusal(_("Choose at least one file."))

@@ -1,15 +1,20 @@
 from plant.models.audit import Action, AuditEntry
 from plant.models.machines import KINDS, Capture, FaultType, Machine
 from plant.models.people import Role, Token, User
+from plant.models.readings import Arrival, Block, Channel, Import
 from plant.models.work import Event, Job, Worker
 
 __all__ = [
     "KINDS",
     "Action",
+    "Arrival",
     "AuditEntry",
+    "Block",
     "Capture",
+    "Channel",
     "Event",
     "FaultType",
+    "Import",
     "Job",
     "Machine",
     "Role",

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from ml_core.results import Kind
 from plant import files
 
-KINDS = [(Kind.SOUND.value, _("sound"))]
+KINDS = [(Kind.SOUND.value, _("sound")), (Kind.SENSORS.value, _("sensors"))]
 
 
 class Machine(models.Model):

@@ -43,8 +43,10 @@ class Event(models.Model):
         ALARM = "alarm"
         CAPTURE = "capture"
         EXPLANATION = "explanation"
+        IMPORT = "import"
         MACHINE = "machine"
         MODEL = "model"
+        READINGS = "readings"
         RUN = "run"
 
     topic = models.CharField(max_length=20, choices=Topic)

@@ -8,6 +8,10 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
+addEventListener("change", ({ target: { form } }) => {
+  if (form && "sendsItself" in form.dataset) form.requestSubmit();
+});
+
 // Files that are too large are refused before they are sent.
 addEventListener("change", ({ target: input }) => {
   if (!input.dataset.maxBytes) return;

@@ -4,6 +4,7 @@
 const SIGNED_OUT = 4401;
 const SILENCE_MS = 12000; // the server sends a heartbeat every five seconds
 const ROUTINE_MS = 2000; // new scores can wait this long; alarms cannot
+const ROUTINE = ["capture", "readings"];
 const BREATH_MS = 100;
 
 const regions = () => [...document.querySelectorAll("[data-live]")];
@@ -23,8 +24,14 @@ let pressing = false;
 function note(topic) {
   if (!regions().some((region) => topicsOf(region).includes(topic))) return;
   changed.add(topic);
-  const routine = topic === "capture" && !document.querySelector("[data-awaits-verdict]");
+  const routine = ROUTINE.includes(topic) && !document.querySelector("[data-awaits-verdict]");
   refreshIn(routine ? ROUTINE_MS : 0);
+}
+
+// A page about one machine need not hear of the others' readings.
+function isOurs({ topic, id }) {
+  const machine = document.querySelector("[data-machine]")?.dataset.machine;
+  return topic !== "readings" || !machine || machine === String(id);
 }
 
 function refreshIn(ms) {
@@ -67,7 +74,9 @@ function update(region, next) {
   if (held || (next && versionOf(next) === shown.get(region.id))) return;
   if (!next) return region.remove();
   const focused = region.contains(document.activeElement) && document.activeElement.id;
+  const scrolled = region.querySelector(".scrolls")?.scrollTop;
   region.replaceWith(adopt(next));
+  if (scrolled) document.querySelector(`#${region.id} .scrolls`)?.scrollTo(0, scrolled);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
@@ -83,7 +92,8 @@ function adopt(element) {
 }
 
 function isBeingFilledIn(region) {
-  const fields = [...region.querySelectorAll("textarea, input:not([type=hidden], [type=radio])")];
+  const typed = "textarea, input:not([type=hidden], [type=radio], [type=checkbox])";
+  const fields = [...region.querySelectorAll(typed)];
   return region.querySelector("details[open]") || fields.some((field) => field.value);
 }
 
@@ -110,7 +120,7 @@ function connect() {
     document.getElementById("offline").hidden = true;
     document.body.dataset.connected = "";
     number = message.number;
-    message.events.forEach((event) => note(event.topic));
+    message.events.filter(isOurs).forEach((event) => note(event.topic));
     if (message.stopped.length || document.querySelector("#stopped p")) note("workers");
   };
 }

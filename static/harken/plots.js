@@ -1,17 +1,22 @@
 // Draws each [data-figures] group from the server's Plotly figures, and feeds the players.
 
-const CONFIG = { responsive: true, displayModeBar: false, doubleClick: "reset", showTips: false };
+const CONFIG = { responsive: true, displayModeBar: false, showTips: false };
 const started = new WeakSet();
 const plotsOf = (group) => [...group.querySelectorAll("[data-plot]")];
 
 async function draw(group) {
-  const response = await fetch(group.dataset.figures);
+  const url = new URL(group.dataset.figures, location.href);
+  for (const [end, time] of Object.entries(group.zoom ?? {})) url.searchParams.set(end, time);
+  const turn = (group.turn = Symbol());
+  const response = await fetch(url);
   if (!response.ok || response.redirected) return;
   const figures = await response.json();
+  if (turn !== group.turn) return; // a later zoom has overtaken this one
   for (const plot of plotsOf(group)) {
     const { data, layout } = figures[plot.dataset.plot];
     const { color, fontFamily } = getComputedStyle(plot);
     const first = !plot.data;
+    if (layout.meta?.height_px) plot.style.height = `${layout.meta.height_px}px`;
     await Plotly.react(plot, data, {
       ...layout,
       font: { color, family: fontFamily, size: 12 },
@@ -19,9 +24,34 @@ async function draw(group) {
       plot_bgcolor: "transparent",
       // On a touch screen a drag should scroll the page.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-    }, CONFIG);
-    if (first) plot.on("plotly_relayout", () => zoomAlike(plot, group));
+    }, { ...CONFIG, doubleClick: "zooms" in group.dataset ? false : "reset" });
+    if (first && "zooms" in group.dataset) followZoom(plot, group);
+    if (first && layout.meta?.start_s !== undefined) {
+      plot.on("plotly_relayout", () => zoomAlike(plot, group));
+    }
   }
+}
+
+// A timeline holds only as much detail as it can show, so a closer look asks the server for more.
+// The form that data-zooms names, if any, takes the time shown.
+function followZoom(plot, group) {
+  const form = document.getElementById(group.dataset.zooms);
+  const show = async (zoom) => {
+    group.zoom = zoom;
+    await draw(group);
+    const [start, end] = plot.layout.xaxis.range.map(wallClock);
+    if (form) [form.elements.start.value, form.elements.end.value] = [start, end];
+  };
+  plot.on("plotly_doubleclick", () => show(null));
+  plot.on("plotly_relayout", ({ "xaxis.range[0]": start, "xaxis.range[1]": end }) => {
+    if (start && end) show({ start: wallClock(start), end: wallClock(end) });
+  });
+}
+
+// Plotly gives a time as milliseconds, or as text that is cut after its last digit other than zero.
+function wallClock(time) {
+  if (typeof time === "number") return new Date(time).toISOString().slice(0, 19);
+  return (time + "0000-01-01 00:00:00".slice(time.length)).slice(0, 19).replace(" ", "T");
 }
 
 // Zooming one picture zooms those beside it. Time is counted from each picture's own start.
@@ -48,7 +78,7 @@ async function feed(audio) {
 
 function startNew() {
   for (const group of document.querySelectorAll("[data-figures]")) {
-    if (!started.has(group) || "redraw" in group.dataset) draw(group);
+    if (!started.has(group) || ("redraw" in group.dataset && !group.zoom)) draw(group);
     started.add(group);
   }
   for (const audio of document.querySelectorAll("[data-sound]")) {

@@ -183,7 +183,7 @@ def test_an_answer_to_an_alarm_that_has_since_worsened_is_asked_again(hear, peop
 
 def test_confirming_one_fault_does_not_label_the_clips_of_another(hear, people):
     [alarm] = hear("fffgggg")
-    label = reviews.submit(alarm, by=people["operator"], decision="confirm").label
+    label = reviews.submit(alarm, by=people["operator"], decision="confirm").labels.get()
     assert (label.classes, label.excerpts.count()) == (("rub",), 4)
 
 

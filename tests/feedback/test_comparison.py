@@ -4,7 +4,9 @@ from feedback.comparison import Case, Outcome, judge
 
 
 def cases(statement, count, live, candidate, held_out=True):
-    return [Case("m", None, 1, statement, (), held_out, Outcome(live), Outcome(candidate))] * count
+    return [
+        Case("m", 1, None, 1, statement, (), held_out, Outcome(live), Outcome(candidate))
+    ] * count
 
 
 CAUGHT = cases("fault", 5, True, True)
@@ -30,5 +32,5 @@ def test_the_gate(episodes, gate):
 
 
 def test_a_fault_that_passes_for_a_disturbance_is_lost():
-    case = Case("m", None, 1, "fault", (), False, Outcome(True), Outcome(True, disturbance=True))
+    case = Case("m", 1, None, 1, "fault", (), False, Outcome(True), Outcome(True, disturbance=True))
     assert judge([case], miss_cost=10)["gate"] == "failed"

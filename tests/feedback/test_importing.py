@@ -106,7 +106,7 @@ def test_clips_uploaded_to_be_checked_never_become_the_baseline(machine, send):
 
 
 def test_a_feed_that_began_by_repeating_itself_still_goes_live(machine, send, monkeypatch):
-    monkeypatch.setattr(learning, "MIN_FROM_FEED", 10)
+    monkeypatch.setitem(learning.NEED_FED, "sound", 10)
     for _ in range(10):
         send(lambda seed: sounds.healthy(seed % 3), recorded_at=timezone.now())
     assert learning.progress([machine])[machine.id].stalled

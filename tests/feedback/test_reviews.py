@@ -67,13 +67,14 @@ def test_a_returned_override_needs_a_note_and_opens_the_alarm_again(override, pe
         reviews.send_back(override, by=people["supervisor"], note=" ")
     reviews.send_back(override, by=people["supervisor"], note="There was no washdown.")
     assert override.alarm.seen_at is None
-    assert reviews.submit(override.alarm, by=people["operator"], decision="confirm").label
+    assert reviews.submit(override.alarm, by=people["operator"], decision="confirm").labels.get()
 
 
 def test_a_label_covers_what_was_seen_and_not_what_came_after(override, people, send):
     send(sounds.faulty)
     assert override.alarm.evidence.count() == 3
-    assert reviews.approve(override, by=people["supervisor"]).excerpts.count() == 2
+    reviews.approve(override, by=people["supervisor"])
+    assert override.labels.get().excerpts.count() == 2
 
 
 def test_a_withdrawn_answer_takes_its_label_with_it(alarm, people):

@@ -9,12 +9,22 @@ from feedback import reviews
 from feedback.models import TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
+from plant import imports
+from plant.models import Import
+from tests import readings
 
 ROLES = ["operator", "supervisor", "admin"]
 PAGES = {
     "": "operator",
     "machines/{machine}/": "operator",
     "machines/{machine}/trend.json": "operator",
+    "machines/{machine}/timeline.json": "operator",
+    "machines/{machine}/baseline/": "supervisor",
+    "machines/{machine}/channels/": "admin",
+    "windows/{window}/": "operator",
+    "import/readings/": "admin",
+    "import/readings/{table}/": "admin",
+    "import/readings/{table}/timeline.json": "admin",
     "alarms/": "operator",
     "alarms/{alarm}/": "operator",
     "clips/{capture}/": "operator",
@@ -31,6 +41,7 @@ PAGES = {
 WRITES = {
     "machines/": "admin",
     "captures/": "operator",
+    "readings/": "operator",
     "alarms/{alarm}/acknowledge/": "operator",
     "alarms/{alarm}/close/": "operator",
     "alarms/{alarm}/reviews/": "operator",
@@ -43,7 +54,9 @@ WRITES = {
 
 
 @pytest.fixture
-def ids(alarm, people, work):
+def ids(alarm, sensed, people, work, tmp_path):
+    file = readings.write(tmp_path / "new.csv", readings.pump(readings.ago(600), 10))
+    table = imports.begin(Import(timezone="UTC"), file, by=people["admin"])
     work()
     review = reviews.submit(alarm, by=people["second"], decision="override", reason="Washdown.")
     return {
@@ -52,7 +65,9 @@ def ids(alarm, people, work):
         "capture": alarm.trigger.capture_id,
         "prediction": alarm.trigger_id,
         "review": review.id,
-        "run": TrainingRun.objects.get().id,
+        "run": TrainingRun.objects.last().id,
+        "table": table.id,
+        "window": sensed.predictions.filter(kind="sensors").first().id,
         "version": alarm.trigger.version_id,
     }
 
@@ -83,6 +98,8 @@ def test_pages(client, people, ids):
 def test_api(client, api, people, ids):
     client.force_login(people["admin"], "django.contrib.auth.backends.ModelBackend")  # no token
     for prefix, _viewset, _name in router.registry:
+        if prefix == "readings":  # they are only sent
+            continue
         assert client.get(f"/api/v1/{prefix}/").status_code == 401
         listed = api("operator").get(f"{prefix}/?machine=fan-1").json()
         assert listed["count"] > 0, prefix

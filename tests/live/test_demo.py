@@ -28,9 +28,11 @@ def test_the_demo_shows_an_alarm_and_leaves_nothing_behind(browser, tmp_path):
         assert list(logins) == ["operator", "supervisor", "admin"]
         page = harken.sign_in(browser, "operator", logins["operator"])
         expect(page.get_by_text("Simulated plant")).to_be_visible()
-        expect(page.locator(".tile")).to_have_count(8)
-        page.locator(".alarms a", has_text="Active").first.click(timeout=120_000)
-        expect(page.locator(".plot .hm image")).to_have_count(3)
+        expect(page.locator(".tile")).to_have_count(11)
+        for name, heatmaps in (("Unfamiliar sound", 3), ("Bearing temperature", 1)):
+            page.goto("/alarms/")
+            page.locator(".alarms a", has_text=name).first.click(timeout=120_000)
+            expect(page.locator(".plot .hm image")).to_have_count(heatmaps)
     finally:
         assert harken.stop() == 0
     assert "Traceback" not in harken.log.read_text()

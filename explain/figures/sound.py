@@ -1,23 +1,22 @@
-"""An explanation as Plotly figures. They are plain dictionaries, which cost nothing to build."""
+"""An explanation of sound: two spectrograms and the heatmap."""
 
 from typing import Any
 
 import numpy as np
 
+from explain.figures.parts import Figure, blame_scale
 from ml_core.language import gettext as _
-from ml_core.results import Picture
-
-Figure = dict[str, Any]
+from ml_core.results import Explanation, Picture
 
 # Sound is drawn without hue, so that colour means blame and nothing else.
 LOUDNESS = [[0, "#0d1117"], [0.5, "#56626f"], [1, "#f6f8fa"]]
-BLAME = [[0, "#2f6fb3"], [0.5, "rgba(170,170,170,0.12)"], [0.7, "#f2a03d"], [1, "#cf2e1c"]]
-FULL_COLOUR = 0.6  # a rise in score that takes a usual clip to about the threshold
 TICKS_HZ = [100, 250, 500, 1000, 2000, 3000, 5000, 7000]
 
 
-def evidence(signal: Picture, healthy: Picture, heatmap: Picture) -> dict[str, Figure]:
+def evidence(explanation: Explanation) -> dict[str, Figure]:
     """The clip, a healthy one on the same scale of loudness, and the heatmap, on the same axes."""
+    signal, healthy = explanation.signal, explanation.healthy
+    heatmap = Picture(explanation.values, explanation.rows, explanation.columns)
     low_db, high_db = np.percentile(np.hstack([signal.values, healthy.values]), [2, 99.8])
     loudness = {
         "colorscale": LOUDNESS,
@@ -25,13 +24,8 @@ def evidence(signal: Picture, healthy: Picture, heatmap: Picture) -> dict[str, F
         "zmax": float(high_db),
         "hovertemplate": "%{customdata} Hz, %{x:.1f} s: %{z} dB<extra></extra>",
     }
-    # A clip with nothing wrong should look faint, not have its noise stretched to full colour.
-    strength = np.clip(heatmap.values.sum() / FULL_COLOUR, 0.25, 1) ** 2
-    reach = float(np.abs(heatmap.values).max() / strength) or 1.0
     blame = {
-        "colorscale": BLAME,
-        "zmin": -reach,
-        "zmax": reach,
+        **blame_scale(heatmap.values),
         "hovertemplate": "%{customdata} Hz, %{x:.1f} s: %{z:+.3f}<extra></extra>",
     }
     return {

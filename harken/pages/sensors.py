@@ -1,0 +1,125 @@
+"""The sensor side of a machine's page, and the pages for its channels and its baseline."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from detection.models import Prediction
+from feedback import healthy, learning
+from harken.pages import evidence, timelines
+from harken.pages.base import Request, attempt, cleaned, page
+from harken.pages.forms import ChannelForm, LabelForm
+from ml_core.examples import NORMAL, Span
+from ml_core.results import Kind
+from ml_core.sensors import quality
+from plant import channels
+from plant.models import Machine, Role
+from plant.stored import Stored
+
+RANGES = {
+    3600: gettext_lazy("Hour"),
+    86_400: gettext_lazy("Day"),
+    7 * 86_400: gettext_lazy("Week"),
+    31 * 86_400: gettext_lazy("Month"),
+    100 * 366 * 86_400: gettext_lazy("All"),
+}
+USUAL_ROWS = 400  # the shortest range that holds these is shown first
+RECENT_ROWS = 30  # a channel with no value in these has no latest value
+MOST_CELLS_SURVEYED = 5_000_000  # while a page waits
+
+
+def overview(request: Request, machine: Machine) -> dict[str, Any] | None:
+    """What the machine's page shows of its sensors, if it has any."""
+    stored = Stored(machine.id)
+    if not (whole := stored.span()):
+        return None
+    spacing_s = stored.spacing_s()
+    fitting = next((s for s in RANGES if s >= USUAL_ROWS * spacing_s), max(RANGES))
+    last_s = next((s for s in RANGES if str(s) == request.GET.get("last")), fitting)
+    known = list(machine.channels.all())
+    recent = stored.table((whole[1] - RECENT_ROWS * max(spacing_s, 10), whole[1]))
+    latest = [
+        column[~np.isnan(column)][-1:] for column in recent.columns([c.name for c in known]).T
+    ]
+    return {
+        "ranges": RANGES.items(),
+        "last_s": last_s,
+        "follows": last_s <= fitting,
+        "newest_s": whole[1],
+        "channels": [(c, v[0] if len(v) else None) for c, v in zip(known, latest, strict=True)],
+        "plotted": timelines.chosen(request, known),
+        "most_plotted": timelines.MOST_CHANNELS,
+        "standing": healthy.standing(machine),
+    }
+
+
+@page()
+def window(request: Request, id: int) -> HttpResponse:
+    prediction = get_object_or_404(Prediction, id=id, kind=Kind.SENSORS)
+    return render(request, "window.html", {"evidence": evidence.of(prediction)})
+
+
+@page(Role.ADMIN)
+def settings(request: Request, id: int) -> HttpResponse:
+    machine = get_object_or_404(Machine, id=id)
+    forms = [ChannelForm(request.POST, channel) for channel in machine.channels.all()]
+    with attempt(request) as outcome:
+        if request.method == "POST":
+            context = {form.channel.id for form in forms if form.channel.context}
+            with transaction.atomic():
+                # A channel that appeared after the page was opened is not on it.
+                for form in (form for form in forms if form.add_prefix("unit") in request.POST):
+                    channels.describe(form.channel, by=request.user, **cleaned(form))
+            said = [_("Saved. Limits apply from the next reading.")]
+            marked = {form.channel.id for form in forms if form.channel.context}
+            if marked != context and machine.deployments.filter(kind=Kind.SENSORS).exists():
+                said.append(_("The change of context applies once you retrain, under Models."))
+            messages.success(request, " ".join(said))
+            return redirect("machine", id)
+    page = {"machine": machine, "forms": forms}
+    return render(request, "channels.html", page, status=outcome.status)
+
+
+@page(Role.SUPERVISOR)
+def baseline(request: Request, id: int) -> HttpResponse:
+    """The quality of a stretch of readings, and saying that it is healthy."""
+    machine = get_object_or_404(Machine, id=id)
+    stored = Stored(machine.id)
+    if not (span := stored.span()):
+        return redirect("machine", id)
+    with attempt(request) as outcome:
+        span = timelines.span_within(request.POST or request.GET, span)
+        if request.method == "POST" and "label" in request.POST:
+            healthy.strike(cleaned(LabelForm(request.POST))["label"], by=request.user)
+            messages.success(request, _("Withdrawn. The next retraining leaves it out."))
+            return redirect("baseline", id)
+        if request.POST.get("action") == "declare":
+            healthy.declare(machine, span, by=request.user)
+            outlook = learning.outlook([machine], Kind.SENSORS)
+            messages.success(request, " ".join([_("Declared healthy."), *outlook]))
+            return redirect("machine", id)
+
+    surveyed = _surveyed(stored, span, machine.channels.count())
+    labels = machine.labels.accepted().filter(kind=Kind.SENSORS, statement=NORMAL)
+    context = {
+        "machine": machine,
+        "span": span,
+        "typed": request.POST,
+        "surveyed": surveyed,
+        "quality": asdict(quality.survey(stored, surveyed)),
+        "labels": labels.select_related("author", "review")[:50],
+        "standing": healthy.standing(machine),
+    }
+    return render(request, "baseline.html", context, status=outcome.status)
+
+
+def _surveyed(stored: Stored, span: Span, channel_count: int) -> Span:
+    longest_s = MOST_CELLS_SURVEYED / max(channel_count, 8) * stored.spacing_s()
+    return max(span[0], span[1] - longest_s), span[1]

@@ -1,0 +1,86 @@
+"""A machine's channels: made as they first appear, and described by people."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from ml_core.errors import Refusal
+from ml_core.examples import canonical
+from plant import audit, events, people
+from plant.models import Action, Channel, Machine, Role, User
+
+MAX_CHANNELS = 2000
+SETTINGS = ("unit", "context", "low", "high")
+
+
+def enrol(machine: Machine, units: Mapping[str, str]) -> list[str]:
+    """The machine's spelling of each name, adding those that are new. The caller holds its lock."""
+    known = {channel.key: channel for channel in machine.channels.all()}
+    added = []
+    for name, unit in units.items():
+        if (channel := known.get(key := canonical(name))) is None:
+            known[key] = Channel(machine=machine, name=name, key=key, unit=unit)
+            added.append(_checked(known[key]))
+        elif unit and not channel.unit:
+            channel.unit = unit
+            _checked(channel).save(update_fields=["unit"])
+        elif unit and canonical(unit) != canonical(channel.unit):
+            raise Refusal(
+                _(
+                    "%(name)s is in %(new)s here, but in %(old)s on %(machine)s; "
+                    "give it another name, or correct the unit"
+                )
+                % {"name": name, "new": unit, "old": channel.unit, "machine": machine}
+            )
+    if len(known) > MAX_CHANNELS:
+        raise Refusal(
+            _("%(machine)s would have more than %(most)d channels, which is the limit")
+            % {"machine": machine, "most": MAX_CHANNELS}
+        )
+    if Channel.objects.bulk_create(added):
+        events.publish(events.Topic.MACHINE, machine.id)
+    return [known[canonical(name)].name for name in units]
+
+
+@transaction.atomic
+def describe(channel: Channel, *, by: User | None, **settings: Any) -> bool:
+    """Change its unit, its fixed limits or whether it is context; say whether anything changed."""
+    people.require(by, Role.ADMIN)
+    changed = [n for n in SETTINGS if n in settings and settings[n] != getattr(channel, n)]
+    if not changed:
+        return False
+    for name in changed:
+        setattr(channel, name, settings[name])
+    _checked(channel).save(update_fields=changed)
+    said = ", ".join(f"{n} {'-' if settings[n] in (None, '') else settings[n]}" for n in changed)
+    audit.record(Action.CHANNEL_CHANGED, channel, by=by, detail=f"{channel}: {said}")
+    events.publish(events.Topic.MACHINE, channel.machine_id)
+    return True
+
+
+def mark_context(machine: Machine, names: Collection[str], *, by: User | None) -> None:
+    for channel in machine.channels.filter(key__in=[canonical(name) for name in names]):
+        describe(channel, by=by, context=True)
+
+
+def limits(machine_id: int) -> dict[str, tuple[float | None, float | None]]:
+    limited = Channel.objects.filter(machine=machine_id).exclude(low=None, high=None)
+    return {channel.name: (channel.low, channel.high) for channel in limited}
+
+
+def _checked(channel: Channel) -> Channel:
+    name = channel.name[:100]
+    if not (channel.name + channel.unit).isprintable():
+        raise Refusal(_("%(name)r: a channel cannot hold control codes") % {"name": name})
+    given = [limit for limit in (channel.low, channel.high) if limit is not None]
+    if not all(map(math.isfinite, given)) or given != sorted(set(given)):
+        raise Refusal(_("%(name)s: the low limit must be below the high one") % {"name": name})
+    try:
+        channel.clean_fields(exclude=["machine"])
+    except ValidationError as error:
+        raise Refusal(f"{name}: {error.messages[0]}") from error
+    return channel

@@ -1,0 +1,165 @@
+"""A table's way in: read into blocks of its own, then given to a machine or thrown away."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from ml_core.errors import Refusal
+from ml_core.examples import canonical
+from ml_core.sensors import quality
+from ml_core.tables.files import TableFile
+from ml_core.tables.table import merge
+from plant import blocks, channels, events, jobs, people, readings
+from plant.errors import Conflict
+from plant.models import Block, Import, Machine, Role, User
+from plant.stored import Stored
+
+READ, SURVEY = "train.import", "train.survey"
+READ_SHARE = 0.7  # of the progress bar; the rest is the survey
+ABANDONED = timedelta(days=2)
+Status = Import.Status
+
+
+@transaction.atomic
+def begin(draft: Import, upload: Path, *, by: User) -> Import:
+    """Keep an uploaded file, and have a worker read it."""
+    people.require(by, Role.ADMIN)
+    draft.by = by
+    draft.save()
+    shutil.move(upload, draft.upload)
+    jobs.enqueue(READ, draft.id)
+    return draft
+
+
+@transaction.atomic
+def read_again(draft: Import, *, by: User, timezone: str, date_order: str) -> None:
+    people.require(by, Role.ADMIN)
+    move(draft, [Status.READY, Status.REFUSED], Status.READING)
+    _update(draft, timezone=timezone, date_order=date_order, progress=0, error="", quality=None)
+    jobs.enqueue(READ, draft.id)
+
+
+def read_upload(import_id: int) -> None:
+    if draft := Import.objects.filter(id=import_id, status=Status.READING).first():
+        stage(draft, draft.upload, lambda share: _update(draft, progress=READ_SHARE * share))
+        survey(draft.id)
+        _update(draft, status=Status.READY)
+
+
+def refuse(import_id: int, why: str) -> None:
+    _update(Import(id=import_id), status=Status.REFUSED, error=why)
+
+
+def stage(draft: Import, path: Path, progress: Callable[[float], None]) -> None:
+    """Read a file into blocks that no machine has yet."""
+    _clear(draft)
+    file = TableFile(path, draft.timezone, draft.date_order or None, draft.name)
+    staged: list[Block] = []
+    columns: dict[str, list[str]] = {}
+    for chunk in file.chunks(progress):
+        if not chunk.timed:
+            raise Refusal(_("%(name)s: it has no column of times") % {"name": draft.name})
+        for name in chunk.channels:
+            column = columns.setdefault(canonical(name), [name, ""])
+            column[1] = chunk.units.get(name, column[1])
+        if len(chunk):
+            staged.append(blocks.filed(merge([chunk]), draft.folder))
+            staged[-1].origin = draft
+            staged[-1].save()
+            staged[-1].content = b""
+    if not staged or not columns:
+        raise Refusal(_("%(name)s: it holds no readings") % {"name": draft.name})
+    span = min(block.start_s for block in staged), max(block.end_s for block in staged)
+    try:
+        readings.check_clock(span)
+    except Refusal as refusal:
+        raise Refusal(f"{draft.name}: {refusal}") from None
+    found = {"units": list(columns.values()), "notes": file.notes}
+    _update(draft, rows=sum(b.rows for b in staged), start_s=span[0], end_s=span[1], **found)
+
+
+def survey(import_id: int) -> None:
+    table = Import.objects.get(id=import_id)
+    if table.quality is None and table.status != Status.UNDONE:
+        _update(table, quality=asdict(quality.survey(Stored.of(table))))
+
+
+def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str]] | None) -> None:
+    """Give a machine what was read. The caller holds its lock.
+
+    `mapping` has the channel and unit for each column that is wanted. By default all keep theirs.
+    """
+    if mapping is None:
+        mapping = {name: (name, unit) for name, unit in draft.units}
+    targets = [canonical(name) for name, _unit in mapping.values()]
+    if not targets:
+        raise Refusal(_("Choose at least one column."))
+    if twice := [name for name, _unit in mapping.values() if targets.count(canonical(name)) > 1]:
+        raise Refusal(_("Two columns cannot both be %(name)s.") % {"name": twice[0]})
+    try:
+        names = channels.enrol(machine, dict(mapping.values()))
+    except Refusal as refusal:
+        raise Refusal(f"{draft.name}: {refusal}") from None
+    renamed = dict(zip(map(canonical, mapping), names, strict=True))
+    for block in draft.blocks.defer("content"):
+        block.machine, block.channels = machine, [renamed.get(canonical(n)) for n in block.channels]
+        block.save(update_fields=["machine", "channels"])
+    if draft.quality and any(old != new for old, (new, _unit) in mapping.items()):
+        draft.quality = None  # it speaks of the columns by their old names
+    _update(draft, machine=machine, quality=draft.quality)
+    if draft.quality is None:
+        jobs.enqueue(SURVEY, draft.id, backlog=True)
+    readings.owe(machine, draft.span, imported=True)
+    transaction.on_commit(lambda: draft.upload.unlink(missing_ok=True))
+
+
+def detach(done: Import) -> None:
+    """Take its rows from the machine, with the channels that only it had."""
+    assert done.machine
+    _clear(done)
+    in_use = {
+        name for names in done.machine.blocks.values_list("channels", flat=True) for name in names
+    }
+    done.machine.channels.exclude(name__in=in_use - {None}).delete()
+
+
+@transaction.atomic
+def discard(draft: Import) -> None:
+    """Throw away what never joined a machine."""
+    if Import.objects.select_for_update().filter(id=draft.id, machine=None).first():
+        _clear(draft)
+        upload = draft.upload
+        transaction.on_commit(lambda: upload.unlink(missing_ok=True))
+        Import.objects.filter(id=draft.id).delete()
+
+
+def discard_abandoned() -> None:
+    for draft in Import.objects.filter(machine=None, created_at__lt=timezone.now() - ABANDONED):
+        discard(draft)
+
+
+def move(table: Import, expected: list[Status], to: Status) -> None:
+    won = Import.objects.filter(id=table.id, status__in=expected).update(status=to)
+    table.refresh_from_db()
+    if not won:
+        raise Conflict(_("This import has changed meanwhile. Look again."))
+    events.publish(events.Topic.IMPORT, table.id)
+
+
+def _clear(table: Import) -> None:
+    table.blocks.all().delete()
+    folder = table.folder
+    transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def _update(table: Import, **fields: object) -> None:
+    Import.objects.filter(id=table.id).update(**fields)
+    for name, value in fields.items():
+        setattr(table, name, value)
+    events.publish(events.Topic.IMPORT, table.id)

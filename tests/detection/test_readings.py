@@ -1,0 +1,188 @@
+"""The loop on simulated readings, from their arrival to an alarm."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from detection import alarms, deployments, feeds, status
+from detection import readings as scoring
+from detection.models import Feed
+from feedback import reviews
+from plant import channels, readings
+from plant.stored import Stored
+from tests import sounds
+from tests.readings import PRESSURE, VIBRATION, ago, pump
+
+
+def state(machine):
+    return status.of([machine])[0].state
+
+
+def fed(machine):
+    return machine.predictions.filter(history=False, kind="sensors")
+
+
+def test_a_fault_raises_one_alarm_that_blames_its_channel(sensed, feed, work):
+    feed(120)
+    assert state(sensed) == "normal"
+    feed(120, fault="imbalance")
+    work()
+    alarm = sensed.alarms.get()
+    record = alarm.trigger.explanation.record
+    assert (state(sensed), alarm.kind) == ("alarm", "sensors")
+    assert VIBRATION in record["summary"]
+    assert record["output"] == pytest.approx(alarm.trigger.score)
+    assert sum(map(sum, record["values"])) == pytest.approx(record["output"] - record["base"])
+
+
+def test_the_server_gives_the_verdicts_of_the_command_however_rows_are_batched(
+    sensed, feed, monkeypatch
+):
+    monkeypatch.setattr(scoring, "BEATS_AT_ONCE", 3)
+    tables = [feed(rows, gaps=0.1) for rows in (1, 1, 7, 13, 100, 3, 55)]
+    model = deployments.load(deployments.live_version(sensed, "sensors").folder)
+    span = tables[0].span[0], tables[-1].span[1]
+    offline = list(model.predict("fan-1", Stored(sensed.id), span))
+    assert len(offline) == 180 / model.pace("fan-1").beat_s
+    assert [(p.end_s, p.verdict) for p in fed(sensed).reverse()] == [
+        (p.end, p.verdict) for p in offline
+    ]
+    assert [p.score for p in fed(sensed).reverse()] == pytest.approx([p.score for p in offline])
+
+
+def test_repeated_readings_change_nothing(sensed, feed, work):
+    table = feed(60, fault="imbalance")
+    before = list(fed(sensed).values())
+    readings.receive(sensed, table)
+    work()
+    assert list(fed(sensed).values()) == before
+    assert sensed.alarms.count() == 1
+
+
+def test_late_readings_are_scored_but_page_no_one(sensed, feed):
+    feed(60, after_s=3600)
+    feed(120, after_s=-2000, fault="imbalance")
+    assert fed(sensed).filter(verdict="unknown").count() > 5
+    assert not sensed.alarms.exists()
+
+
+def test_imported_history_is_scored_and_pages_no_one(sensed, bring, work):
+    bring(pump(ago(7200), 300, fault="imbalance"))
+    work()
+    assert sensed.predictions.filter(history=True, verdict="unknown").count() > 20
+    assert not sensed.alarms.exists()
+
+
+def test_a_stopped_machine_is_off_and_no_fault(sensed, feed):
+    feed(120)
+    feed(300, speed=0.0)
+    assert state(sensed) == "off"
+    assert not sensed.alarms.filter(data_problem=False).exists()
+
+
+def test_a_stop_alerts_again_and_never_clears_an_alarm(sensed, feed, people):
+    feed(120, fault="imbalance")
+    alarms.acknowledge(sensed.alarms.get(), by=people["operator"])
+    feed(3000, speed=0.0)
+    alarm = sensed.alarms.get(data_problem=False)
+    assert (alarm.state, alarm.seen_at) == ("active", None)
+    feed(1700)
+    assert sensed.alarms.get(data_problem=False).state == "active"
+    feed(900)
+    assert sensed.alarms.get(data_problem=False).state == "returned"
+
+
+def test_a_stuck_sensor_is_a_data_problem_and_the_rest_is_still_watched(sensed, feed):
+    onset_s = feed(120).span[1]
+    feed(600, fault="stuck sensor", fault_start_s=onset_s)
+    problem = sensed.alarms.get()
+    assert (problem.data_problem, state(sensed)) == (True, "no_data")
+    assert f"{PRESSURE} is stuck" in problem.problem
+    assert fed(sensed).first().score is not None
+    feed(120)
+    assert state(sensed) == "normal"
+
+
+def test_a_silent_feed_is_a_data_problem_until_new_readings_come(sensed, feed, work):
+    table = feed(60)
+    Feed.objects.update(overdue_at=timezone.now() - timedelta(seconds=1))
+    feeds.report_stopped()
+    assert sensed.alarms.active().get().problem == "readings have stopped arriving"
+    readings.receive(sensed, table)
+    work()
+    assert state(sensed) == "no_data"
+    feed(60)
+    assert state(sensed) == "normal"
+
+
+def test_a_live_feed_is_overdue_within_minutes_and_an_hourly_sender_is_not(sensed, work):
+    def patience():
+        work()
+        return Feed.objects.get().overdue_at - timezone.now()
+
+    now_s = int(timezone.now().timestamp())
+    readings.receive(sensed, pump(now_s - 3610, 3600))
+    assert patience() > timedelta(hours=2)
+    readings.receive(sensed, pump(now_s - 10, 10))
+    assert patience() <= timedelta(minutes=2)
+
+
+def test_a_fixed_limit_alarms_while_the_machine_is_learning(machine, feed, work):
+    feed(30)
+    channels.describe(machine.channels.get(name=VIBRATION), by=None, high=3.4)
+    feed(30)
+    assert state(machine) == "learning"
+    feed(30, fault="imbalance")
+    work()
+    explanation = machine.alarms.get().trigger.explanation
+    assert "above its limit of 3.4 mm/s" in explanation.summary
+    assert sum(map(sum, explanation.record["values"])) == pytest.approx(
+        explanation.record["output"]
+    )
+
+
+def test_no_model_relaxes_a_limit(sensed, feed):
+    channels.describe(sensed.channels.get(name=PRESSURE), by=None, low=5.0)
+    feed(40)
+    assert sensed.alarms.get().alerted_limits == [PRESSURE]
+
+
+def test_crossing_a_limit_alerts_again(sensed, feed, people):
+    feed(120, fault="imbalance")
+    alarms.acknowledge(sensed.alarms.get(), by=people["operator"])
+    channels.describe(sensed.channels.get(name=VIBRATION), by=None, high=3.4)
+    feed(30, fault="imbalance")
+    assert sensed.alarms.get().seen_at is None
+
+
+def test_sound_and_sensors_share_one_alarm_and_each_gets_its_label(
+    sensed, watched, feed, send, people
+):
+    feed(60, fault="imbalance")
+    send(sounds.faulty)
+    send(sounds.faulty)
+    review = reviews.submit(sensed.alarms.get(), by=people["operator"], decision="confirm")
+    assert sorted(label.kind for label in review.labels.all()) == ["sensors", "sound"]
+
+
+def test_a_machine_that_its_sensors_show_to_be_off_raises_no_alarm_by_sound(
+    sensed, watched, send, work
+):
+    readings.receive(sensed, pump(int(timezone.now().timestamp()) - 400, 400, speed=0.0))
+    work()
+    send(sounds.faulty)
+    send(sounds.faulty)
+    assert not sensed.alarms.filter(data_problem=False).exists()
+
+
+def test_a_damaged_model_tells_people_and_loses_no_reading(sensed, feed):
+    folder = deployments.live_version(sensed, "sensors").folder
+    away = folder.rename(folder.with_suffix(".away"))
+    deployments.load.cache_clear()
+    first = feed(30)
+    feed(30)
+    assert sensed.alarms.active().get().problem == "its readings could not be scored"
+    away.rename(folder)
+    feed(30)
+    assert (fed(sensed).last().start_s, state(sensed)) == (first.span[0], "normal")
