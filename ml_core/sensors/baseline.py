@@ -23,7 +23,7 @@ MIN_ALONE = 0.002  # the share of a channel's variance that no other may be trus
 class _Summary(NamedTuple):
     """Each is (window, channel)."""
 
-    level: np.ndarray  # the mean of the latest rows, in its own standard deviations
+    level: np.ndarray  # of the window or its latest rows, whichever is more standard deviations out
     mean: np.ndarray  # of the whole window
     noise: np.ndarray  # the variance of that mean that is due to noise
     roughness: np.ndarray  # over the usual
@@ -62,7 +62,7 @@ class Views:
 
     def _sizes(self, summary: _Summary) -> np.ndarray:
         """(view, window, channel)"""
-        return np.array([np.abs(summary.level), self._relations(summary), summary.roughness - 1])
+        return np.array([summary.level, self._relations(summary), summary.roughness - 1])
 
     def _relations(self, summary: _Summary) -> np.ndarray:
         """How far each mean is from what the others call for, among those with enough readings."""
@@ -104,9 +104,14 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
     # A few changes can all be large by chance, so each window starts with some usual ones.
     roughness = (np.nansum(changes, axis=1) + MIN_CHANGES) / (counted + MIN_CHANGES)
     variance = np.square(noise)
-    return _Summary(
-        recent / np.sqrt(1 - variance + variance / few), mean, variance / count, roughness
+    # What the latest rows no longer bear out is over.
+    borne = np.abs(recent) + 1.5 * np.sqrt(variance / few)
+    mean = mean.clip(-borne, borne)
+    level = np.maximum(
+        np.abs(recent) / np.sqrt(1 - variance + variance / few),
+        np.abs(mean) / np.sqrt(1 - variance + variance / count),
     )
+    return _Summary(level, mean, variance / count, roughness)
 
 
 def _trimmed_mean(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,19 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ml_core.sensors import rolling, statistics
+from ml_core.sensors import rolling, statistics, wander
 
 KNOTS = np.linspace(0, 1, 7)
 LAGS_ROWS = (4, 16, 64, 160, 400)  # a temperature follows the load of the last while
 STIFFNESS = 1e-4  # against bending and lagging, for each row learned from
-AVERAGE_ROWS = 30
-PARTS = 4
-
-DRIFT_GAIN = 4.0
-MIN_SLOW = 0.25  # of the noise
-LEVEL_SHARE = 0.005
-MAX_LEVEL_SHARE = 0.02
-SETTLED_S = 86400
+MIN_EXPLAINED = 0.5  # of a channel's variance; less may be chance, among readings that wander
 
 
 class Expected(NamedTuple):
@@ -59,16 +52,20 @@ class Expectation:
         known = ~np.isnan(terms).any(axis=1) & ~np.isnan(values).all(axis=1)
         values, terms, now, count = values[known], terms[known], now[known], now.shape[1]
         centre = _regression(terms, values, count)
+        level = np.nan_to_num(statistics.mean(values))
+        left = statistics.rms(values - terms @ centre) ** 2
+        steady = ~(left < (1 - MIN_EXPLAINED) * statistics.rms(values - level) ** 2)
+        centre[0, steady], centre[1:, steady] = level[steady], 0
         errors = values - terms @ centre
         noise = np.minimum(statistics.noise(values), statistics.noise(errors) * 3)
         least = np.fmax(np.fmax(0.4 * statistics.rms(errors), 0.5 * noise), 1e-12)
         scatter = _regression(np.abs(terms), np.abs(errors) * (np.pi / 2) ** 0.5, count, 100)
         scale = np.maximum(np.abs(terms) @ scatter, least)
-        fast, slow = _spreads(errors / scale, lagged)
+        fast, slow = wander.split(errors / scale, lagged)
         unit = statistics.mean(scale)
         fast = np.fmax(fast, np.maximum(0.3 * resolution, 0.7 * noise) / unit)
-        level = np.abs(statistics.mean(values)) / unit
-        slow = np.hypot(slow, _wander(errors / scale, fast, slow, level, history_s) * lagged)
+        if lagged:
+            slow = wander.widened(errors / scale, fast, slow, np.abs(level) / unit, history_s)
         widening = np.nan_to_num(np.hypot(fast, slow).clip(1e-3), nan=1)
         lags = _parts(terms, count)[1]
         return cls(
@@ -88,7 +85,7 @@ class Expectation:
         terms = _terms(conditions, self.lags_rows)
         spread = np.maximum(np.abs(terms) @ self.scatter, self.least_scatter) * self.widening
         if count := conditions.shape[1]:
-            # It can only guess between or beyond the conditions seen, or after a new kind of change.
+            # Between or beyond the conditions seen, or after a new kind of change, it is a guess.
             lags = np.abs(_parts(terms, count)[1][:, :, 0])
             doubt = (lags * self.untried).max(axis=1, initial=0) / 3
             for column, (now, seen) in enumerate(zip(conditions.T, self.seen.T, strict=True)):
@@ -136,31 +133,3 @@ def _regression(terms: np.ndarray, values: np.ndarray, count: int, stiff: float 
             gram += stiff * STIFFNESS * rows * penalty
             found[:, channel] = np.linalg.solve(gram, terms.T @ np.where(missing, 0, column))
     return found
-
-
-def _spreads(errors: np.ndarray, ordered: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The parts of each channel's spread that do, and do not, average away within a window."""
-    whole = statistics.mean(np.square(errors))
-    if not ordered:
-        return np.sqrt(whole), np.zeros_like(whole)
-    blocks = errors[: len(errors) // AVERAGE_ROWS * AVERAGE_ROWS]
-    blocks = blocks.reshape(-1, AVERAGE_ROWS, errors.shape[1])
-    means = statistics.mean(blocks, axis=1)
-    counts = (~np.isnan(blocks)).sum(axis=1)
-    within = statistics.mean(np.square(blocks - means[:, None]), axis=1)
-    fast = statistics.mean(within * counts / np.where(counts > 1, counts - 1, np.nan))
-    fast = np.fmin(np.where(np.isnan(fast), statistics.noise(errors) ** 2, fast), whole)
-    return np.sqrt(fast), np.sqrt(whole - fast)
-
-
-def _wander(
-    errors: np.ndarray, fast: np.ndarray, slow: np.ndarray, level: np.ndarray, history_s: float
-) -> np.ndarray:
-    """A channel that differs from one part of a short history to the next will go further yet."""
-    parts = np.array([statistics.mean(part) for part in np.array_split(errors, PARTS)])
-    chance = PARTS * np.square(fast) / np.maximum((~np.isnan(errors)).sum(axis=0), 1)
-    drift = np.sqrt(np.fmax(statistics.mean(np.square(parts)) - chance, 0))
-    young = 1 / (1 + history_s / SETTLED_S)
-    allowed = np.maximum(DRIFT_GAIN * drift, np.minimum(LEVEL_SHARE * level, 10 * slow))
-    allowed = np.minimum(allowed, np.maximum(MAX_LEVEL_SHARE * level, slow))
-    return np.maximum(young * allowed, MIN_SLOW * fast)

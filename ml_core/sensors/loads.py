@@ -11,6 +11,8 @@ from ml_core.sensors import rolling, statistics
 from ml_core.sensors.hmm import GaussianHmm
 
 AGREEMENT = 0.9  # the correlation of channels that follow one load
+MIN_TRAVEL = 0.1  # of a channel's level
+REACH = 0.25  # past the loads seen, as a share of their range
 MAX_VOTERS = 5
 MAX_LOADS = 5
 MAX_HMM_ROWS = 6000
@@ -35,7 +37,7 @@ class Gauge:
     @classmethod
     def fit(cls, values: np.ndarray, candidates: np.ndarray) -> Self | None:
         low, high = statistics.quantiles(values, [0.002, 0.998])
-        usable = np.flatnonzero(candidates & (high > low))
+        usable = np.flatnonzero(candidates & (high - low > MIN_TRAVEL * np.abs([low, high]).max(0)))
         places = ((values[:, usable] - low[usable]) / (high - low)[usable]).clip(0, 1)
         moving = _comes_and_goes(places)
         usable, places = usable[moving], places[:, moving]
@@ -57,10 +59,12 @@ class Gauge:
         return cls(voters, np.array([low[voters], high[voters]]), np.transpose(curves))
 
     def load(self, values: np.ndarray) -> np.ndarray:
-        """(row, 1) from 0 to 1, or NaN where no voter has a reading."""
+        """(row, 1) from about 0 to 1, or NaN where no voter has a reading."""
         low, high = self.bounds
-        places = ((values[:, self.voters] - low) / (high - low)).clip(0, 1)
-        votes = polynomial.polyval(places, self.curves, tensor=False).clip(0, 1)
+        places = (values[:, self.voters] - low) / (high - low)
+        inside, direction = places.clip(0, 1), np.sign(self.curves[1:].sum(axis=0))
+        votes = polynomial.polyval(inside, self.curves, tensor=False)
+        votes = (votes + direction * (places - inside)).clip(-REACH, 1 + REACH)
         counts = (~np.isnan(votes)).sum(axis=1, keepdims=True)
         middles = np.hstack([np.maximum(counts - 1, 0) // 2, counts // 2])
         lower, upper = np.take_along_axis(np.sort(votes, axis=1), middles, axis=1).T

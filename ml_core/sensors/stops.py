@@ -35,7 +35,7 @@ class Stops:
 
     low: np.ndarray  # in running; NaN for a channel that comes near zero then
     ceiling: np.ndarray  # above it a channel is in trouble, whatever the others do
-    noise: np.ndarray
+    sway: np.ndarray  # the spread of its change over one look back, in steady running
     weight: np.ndarray
     context: np.ndarray
     signature: np.ndarray  # collapsed in the history's stops, if it has any
@@ -53,7 +53,7 @@ class Stops:
         stops = cls(
             low=np.where((top > bottom) & (top > 4 * noise), top, np.nan),
             ceiling=top + 0.25 * (top - bottom) + 6 * noise,
-            noise=noise,
+            sway=noise,
             weight=np.where(quick, np.where(context, CONTEXT, QUICK), SLOW),
             context=context,
             signature=np.zeros_like(context),
@@ -65,7 +65,9 @@ class Stops:
         low = np.where((top > bottom) & (low > ZERO * middle / 2) & (low > noise), low, np.nan)
         stopped = statistics.quantiles(size[off], [0.75])[0]
         signature = (stopped < COLLAPSED * low / 2) & (off.sum() >= 10)
-        return replace(stops, low=low, signature=signature)
+        swaying = np.concatenate([np.abs(stops._changes(each, stops.look_rows)) for each in sizes])
+        sway = statistics.quantiles(swaying[~off], [0.68])[0]
+        return replace(stops, low=low, signature=signature, sway=np.fmax(sway, noise / 2))
 
     @property
     def quick(self) -> np.ndarray:
@@ -90,7 +92,7 @@ class Stops:
             return phases
         off = self.off(values)
         off &= rolling.earlier(off | np.isnan(values).all(axis=1), 1, True)  # one may be a glitch
-        falling, rising = self._ramps(values)
+        falling, rising = self._ramps(np.abs(values))
         since_fall, since_rise = rolling.since(falling), rolling.since(rising | off)
         phases[since_fall <= self.look_rows // 3] = Phase.STOPPING
         phases[(since_rise <= self.look_rows) & (since_rise <= since_fall)] = Phase.STARTING
@@ -115,25 +117,32 @@ class Stops:
     def _quorum(self) -> int:
         return 1 if (self.quick & ~np.isnan(self.low)).sum() == 1 else 2
 
-    def _ramps(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _smooth(self, size: np.ndarray) -> np.ndarray:
+        return rolling.mean(np.minimum(size, 2 * self.ceiling), -(-self.look_rows // 10))
+
+    def _changes(self, size: np.ndarray, rows: int) -> np.ndarray:
+        smooth = self._smooth(size)
+        return smooth - rolling.earlier(smooth, rows)
+
+    def _ramps(self, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the machine as a whole is below its running level and falling, or rising."""
-        telling = ~np.isnan(self.low)
-        low, weight, ceiling = self.low[telling], self.weight[telling], self.ceiling[telling]
-        smooth = -(-self.look_rows // 10)
-        size = rolling.mean(np.minimum(np.abs(values[:, telling]), 2 * ceiling), smooth)
-        least = np.maximum(4 * self.noise[telling] / smooth**0.5, MIN_RAMP * size)
-        below, half = size < low, ~np.isnan(size) @ weight / 2
+        smooth = np.where(np.isnan(self.low), np.nan, self._smooth(size))
+        least = np.maximum(4 * self.sway, MIN_RAMP * smooth)
+        half = ~np.isnan(smooth) @ self.weight / 2
+        rows = np.flatnonzero((smooth < self.low).any(axis=1))
+        now, least, half = smooth[rows], least[rows], half[rows]
         falling, rising = np.zeros((2, len(size)), bool)
-        for rows in {smooth, self.look_rows}:
-            change = size - rolling.earlier(size, rows)
+        # The short look sees a ramp that began within the long one, or that began the readings.
+        for look in {-(-self.look_rows // 10), self.look_rows}:
+            change = now - rolling.earlier(smooth, look)[rows]
             for ramp, gain in ((falling, -change), (rising, change)):
                 clear = gain > least
-                ramp |= (
-                    (below & clear).any(axis=1)
+                ramp[rows] |= (
+                    (clear & (now < self.low)).any(axis=1)
                     & (clear.sum(axis=1) >= self._quorum)
-                    & ((gain > least / 4) @ weight > half)
+                    & ((gain > least / 2) @ self.weight > half)
                 )
-        return falling & ~(size > ceiling).any(axis=1), rising
+        return falling & ~((smooth > self.ceiling) & self.quick).any(axis=1), rising
 
 
 def _clear_of(offs: list[np.ndarray], step_s: int) -> np.ndarray:
