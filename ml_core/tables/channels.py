@@ -13,6 +13,7 @@ from ml_core.tables.blocks import shown, too_wide
 from ml_core.tables.numbers import Parsed
 
 KEPT_WORDS = 30
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass
@@ -75,7 +76,7 @@ def check(channels: list[Channel]) -> None:
         raise too_wide()
     seen = set()
     for channel in channels:
-        if len(channel.name) > MAX_NAME or not channel.name.isprintable():
+        if len(channel.name) > MAX_NAME or CONTROL.search(channel.name):
             raise Refusal(
                 _("the name %(name)s must be plain text of up to %(limit)d characters; rename it")
                 % {"name": shown(channel.name), "limit": MAX_NAME}

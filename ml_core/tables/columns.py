@@ -68,12 +68,15 @@ def time_columns(columns: list[Column]) -> list[Column]:
     if whole and (says_time(whole[0].name) or not (dated and clocks)):
         return whole[:1]
     named = {canonical(column.name): column for column in columns}
-    calendar = [named.get(word) for word in vocabulary.CALENDAR]
-    if dated and (clock := clocks[:1] or list(takewhile(bool, calendar[3:]))):
-        return [dated[0], *filter(None, clock)]
-    if not dated and all(calendar[:3]):
-        hours = clocks[:1] or takewhile(bool, calendar[3:])
-        return list(filter(None, [*calendar[:3], *hours]))
+    day, hour = (
+        [named[word] for word in takewhile(named.__contains__, fields)]
+        for fields in (("year", "month", "day"), ("hour", "minute", "second"))
+    )
+    clock = clocks[:1] or hour
+    if dated and clock:
+        return [dated[0], *clock]
+    if not dated and len(day) == 3:
+        return day + clock
     for column in columns:
         unread = column not in dated and column.sample and says_time(column.name)
         if column.kind == "clock" or (unread and (_looks_dated(column) or _repeats(dated))):

@@ -1,5 +1,6 @@
 """Quality flags: which readings their own logger does not vouch for."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from ml_core.tables.columns import Column
 from ml_core.tables.numbers import number
 from ml_core.tables.vocabulary import words
 
+OPC_CODES = {*range(0, 33, 4), *range(64, 89, 4), 192, 216}
 OPC_GOOD = range(128, 256)  # 192, and 128 on some controllers
 OPC_UA_TROUBLE = 2**30  # the codes from here on are uncertain or bad
 USUAL = 0.75
@@ -35,15 +37,21 @@ class Flags:
         if self._good is None and any(code is not None for code in codes):
             self._good = range(1, 2) if said & vocabulary.VALIDITY else self._scheme(cells, said)
 
-        def is_bad(text: str, code: int | None) -> bool:
-            if code is not None:
-                return code not in (self._good or ())
-            if said & vocabulary.QUALITY:
-                return not (vocabulary.GOOD.match(text) or vocabulary.NOTHING.match(text))
-            # A status such as ALARM speaks of the machine, and those readings matter most.
-            return bool(vocabulary.BAD.match(text))
-
-        return np.array(list(map(is_bad, texts, codes)), bool)[which]
+        texts = [unicodedata.normalize("NFKC", text) for text in texts]
+        bad = np.array([bool(vocabulary.BAD.match(text)) for text in texts], bool)
+        # A status such as ALARM speaks of the machine, and those readings matter most.
+        if said & vocabulary.QUALITY:
+            known = [
+                vocabulary.GOOD.match(text) or vocabulary.NOTHING.match(text) or code is not None
+                for text, code in zip(texts, codes, strict=True)
+            ]
+            bad |= np.array([vocabulary.SWITCH.get(text.lower()) == 0 for text in texts], bool)
+            strange = ~bad & ~np.array(list(map(bool, known)), bool)
+            if strange[which].mean() > USUAL:
+                raise self._unclear()
+            bad |= strange
+        bad |= np.array([code is not None and code not in (self._good or ()) for code in codes])
+        return bad[which]
 
     def _scheme(self, cells: pa.Array, said: set[str]) -> range:
         """The good codes. Loggers disagree on whether 0 is one."""
@@ -58,14 +66,15 @@ class Flags:
             return range(-(2**32), 2**32)
         code, count = counts.most_common(1)[0]
         if count < USUAL * counts.total():
-            raise Refusal(
-                _(
-                    "it is not clear which codes in the column %(name)s mark good readings;"
-                    " write Good and Bad there, or remove the column"
-                )
-                % {"name": shown(self.name)}
-            )
+            raise self._unclear()
         return range(code, code + 1)
+
+    def _unclear(self) -> Refusal:
+        cause = _(
+            "it is not clear which codes in the column %s mark good readings;"
+            " write Good and Bad there, or remove the column"
+        )
+        return Refusal(cause % shown(self.name))
 
 
 def _code(text: str) -> int | None:
@@ -111,10 +120,11 @@ def judged_by(flags: list[Column], values: list[Column]) -> dict[int, Column]:
 def _is_about_readings(flag: Column, has_subject: bool) -> bool:
     """A pump's status or a product's quality is a reading itself."""
     said, codes = set(words(flag.name)), set(map(_code, flag.sample)) - {None}
-    if said & vocabulary.VALIDITY or (has_subject and said & vocabulary.QUALITY):
+    of_channel = has_subject and bool(said & vocabulary.QUALITY)
+    if said & vocabulary.VALIDITY or (of_channel and codes <= OPC_CODES | {1, 2, 3, 100}):
         return True
     if codes:
-        classic = 192 in codes and codes <= set(range(0, 220, 4))
+        classic = 192 in codes and codes <= OPC_CODES
         return classic or any(abs(code or 0) >= OPC_UA_TROUBLE for code in codes)
     if flag.sample and all(text.lower() in vocabulary.SWITCH for text in flag.sample):
         return bool(said & vocabulary.QUALITY)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import groupby, islice
 
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
@@ -14,6 +14,7 @@ from ml_core.tables.blocks import Rows
 from ml_core.tables.numbers import is_number
 
 BRACKETED = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\]|\(([^()]*)\))")
+NARROW = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")  # from full-width brackets
 SAMPLE_ROWS = 60
 
 
@@ -40,7 +41,7 @@ def cell(row: list[str], place: int) -> str:
 def split_unit(text: str) -> tuple[str, str]:
     """`Temp [°C]` has a unit; `Temp (inlet)` and `Temp[2]` are names."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    if len(text) < 1000 and (found := BRACKETED.fullmatch(text)) and found[1]:
+    if len(text) < 1000 and (found := BRACKETED.fullmatch(text.translate(NARROW))) and found[1]:
         unit = (found[2] or found[3] or "").strip()
         if (
             len(unit) <= MAX_UNIT
@@ -52,10 +53,17 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def body_of(head: Rows) -> Rows:
-    """The largest run of rows that hold numbers or times, which no preamble outweighs."""
+    """The largest run of rows that hold times and numbers, or else just one of the two."""
     runs = groupby((row for row in head if any(row)), _has_data)
     found = [list(rows) for has_data, rows in runs if has_data]
-    return max(found[::-1], key=lambda rows: sum(sum(map(bool, row)) for row in rows), default=[])
+    found.sort(key=lambda rows: sum(sum(map(bool, row)) for row in rows))
+    return next(filter(is_series, found[::-1]), found[-1] if found else [])
+
+
+def is_series(rows: Rows) -> bool:
+    place = time_column(rows)
+    dated = (row for row in rows if place is not None and stamps.kind(cell(row, place)))
+    return len(list(islice((row for row in dated if any(map(is_number, row))), 2))) == 2
 
 
 def time_column(body: Rows) -> int | None:
@@ -107,13 +115,13 @@ def named(cells: list[str], groups: list[str], below: Rows) -> tuple[list[str], 
     if unit_row := next(filter(_is_units, below), None):
         units = [unit or _bare(cell(unit_row, place)) for place, unit in enumerate(units)]
     # Columns of one name are told apart by the groups above them, or else by their units.
-    spanning: list[str] = list(
-        accumulate(groups + [""] * len(names), lambda last, text: text or last)
-    )
-    if _repeated(names) and len(set(spanning[: len(names)])) > 1:
+    spanning = [cell(groups, 0)]
+    for place in range(1, len(names)):
+        spanning.append(cell(groups, place) or spanning[-1])
+    if _repeated(names) and len(set(spanning)) > 1:
         joined = [
             f"{group} {name}".strip() if name and not vocabulary.says_time(name) else name
-            for group, name in zip(spanning, names, strict=False)
+            for group, name in zip(spanning, names, strict=True)
         ]
         names = joined if len(_repeated(joined)) < len(_repeated(names)) else names
     twice = _repeated(names)
@@ -131,6 +139,8 @@ def _repeated(names: list[str]) -> set[str]:
 def _has_data(row: list[str]) -> bool:
     if any(stamps.kind(text) for text in row[:8]):
         return True
+    if vocabulary.SUMMARY.fullmatch(row[0].strip(".:")):
+        return False
     found = any(is_number(text) or text.lower() in ("true", "false") for text in row)
     return found and not any(vocabulary.says_time(text) for text in row[:2] if text[:1].isalpha())
 
@@ -142,13 +152,15 @@ def _merit(head: Rows, index: int, used: set[int]) -> tuple[bool, bool, bool, in
         return sum(bool(cell(row, place)) for place in used) > len(used) / 2 - (not row[0])
 
     row = head[index]
-    timed = any(map(vocabulary.says_time, row))
-    under_names = index > 0 and any(head[index - 1]) and covers(head[index - 1])
+    timed = [place for place, text in enumerate(row) if vocabulary.says_time(text)]
+    over = head[index - 1] if index else [""]
+    titled = any(cell(over, at) and not vocabulary.says_time(cell(over, at)) for at in timed[:1])
+    under_names = any(over) and covers(over) and not (titled and len(used) < 4)
     names = {cell(row, place) for place in used} - {""}
     return (
         covers(row),
         not (under_names and _is_units(row)),
-        timed,
+        bool(timed),
         sum(not is_number(name) for name in names),
     )
 

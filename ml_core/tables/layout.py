@@ -41,7 +41,7 @@ def find(header: Header) -> list[Layout]:
 
 
 def _layout(time: list[Column], others: list[Column]) -> Layout:
-    left_out = [column for column in others if _is_bookkeeping(column)]
+    left_out = [column for column in others if _is_bookkeeping(column, bool(time))]
     others = [column for column in others if column not in left_out]
     flags = [column for column in others if is_flag(column)]
     rest = [column for column in others if column not in flags]
@@ -53,18 +53,21 @@ def _layout(time: list[Column], others: list[Column]) -> Layout:
     return Layout(time, values, flags=judged, labels=values if time else [], left_out=left_out)
 
 
-def _is_bookkeeping(column: Column) -> bool:
+def _is_bookkeeping(column: Column, timed: bool) -> bool:
     """Another time, or a count of rows or seconds: these only ever grow."""
     if column.kind != "number":
         return column.kind in ("moment", "date", "clock")
     steps = np.diff([number(text) for text in column.cells[:SAMPLE_ROWS] if is_number(text)])
     if says_time(column.name):
         even = len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0])
-        return even if len(column.name) < 3 else bool((steps >= 0).all())
-    named = says(column.name, vocabulary.COUNTER, vocabulary.FILLER | {"0"})
-    if (column.values % 1).any() or not (named or not words(column.name)):
+        short = len(column.name) < 3  # T is more often a temperature
+        return bool(even and not timed if short else (steps >= 0).all())
+    if (column.values % 1).any():
         return False
-    return not len(steps) or bool((steps > 0).all() or abs(np.median(steps)) == 1)
+    if not words(column.name):
+        return bool((steps > 0).all() or abs(np.median(steps)) == 1)
+    named = says(column.name, vocabulary.COUNTER, vocabulary.FILLER | {"0"})
+    return named and bool(not len(steps) or abs(np.median(steps)) == 1)
 
 
 def _by_tag(time: list[Column], columns: list[Column], flags: list[Column]) -> Layout | None:
@@ -89,7 +92,7 @@ def _by_tag(time: list[Column], columns: list[Column], flags: list[Column]) -> L
             return None
         moments = list(zip(*(column.cells for column in time), strict=True))
         shared = len(set(zip(moments, tag.cells, strict=True))) > 1.2 * len(set(moments))
-        if not (shared or (tags and len(set(tag.cells)) > 1)):
+        if not (shared or (tags and words(tag.name) != ["name"] and len(set(tag.cells)) > 1)):
             return None
         value = value or numeric[0]
     rest = [column for column in columns if column not in (tag, value)]

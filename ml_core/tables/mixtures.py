@@ -104,10 +104,10 @@ def _repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _names_machines(column: Column) -> bool:
+    if column.kind == "number" and len(vocabulary.words(column.name)) < 2:
+        return False  # "Turbine" may be its speed, but "Turbine ID" is not
     switched = any(text.lower() in vocabulary.SWITCH for text in column.sample)
-    return vocabulary.says(column.name, vocabulary.MACHINE) and not (
-        switched or (column.kind == "number" and (column.values % 1).any())
-    )
+    return vocabulary.says(column.name, vocabulary.MACHINE) and not switched
 
 
 def _several(column: Column, names: list[str]) -> Refusal:

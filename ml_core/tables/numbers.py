@@ -28,17 +28,20 @@ def _spelling(mark: str) -> str:
 
 
 SPELLED = {mark: re.compile(_spelling(mark), re.ASCII) for mark in OTHER}
-EITHER_WAY = r"^\s*[-+]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,eE])"
+EITHER_WAY = r"^\s*[-+(\x{2212}]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,eE])"
+NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")  # as ledgers write it
 LONGEST = 64
 
 
 def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip()
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip()
+    negative = text.endswith(("-", ")")) and NEGATIVE.fullmatch(text)
+    return f"-{negative[1] or negative[2]}" if negative else text
 
 
 def _split(text: str) -> tuple[str, str, list[str]]:
     """The figures, the unit after them, and the decimal marks that they could be written with."""
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or text[:1].isalpha():
         return text, "", []
     figures, unit = _tidy(text), ""
     for at in (None, *(found.end() for found in re.finditer(r"\d(?=\s?[^\d\s.,])", figures))):
@@ -55,11 +58,15 @@ def is_number(text: str) -> bool:
 
 def number(text: str, mark: str = ".") -> float:
     """NaN for what is no number. `mark` decides only what could be read either way."""
-    figures, _unit, marks = _split(text)
+    return _measure(text, mark)[0]
+
+
+def _measure(text: str, mark: str) -> tuple[float, str]:
+    figures, unit, marks = _split(text)
     if not marks:
-        return np.nan
+        return np.nan, ""
     mark = mark if mark in marks else marks[0]
-    return float(re.sub(rf"[^-+\deE{mark}]", "", figures).replace(",", "."))
+    return float(re.sub(rf"[^-+\deE{mark}]", "", figures).replace(",", ".")), unit
 
 
 def shown_mark(columns: Iterable[pa.Array]) -> str | None:
@@ -169,13 +176,13 @@ def _doubt(cells: pa.Array, doubtful: np.ndarray) -> BadRow:
 
 def _read_rest(cells: pa.Array, rows: np.ndarray, mark: str, parsed: Parsed) -> None:
     texts, which = distinct(cells)
-    values = np.array([number(text, mark) if is_number(text) else np.nan for text in texts])
+    numbers, units = zip(*(_measure(text, mark) for text in texts), strict=True)
+    values = np.array(numbers)
     switches = np.array([vocabulary.SWITCH.get(text.lower(), np.nan) for text in texts])
     parsed.values[rows] = values[which]
     if not np.isnan(switches).all():
         parsed.switches = np.full(len(parsed.values), np.nan)
         parsed.switches[rows] = switches[which]
-    units = [_split(t)[1] if v == v else "" for t, v in zip(texts, values, strict=True)]
     if any(units):
         parsed.units = np.full(len(parsed.values), "", object)
         parsed.units[rows] = np.array(units, object)[which]

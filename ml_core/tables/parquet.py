@@ -39,7 +39,7 @@ class Parquet:
     def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
         done = 0
         with self._open() as file:
-            size = min(CHUNK_ROWS, CHUNK_CELLS // len(self.head[0]))
+            size = min(CHUNK_ROWS, CHUNK_CELLS // 4 // len(self.head[0]))
             for batch in file.iter_batches(size, use_threads=False):
                 lines = np.arange(done, done := done + len(batch)) + 1
                 columns = [_plain(cells) for cells in batch.columns]

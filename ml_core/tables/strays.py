@@ -57,7 +57,9 @@ class Strays:
             return block
         rest = block.take(rows)
         texts, which = distinct(rest.column(0))
-        total = np.array([bool(vocabulary.SUMMARY.match(text)) for text in texts])[which]
+        total = np.array([bool(vocabulary.SUMMARY.fullmatch(text.strip(".:"))) for text in texts])[
+            which
+        ]
         filled = np.zeros(len(rows), bool)
         for cells in rest.columns[len(self.header) > 1 :]:
             filled |= matching(as_text(cells), r"\S")

@@ -1,6 +1,7 @@
 """A text file as pieces of whole lines in UTF-8, whatever its encoding and line ends."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from ml_core.language import gettext as _
 from ml_core.tables import MAX_LINE
 
 WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-ENCODINGS = ["utf_8", *WIDE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+LATIN = ["utf_8", *WIDE, "cp1252", "latin_1"]
+OTHER_SCRIPTS = ["cp1251", "cp932", "gb18030", "cp949"]
 SAMPLE_BYTES = 2**20
 QUOTED_BYTES = 2**16  # the most that a cell with line ends in it is waited for
 
@@ -21,10 +23,13 @@ def encoding_of(path: Path) -> str:
         sample = file.read(SAMPLE_BYTES)
     while len(sample) > SAMPLE_BYTES - 4096 and sample[-1] > 127:  # not within a character
         sample = sample[:-4]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS).best()
-    if best is None:
+    # A table has too few words to rank encodings by, so the choice is narrowed: a lone ° is no
+    # other script, and nothing is valid UTF-8 by chance.
+    offered = LATIN + OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{3}", sample) else LATIN
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=offered)
+    if not matches:
         raise Refusal(_("it is not a table that Harken can read; save it as CSV, xlsx or Parquet"))
-    return best.encoding
+    return max(matches, key=lambda match: "utf_8" in match.could_be_from_charset).encoding
 
 
 def pieces(path: Path, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:

@@ -13,7 +13,6 @@ TIME = _any_of(
     " время дата 时间 日期 時間 時刻 日時 日付 시간 날짜 일시"
 )
 ABOUT_TIME = _any_of("and utc gmt local s ms us ns sec seconds millis excel serial sample event")
-CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 TAG = _any_of(
     "tag tagname varname name variable signal channel sensor point parameter metric item key"
     " measurement field kanal messstelle"
@@ -24,7 +23,7 @@ QUALITY = _any_of("quality qual q qc qualität calidad qualité validity valid")
 VALIDITY = _any_of("validity valid")
 STATUS = _any_of("status statuscode flag flags")
 MACHINE = _any_of("machine asset equipment turbine device maschine anlage")
-COUNTER = _any_of("record rec recno index idx row no nr n id seq scan sample line unnamed")
+COUNTER = _any_of("record rec recno index idx row no nr id seq scan sample line unnamed")
 FILLER = _any_of("id name no nr number code data eng engineering numeric opc")
 
 SUMMARY = re.compile(
@@ -35,10 +34,10 @@ SUMMARY = re.compile(
 SWITCH = dict.fromkeys(("on", "true", "yes", "wahr", "ein", "vrai"), 1.0) | dict.fromkeys(
     ("off", "false", "no", "falsch", "aus", "faux"), 0.0
 )
-GOOD = re.compile(r"(good|ok|valid|true|yes|gut|g$|$)", re.IGNORECASE)
+GOOD = re.compile(r"(good|ok|valid|true|yes|normal|gut|bon|buen|buon|goed|g$|$)", re.IGNORECASE)
 BAD = re.compile(
     r"(bad|uncertain|invalid|questionable|doubtful|suspect|stale|substituted|i/o |comm(s| |_)"
-    r"|time ?out|no ?data|not ?connect|schlecht|ungültig)",
+    r"|time ?out|no ?data|not ?connect|schlecht|ungültig|mauvais|mal[ao])",
     re.IGNORECASE,
 )
 NOTHING = re.compile(r"\W*(|nan|n/?a|null|none|inf(inity)?|#.*)\W*$", re.IGNORECASE)

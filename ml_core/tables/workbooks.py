@@ -18,10 +18,8 @@ from ml_core.tables import (
     MAX_SHEET_CELLS,
     MAX_WORKBOOK_BYTES,
     header,
-    stamps,
 )
 from ml_core.tables.blocks import Block, Hints, Rows, shown, too_wide
-from ml_core.tables.numbers import is_number
 
 BLOCK_CELLS = 2**19
 
@@ -78,7 +76,7 @@ def _only_sheet(book: python_calamine.CalamineWorkbook) -> python_calamine.Calam
             if sheet.width > MAX_COLUMNS:
                 raise too_wide()
             if sheet.height and (body := header.body_of(_head(sheet))):
-                found[_is_series(body)].append(sheet)
+                found[header.is_series(body)].append(sheet)
     sheets = found[True] or found[False]
     if not sheets:
         raise header.no_readings()
@@ -88,12 +86,6 @@ def _only_sheet(book: python_calamine.CalamineWorkbook) -> python_calamine.Calam
             % {"one": shown(sheets[0].name), "other": shown(sheets[1].name)}
         )
     return sheets[0]
-
-
-def _is_series(body: Rows) -> bool:
-    place = header.time_column(body)
-    dated = [row for row in body if place is not None and stamps.kind(row[place])]
-    return sum(any(map(is_number, row)) for row in dated) > 1
 
 
 def _head(sheet: python_calamine.CalamineSheet) -> Rows:

@@ -56,6 +56,9 @@ def test_any_dialect_is_read_back(
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
+        ("utf-8", ("Température", "Muë Tämî-Vuçdôté")),
+        ("cp1252", ("Temp °C", "Flow m³/h")),
+        ("cp1252", ("Pressão", "Señal")),
         ("cp1252", ("Öltemperatur", "Kühlwasser")),
         ("cp1252", ("Température", "Débit")),
         ("cp1252", ("Presión", "Vibración µm")),

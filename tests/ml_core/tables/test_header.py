@@ -11,6 +11,8 @@ READ = {"Temp": [1.5, 2.5], "Flow": [2, 3]}
         "Pump 3\n\ntime,Temp,Flow\n" + ROWS,
         "Exported,2024-02-01 08:00\nSerial,123\n2024-02-01\n\nWhen,Temp,Flow\n" + ROWS,
         "Site,North,Hall 2\nWhen,Temp,Flow\n" + ROWS,
+        "Gain,1,2,3\nOffset,4,5,6\nRange,7,8,9\ntime,Temp,Flow\n" + ROWS,
+        "time,Temp,Flow\n" + ROWS + "\nStatistics\n,Temp,Flow\nMin,1,2\nStd. dev,0,0\n",
         "sep=,\ntime,Temp,Flow\n" + ROWS,
         "# a remark\n# time,Temp,Flow\n" + ROWS,
         ",Temp,Flow\n" + ROWS,
@@ -77,3 +79,7 @@ def test_names_keep_what_tells_them_apart(desk, header, names):
 )
 def test_a_header_that_does_not_fit_is_refused(desk, text, cause):
     assert cause in desk.refusal(text)
+
+
+def test_a_name_that_is_also_a_unit_stays_a_name(desk):
+    assert desk.values("Site,North\ntime,rpm\n2024-01-31 10:00,5\n") == {"rpm": [5]}

@@ -88,6 +88,7 @@ def test_a_machines_own_status_hides_no_reading(desk):
     ("text", "cause"),
     [
         (table("time,tag,value,quality", "@0,a,1,0", "@1,a,1,1"), "which codes in the column"),
+        (table("time,tag,value,quality", "@0,a,1,Hyvä"), "which codes in the column"),
         (table("time,tag,value,unit", "@0,a,1,bar", "@1,a,1,psi"), 'in "bar" and in "psi"'),
         (table("time,tag,value", "@0,a,1", "@0,b,1", "@1,,1"), "line 4: this reading has no tag"),
     ],
@@ -120,3 +121,9 @@ def test_times_too_coarse_for_their_rows_are_refused(desk):
     rows = [f"@{n // 6},{n}.5" for n in range(18)]
     assert "line 3: like most rows, this one repeats a time" in desk.refusal(table("time,a", *rows))
     assert desk.values(table("time,a", *rows[::6] * 6)) == {"a": [0.5, 6.5, 12.5]}
+
+
+@pytest.mark.parametrize("name", ["T", "n", "Q", "Turbine", "Air quality", "Run time"])
+def test_a_channel_is_not_lost_for_its_name(desk, name):
+    text = table(f"time,Air,{name}", "@0,1,192", "@1,2,193", "@2,3,194")
+    assert desk.values(text) == {"Air": [1, 2, 3], name: [192, 193, 194]}
