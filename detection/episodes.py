@@ -4,7 +4,7 @@ Predictions come in time order.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
 
 from detection.models import Alarm, Prediction
@@ -14,6 +14,7 @@ ON_DELAY = 2, 3  # flagged, of the last
 DISTURBANCE_ON_DELAY = 9, 10
 LOOK_BACK = DISTURBANCE_ON_DELAY[1]
 OFF_DELAY = timedelta(minutes=30)
+BLIP = timedelta(minutes=1)  # readings come often, and a shorter problem with them is none
 SPARSE = timedelta(hours=1)  # captures further apart than this cannot wait for a second opinion
 WORSE = 1.0  # above the score that people were last alerted to: about twice the deviation
 
@@ -43,6 +44,10 @@ def onset(
 def data_is_troubled(recent: Sequence[Prediction]) -> bool:
     needed, of = ON_DELAY
     return sum(bool(p.problem) for p in recent[-of:]) >= needed
+
+
+def has_lasted(since: datetime, new: Prediction) -> bool:
+    return new.capture_id is not None or new.end - since >= BLIP
 
 
 def problem_has_changed(alarm: Alarm, recent: Sequence[Prediction]) -> bool:

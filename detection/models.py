@@ -69,6 +69,7 @@ class Feed(models.Model):
     arrivals = models.JSONField(default=list)  # when the latest data came, as POSIX times
     overdue_at = models.DateTimeField(null=True)
     reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
+    troubled_since = models.DateTimeField(null=True)  # while its verdicts name a problem
     live_since = models.DateTimeField(null=True)  # the first reading that came live
     rows = models.PositiveIntegerField(default=0)  # towards the first baseline
 

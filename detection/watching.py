@@ -102,8 +102,13 @@ def _watch_the_data(
         recent.append(new)
         troubled = episodes.data_is_troubled(recent)
         if new.problem:
-            if episodes.problem_has_changed(alarm, recent) if alarm else troubled:
-                alarm = alarms.report_data_problem(new.machine, new.kind, new.problem, new.start)
-        elif alarm and not troubled and not stopped:
-            alarms.return_to_normal(alarm, new.end)
-            alarm = None
+            since = feed.troubled_since = feed.troubled_since or new.end
+            lasting = troubled and episodes.has_lasted(since, new)
+            if episodes.problem_has_changed(alarm, recent) if alarm else lasting:
+                alarm = alarms.report_data_problem(new.machine, new.kind, new.problem, since)
+        elif not troubled:
+            feed.troubled_since = None
+            if alarm and not stopped:
+                alarms.return_to_normal(alarm, new.end)
+                alarm = None
+    feed.save(update_fields=["troubled_since"])

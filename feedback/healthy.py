@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -42,9 +43,8 @@ def standing(machine: Machine) -> Standing | None:
     if not (version := deployments.live_version(machine, Kind.SENSORS)):
         return None
     learned = version.run.learned.filter(machine=machine, statement=NORMAL)
-    stretches = [e.span for e in Excerpt.objects.filter(label__in=learned) if e.span]
     first_s, last_s = Stored(machine.id).span() or (0, 0)
-    return Standing(sum(end - start for start, end in spans.joined(stretches)), last_s - first_s)
+    return Standing(sum(end - start for start, end in _covered(learned)), last_s - first_s)
 
 
 @transaction.atomic
@@ -78,16 +78,22 @@ def strike(label: Label, *, by: User) -> None:
 def doubts(machine: Machine) -> list[Span]:
     """The stretches that a declaration leaves out."""
     imported = machine.imports.filter(status=Import.Status.DONE)
-    found = [span for table in imported for span in suspects(table)]
-    unhealthy = Excerpt.objects.filter(
-        label__in=machine.labels.accepted().exclude(statement=NORMAL), capture=None
-    )
-    found += [excerpt.span for excerpt in unhealthy if excerpt.span]
-    return found + list(labels.in_alarm(machine))
+    said = machine.labels.accepted().filter(kind=Kind.SENSORS)
+    vouched_for = _covered(said.filter(statement=NORMAL, source=Label.Source.IMPORT))
+    suspect = (span for table in imported for span in suspects(table))
+    return [
+        *(part for span in suspect for part in spans.without(span, vouched_for)),
+        *_covered(said.exclude(statement=NORMAL)),
+        *labels.in_alarm(machine),
+    ]
 
 
 def suspects(table: Import) -> list[Span]:
     return [tuple(suspect["span"]) for suspect in (table.quality or {}).get("suspects", [])]
+
+
+def _covered(by: QuerySet[Label]) -> list[Span]:
+    return spans.joined(e.span for e in Excerpt.objects.filter(label__in=by) if e.span)
 
 
 def _period(label: Label) -> str:

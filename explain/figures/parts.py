@@ -72,11 +72,13 @@ def line(times: Sequence[float], values: np.ndarray, **style: Any) -> Figure:
     steps = np.diff(x)
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0
     breaks = np.flatnonzero(steps > GAP * usual) + 1
+    edges = np.r_[0, breaks, len(x)]
+    alone = np.isin(np.arange(len(x)), edges[:-1][np.diff(edges) == 1])  # a line would hide these
     return {
         "x": np.insert(x, breaks, x[breaks - 1]).tolist(),
         "y": [None if v != v else float(f"{v:.7g}") for v in np.insert(y, breaks, np.nan).tolist()],
-        "mode": "lines" if len(x) > 30 else "lines+markers",
-        "marker": {"size": 4},
+        "mode": "lines+markers" if alone.any() else "lines",
+        "marker": {"size": np.insert(4 * alone, breaks, 0).tolist() if alone.any() else 0},
         "line": {"color": GREY, "width": 1.3},
         "hovertemplate": "%{y}<extra></extra>",
         **style,
@@ -115,7 +117,8 @@ def stacked(strips: Sequence[Strip], clock: Clock, span: Span, shaded: Sequence[
         name = str(number) if number > 1 else ""
         top -= TITLE_PX / height_px
         bottom = max(top - strip.height_px / height_px, 0)
-        usual = {"gridcolor": GRID, "zeroline": False, "fixedrange": True, "nticks": 4}
+        usual = {"gridcolor": GRID, "zeroline": False, "fixedrange": True, "automargin": True}
+        usual |= {"nticks": max(4, strip.height_px // 35), "ticklabelstandoff": 4}
         layout[f"yaxis{name}"] = {**usual, "domain": [bottom, top], **strip.axis}
         title = {"text": strip.title, "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
         layout["annotations"].append(

@@ -62,7 +62,11 @@ def scores(times_s: np.ndarray, worst: np.ndarray, clock: Clock) -> Strip:
         parts.line(times, np.where(worst > THRESHOLD, worst, np.nan), **flagged, hoverinfo="skip")
         | {"hovertemplate": None},
     ]
-    return Strip(parts.titled(_("How unusual"), ""), traces, axis={"rangemode": "tozero"})
+    return Strip(
+        parts.titled(_("How unusual"), ""),
+        traces,
+        axis={"autorangeoptions": {"include": [0, 1.4 * THRESHOLD]}},
+    )
 
 
 def channel(

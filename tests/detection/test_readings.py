@@ -104,6 +104,14 @@ def test_a_stuck_sensor_is_a_data_problem_and_the_rest_is_still_watched(sensed, 
     assert state(sensed) == "normal"
 
 
+@pytest.mark.parametrize(("rows", "problems"), [(40, 0), (200, 1)])
+def test_rows_with_no_values_are_a_data_problem_only_if_that_lasts(sensed, feed, rows, problems):
+    feed(60)
+    feed(rows, gaps=1.0)
+    feed(60)
+    assert sensed.alarms.count() == sensed.alarms.filter(verdict="no_data").count() == problems
+
+
 def test_a_silent_feed_is_a_data_problem_until_new_readings_come(sensed, feed, work):
     table = feed(60)
     Feed.objects.update(overdue_at=timezone.now() - timedelta(seconds=1))
