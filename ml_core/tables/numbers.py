@@ -66,7 +66,8 @@ def _measure(text: str, mark: str) -> tuple[float, str]:
     if not marks:
         return np.nan, ""
     mark = mark if mark in marks else marks[0]
-    return float(re.sub(rf"[^-+\deE{mark}]", "", figures).replace(",", ".")), unit
+    value = float(re.sub(rf"[^-+\deE{mark}]", "", figures).replace(",", "."))
+    return min(max(value, -OVERFLOW), OVERFLOW), unit
 
 
 def shown_mark(columns: Iterable[pa.Array]) -> str | None:
