@@ -15,7 +15,8 @@ MIN_RECENT_READINGS = 3
 # The least limit of each view, in standard deviations or as a ratio to the usual roughness.
 LEVEL_LIMIT, RELATION_LIMIT, ROUGHNESS_LIMIT = 4.0, 6.0, 2.5
 MARGIN = 1.3  # beyond what healthy windows reached
-MIN_CHANGES = 8
+PRIOR_CHANGES = 8
+MIN_CHANGE = 0.1  # spreads: a ripple on a channel that wanders far more is no fault
 MAX_CHANGE = 6  # times the usual, so that one step or spike is not roughness
 MIN_ALONE = 0.002  # the share of a channel's variance that no other may be trusted to explain
 
@@ -44,7 +45,7 @@ class Views:
         first = profile.conditions.first
         quantum = (profile.resolution / first.unit)[profile.judged]
         change = statistics.mean(statistics.mean(np.abs(_changes(residuals)), axis=1))
-        change = np.fmax(np.fmax(change, 0.5 * quantum), 1e-6)
+        change = np.fmax(np.fmax(change, 0.5 * quantum), MIN_CHANGE)
         summary = _summarise(residuals, noise, change)
         views = cls(
             noise,
@@ -102,7 +103,7 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
     changes = np.minimum(np.abs(_changes(residuals)) / change, MAX_CHANGE)
     counted = (~np.isnan(changes)).sum(axis=1)
     # A few changes can all be large by chance, so each window starts with some usual ones.
-    roughness = (np.nansum(changes, axis=1) + MIN_CHANGES) / (counted + MIN_CHANGES)
+    roughness = (np.nansum(changes, axis=1) + PRIOR_CHANGES) / (counted + PRIOR_CHANGES)
     variance = np.square(noise)
     # What the latest rows no longer bear out is over.
     borne = np.abs(recent) + 1.5 * np.sqrt(variance / few)
@@ -134,7 +135,7 @@ def _covariance(summary: _Summary, noise: np.ndarray, rows: int, window: int) ->
     correlation = statistics.correlations(summary.mean)
     values, vectors = np.linalg.eigh(correlation)
     correlation = (vectors * np.maximum(values, 0)) @ vectors.T
-    doubt = np.clip(len(noise) * window / rows / 4, MIN_ALONE, 0.5)
+    doubt = np.clip(len(noise) * window / rows / 10, MIN_ALONE, 0.5)
     shared = ((1 - doubt) * correlation + doubt * np.eye(len(noise))) * np.outer(seen, seen)
     allowed = 1 - np.square(noise) + np.nan_to_num(statistics.mean(summary.noise))
     return shared + np.diag(np.maximum(allowed - np.square(seen), 1e-6))

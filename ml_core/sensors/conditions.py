@@ -1,6 +1,6 @@
 """The conditions that a machine is judged at: its marked context, or else its apparent load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ml_core.results import RUNNING
 from ml_core.sensors import statistics
 from ml_core.sensors.expectation import Expectation, Expected
-from ml_core.sensors.loads import Gauge, Loads
+from ml_core.sensors.loads import AGREEMENT, Gauge, Loads
 
 # How far past its healthy range a context channel may go: shares of that range, and of its level.
 RANGE_MARGIN, LEVEL_MARGIN = 0.15, 0.02
@@ -51,10 +51,11 @@ class Conditions:
 
     context: Context
     gauge: Gauge | None
+    unmarked_load: bool  # the gauge shows a load that no context channel does
     by_context: Expectation | None
     by_load: Expectation
     by_nothing: Expectation
-    main: int  # the context channel that moves the others most, among them
+    main: int  # the condition that moves the channels most
     loads: Loads | None
 
     @classmethod
@@ -65,7 +66,7 @@ class Conditions:
         marked: np.ndarray,
         resolution: np.ndarray,
         *,
-        lagged: bool,
+        ordered: bool,
         history_s: float,
         seed: int,
     ) -> Self:
@@ -73,24 +74,29 @@ class Conditions:
 
         def expect(conditions: list[np.ndarray]) -> Expectation:
             return Expectation.fit(
-                values, conditions, resolution, lagged=lagged, history_s=history_s
+                values, conditions, resolution, ordered=ordered, history_s=history_s
             )
 
         joined = np.concatenate(bridged)
         context = Context.fit(joined, marked)
-        gauge = Gauge.fit(joined, resolution > 0) if lagged else None
+        gauge = Gauge.fit(joined, resolution > 0) if ordered else None
         by_nothing = expect([each[:, :0] for each in bridged])
         by_load = expect([gauge.load(each) for each in bridged]) if gauge else by_nothing
-        by_context, main, load = None, 0, gauge.load(joined) if gauge else None
+        found = cls(context, gauge, False, None, by_load, by_nothing, 0, None)
         places = context.scaled(joined)[0]
         if marked.any() and (~np.isnan(places).any(axis=1)).sum() >= MIN_KNOWN_ROWS:
-            by_context = expect([context.scaled(each)[0] for each in bridged])
-            main = int(
-                np.log1p(by_context.effect / by_context.unit)[:, ~marked].sum(axis=1).argmax()
+            if gauge:
+                both = np.hstack([gauge.load(joined), places])
+                alike = np.abs(statistics.correlations(both - statistics.mean(both))[0, 1:])
+                found = replace(found, unmarked_load=bool(alike.max() < AGREEMENT))
+            by_context = expect([found._marked(each) for each in bridged])
+            moved = np.log1p(by_context.effect / by_context.unit)[:, ~marked].sum(axis=1)
+            found = replace(found, by_context=by_context, main=int(moved.argmax()))
+        if ordered and (found.by_context or gauge):
+            found = replace(
+                found, loads=Loads.fit(found._choices(joined)[0][1][:, [found.main]], seed)
             )
-            load = places[:, [main]]
-        loads = Loads.fit(load, seed) if lagged and load is not None else None
-        return cls(context, gauge, by_context, by_load, by_nothing, main, loads)
+        return found
 
     @property
     def first(self) -> Expectation:
@@ -98,24 +104,32 @@ class Conditions:
 
     @property
     def memory_rows(self) -> int:
-        return max(self.first.lags_rows, default=0) if self.gauge or self.by_context else 0
+        return max((*self.first.terms.lags_rows, *self.by_load.terms.lags_rows), default=0)
 
     def at(self, bridged: np.ndarray) -> Setting:
         """From (row, channel), which is NaN throughout where the machine is not running."""
         outside = np.zeros(bridged.shape, bool)
-        places, outside[:, self.context.channels] = self.context.scaled(bridged)
-        load = self.gauge.load(bridged) if self.gauge else np.full((len(bridged), 1), np.nan)
-        choices = [(self.by_load, load)] if self.gauge else []
-        if self.by_context:
-            choices.insert(0, (self.by_context, places))
-            load = places[:, [self.main]]
-        (expectation, conditions), *fallbacks = [*choices, (self.by_nothing, bridged[:, :0])]
-        usual, spread = expectation.at(conditions)
+        outside[:, self.context.channels] = self.context.scaled(bridged)[1]
+        (expectation, first), *fallbacks = self._choices(bridged)
+        expected = expectation.at(first)
         wanted = ~np.isnan(bridged).all(axis=1) & ~outside.any(axis=1)
         for expectation, conditions in fallbacks:
-            if (unknown := wanted & np.isnan(usual[:, 0])).any():
-                usual[unknown], spread[unknown] = (e[unknown] for e in expectation.at(conditions))
-        return Setting(Expected(usual, spread), outside, load)
+            if (unknown := wanted & np.isnan(expected.usual[:, 0])).any():
+                for whole, part in zip(expected, expectation.at(conditions), strict=True):
+                    whole[unknown] = part[unknown]
+        return Setting(expected, outside, first[:, self.main : self.main + 1])
+
+    def _marked(self, bridged: np.ndarray) -> np.ndarray:
+        places = self.context.scaled(bridged)[0]
+        if self.gauge and self.unmarked_load:
+            return np.hstack([places, self.gauge.load(bridged)])
+        return places
+
+    def _choices(self, bridged: np.ndarray) -> list[tuple[Expectation, np.ndarray]]:
+        """Each expectation with its conditions, the best informed first."""
+        marked = [(self.by_context, self._marked(bridged))] if self.by_context else []
+        gauged = [(self.by_load, self.gauge.load(bridged))] if self.gauge else []
+        return [*marked, *gauged, (self.by_nothing, bridged[:, :0])]
 
     def states(self, load: np.ndarray, ends: np.ndarray) -> list[str]:
         return self.loads.names(load, ends) if self.loads else [RUNNING] * len(ends)

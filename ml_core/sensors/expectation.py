@@ -5,12 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ml_core.sensors import rolling, statistics, wander
+from ml_core.sensors import statistics, wander
+from ml_core.sensors.terms import Terms
 
-KNOTS = np.linspace(0, 1, 7)
-LAGS_ROWS = (4, 16, 64, 160, 400)  # a temperature follows the load of the last while
-STIFFNESS = 1e-4  # against bending and lagging, for each row learned from
-MIN_EXPLAINED = 0.5  # of a channel's variance; less may be chance, among readings that wander
+LAGS_ROWS = (4, 16, 64, 160, 400)
+LONG_LAGS_ROWS = (*LAGS_ROWS, 1000, 2500)  # every verdict then reads further back
+MAX_RESIDUAL = 1e4
+MAX_LEFT = 0.75  # of a channel's spread, for more terms to be worth having
 
 
 class Expected(NamedTuple):
@@ -18,17 +19,20 @@ class Expected(NamedTuple):
 
     usual: np.ndarray
     spread: np.ndarray
+    slack: np.ndarray  # how far off `usual` itself may be, in conditions that it has to guess at
+
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        errors = values - self.usual
+        beyond = errors - errors.clip(-self.slack, self.slack)
+        return (beyond / self.spread).clip(-MAX_RESIDUAL, MAX_RESIDUAL)
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """A regression on conditions, each scaled from 0 to 1, and on their recent past."""
-
-    lags_rows: tuple[int, ...]
+    terms: Terms
     centre: np.ndarray  # (term, channel)
     scatter: np.ndarray  # (term, channel), on the terms' magnitudes
     least_scatter: np.ndarray  # (channel,)
-    widening: np.ndarray  # (channel,), for the wander that a short history has yet to show
     unit: np.ndarray  # (channel,): the mean spread
     noise: np.ndarray  # (channel,): the share of the spread that averages away
     seen: np.ndarray  # (place, condition): the conditions learned from, in order
@@ -42,94 +46,75 @@ class Expectation:
         conditions: list[np.ndarray],
         resolution: np.ndarray,
         *,
-        lagged: bool,
+        ordered: bool,
         history_s: float,
     ) -> Self:
         """From (row, channel), and the (row, condition) of each stretch that it is made of."""
-        lags_rows = LAGS_ROWS if lagged else ()
-        terms = np.concatenate([_terms(each, lags_rows) for each in conditions])
         now = np.concatenate(conditions)
-        known = ~np.isnan(terms).any(axis=1) & ~np.isnan(values).all(axis=1)
-        values, terms, now, count = values[known], terms[known], now[known], now.shape[1]
-        centre = _regression(terms, values, count)
-        level = np.nan_to_num(statistics.mean(values))
-        left = statistics.rms(values - terms @ centre) ** 2
-        steady = ~(left < (1 - MIN_EXPLAINED) * statistics.rms(values - level) ** 2)
-        centre[0, steady], centre[1:, steady] = level[steady], 0
-        errors = values - terms @ centre
-        noise = np.minimum(statistics.noise(values), statistics.noise(errors) * 3)
+        known = ~np.isnan(now).any(axis=1) & ~np.isnan(values).all(axis=1)
+        values, now = values[known], now[known]
+        terms, design, centre, errors = _best_regression(values, conditions, known, ordered)
+        noise = np.minimum(statistics.noise(values), 3 * statistics.noise(errors))
         least = np.fmax(np.fmax(0.4 * statistics.rms(errors), 0.5 * noise), 1e-12)
-        scatter = _regression(np.abs(terms), np.abs(errors) * (np.pi / 2) ** 0.5, count, 100)
-        scale = np.maximum(np.abs(terms) @ scatter, least)
-        fast, slow = wander.split(errors / scale, lagged)
-        unit = statistics.mean(scale)
+        scatter = terms.regression(np.abs(design), np.abs(errors) * (np.pi / 2) ** 0.5, 100)
+        scale = np.maximum(np.abs(design) @ scatter, least)
+        errors, unit = errors / scale, statistics.mean(scale)
+        fast, slow = wander.split(errors, ordered)
         fast = np.fmax(fast, np.maximum(0.3 * resolution, 0.7 * noise) / unit)
-        if lagged:
-            slow = wander.widened(errors / scale, fast, slow, np.abs(level) / unit, history_s)
+        if ordered:
+            level = np.abs(statistics.mean(values)) / unit
+            slow = wander.widened(errors, fast, slow, level, history_s)
         widening = np.nan_to_num(np.hypot(fast, slow).clip(1e-3), nan=1)
-        lags = _parts(terms, count)[1]
+        tried = np.maximum(np.square(terms.changes(design)) - 0.01, 0).sum(axis=0)
         return cls(
-            lags_rows,
+            terms,
             centre,
-            scatter,
-            least,
-            widening,
-            unit=unit * widening,
+            scatter * widening,
+            least * widening,
+            unit * widening,
             noise=np.nan_to_num(fast / widening, nan=1),
-            seen=np.nan_to_num(statistics.quantiles(now, np.linspace(0, 1, 401).tolist())),
-            effect=np.ptp(_parts(centre.T, count)[0], axis=2).T,
-            untried=1 / (1 + np.maximum(np.square(lags[:, :, 0]) - 0.01, 0).sum(axis=0)),
+            seen=statistics.quantiles(now, np.linspace(0, 1, 401).tolist()),
+            effect=np.ptp(terms.at_knots(centre.T), axis=2).T,
+            untried=1 / (1 + 4 * tried),
         )
 
     def at(self, conditions: np.ndarray) -> Expected:
-        terms = _terms(conditions, self.lags_rows)
-        spread = np.maximum(np.abs(terms) @ self.scatter, self.least_scatter) * self.widening
-        if count := conditions.shape[1]:
-            # Between or beyond the conditions seen, or after a new kind of change, it is a guess.
-            lags = np.abs(_parts(terms, count)[1][:, :, 0])
-            doubt = (lags * self.untried).max(axis=1, initial=0) / 3
-            for column, (now, seen) in enumerate(zip(conditions.T, self.seen.T, strict=True)):
-                after = np.searchsorted(seen, now).clip(1, len(seen) - 1)
-                away = np.minimum(np.abs(now - seen[after]), np.abs(now - seen[after - 1]))
-                doubt[:, column] += np.maximum(away - 0.02, 0) / 6
-            spread = np.sqrt(np.square(spread) + np.square(doubt @ self.effect))
-        return Expected(terms @ self.centre, spread)
+        design = self.terms.of(conditions)
+        usual, spread = design @ self.centre, np.abs(design) @ self.scatter
+        doubt = (self.terms.changes(design) * self.untried).max(axis=1, initial=0) / 2
+        for column, (now, seen) in enumerate(zip(conditions.T, self.seen.T, strict=True)):
+            after = np.searchsorted(seen, now).clip(1, len(seen) - 1)
+            away = np.minimum(np.abs(now - seen[after]), np.abs(now - seen[after - 1]))
+            doubt[:, column] += away / 3
+        slack = doubt @ self.effect
+        spread = np.maximum(np.maximum(spread, self.least_scatter), slack / 2)
+        if self.terms.lags_rows:
+            lagging = self.centre[self.terms.first_lag :]
+            least, most = self.terms.unknown_past(conditions, design)
+            usual += (most + least) / 2 @ lagging
+            slack += np.abs((most - least) / 2 @ lagging)
+        return Expected(usual, spread, slack)
 
 
-def _terms(conditions: np.ndarray, lags_rows: tuple[int, ...]) -> np.ndarray:
-    """(row, term): a constant, each condition's nearness to each knot, and how it has changed."""
-    rows = len(conditions)
-    inside = conditions.clip(0, 1)
-    nearness = np.maximum(1 - np.abs(inside[:, :, None] - KNOTS) / KNOTS[1], 0)
-    beyond = (conditions - inside) / KNOTS[1]  # the end pieces go straight on
-    nearness[:, :, :2] += np.minimum(beyond, 0)[:, :, None] * [-1, 1]
-    nearness[:, :, -2:] += np.maximum(beyond, 0)[:, :, None] * [-1, 1]
-    powers = np.hstack([inside, np.square(inside)])
-    lags = [rolling.mean(powers, lag) - powers for lag in lags_rows]
-    return np.hstack([np.ones((rows, 1)), nearness.reshape(rows, -1), *lags])
+def _best_regression(
+    values: np.ndarray, conditions: list[np.ndarray], known: np.ndarray, ordered: bool
+) -> tuple[Terms, np.ndarray, np.ndarray, np.ndarray]:
+    """Its terms, their values, its coefficients and its held-out errors.
 
-
-def _parts(terms: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Terms as (row, condition, knot) and (row, lag, power, condition)."""
-    end = 1 + count * len(KNOTS)
-    lags = (terms.shape[1] - end) // max(2 * count, 1)
-    return (
-        terms[:, 1:end].reshape(len(terms), count, len(KNOTS)),
-        terms[:, end:].reshape(len(terms), lags, 2, count),
-    )
-
-
-def _regression(terms: np.ndarray, values: np.ndarray, count: int, stiff: float = 1) -> np.ndarray:
-    """(term, channel) by ridge regression, for each channel over the rows that measured it."""
-    penalty, end = np.eye(terms.shape[1]), 1 + count * len(KNOTS)
-    bends = np.diff(np.eye(len(KNOTS)), 2, axis=0)
-    penalty[1:end, 1:end] = np.kron(np.eye(count), bends.T @ bends + 1e-3 * np.eye(len(KNOTS)))
-    penalty[0, 0] = 1e-12
-    whole, found = terms.T @ terms, np.zeros((terms.shape[1], values.shape[1]))
-    for channel, column in enumerate(values.T):
-        missing = np.isnan(column)
-        if rows := len(column) - missing.sum():
-            gram = whole - terms[missing].T @ terms[missing]
-            gram += stiff * STIFFNESS * rows * penalty
-            found[:, channel] = np.linalg.solve(gram, terms.T @ np.where(missing, 0, column))
-    return found
+    Readings that wander fit anything by chance, so a channel keeps its mean unless it gains much.
+    """
+    count, level = conditions[0].shape[1], np.nan_to_num(statistics.mean(values))
+    choices: list[tuple[int, ...]] = [LAGS_ROWS if ordered and count else ()]
+    if choices[0] and max(map(len, conditions)) > 2 * max(LONG_LAGS_ROWS):
+        choices.append(LONG_LAGS_ROWS)
+    fits = []
+    for lags_rows in choices:
+        terms = Terms(count, lags_rows)
+        design = np.concatenate([terms.of(each) for each in conditions])[known]
+        errors = terms.held_out(design, values) if count else values - level
+        centre = terms.regression(design, values)
+        steady = ~(statistics.rms(errors) < MAX_LEFT * statistics.rms(values - level))
+        centre[0, steady], centre[1:, steady] = level[steady], 0
+        fits.append((terms, design, centre, np.where(steady, values - level, errors)))
+    first, last = (statistics.rms(fit[-1]) for fit in (fits[0], fits[-1]))
+    return fits[-1] if (last < MAX_LEFT**2 * first).any() else fits[0]

@@ -29,7 +29,7 @@ def explain(
     """Of the window that ends an even grid. A cell that is left out reads its usual value."""
     assessed, end = profile.assess(grid), np.array([len(grid) - 1])
     window = assessed.windows(end, profile.window, profile.judged)
-    usual = rolling.windows(assessed.usual[:, profile.judged], end, profile.window)
+    usual = rolling.windows(assessed.expected.usual[:, profile.judged], end, profile.window)
     rows = min(profile.window, len(grid))
     count = min(rows, MAX_COLUMNS)
     column = np.maximum(np.arange(rows - profile.window, rows) * count // rows, 0)  # of each row
@@ -56,6 +56,7 @@ def explain(
     else:
         summary = _("The readings are within their usual range.")
 
+    _usual, spread, slack = assessed.expected
     names = np.array(profile.channels)
     times = np.where(np.isnan(grid.last_s), grid.steps * profile.step_s, grid.last_s)
     shown = slice(-SHOWN_ROWS - rows, None)
@@ -75,8 +76,8 @@ def explain(
         seed=seed,
         background=profile.examples,
         signal=picture(grid.values),
-        healthy=picture(np.where(unjudged, np.nan, assessed.usual)),
-        tolerance=picture(np.where(unjudged, np.nan, TOLERANCE * assessed.spread)),
+        healthy=picture(np.where(unjudged, np.nan, assessed.expected.usual)),
+        tolerance=picture(np.where(unjudged, np.nan, TOLERANCE * spread + slack)),
         units=profile.units,
         timed=timed,
     )

@@ -13,6 +13,7 @@ from ml_core.sensors.conditions import Conditions
 from ml_core.sensors.dropouts import Dropouts
 from ml_core.sensors.grid import MIN_ROWS
 from ml_core.sensors.profile import Profile
+from ml_core.sensors.rolling import NEVER
 from ml_core.sensors.sample import Sample
 from ml_core.sensors.sentence import listed
 from ml_core.sensors.stops import Phase, Stops
@@ -30,7 +31,9 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
     hold_rows = Dropouts.fit(stretches, [np.ones(len(s), bool) for s in stretches]).hold_rows
     bridged = [rolling.held(each, hold_rows * (window > 1)) for each in stretches]
     counters = _counters(np.concatenate(stretches)) & (window > 1) & ~marked
-    stops = Stops.fit([np.where(counters, np.nan, b) for b in bridged], marked, sample.step_s)
+    units = [sample.units.get(name, "") for name in sample.channels]
+    levels = [np.where(counters, np.nan, each) for each in bridged]
+    stops = Stops.fit(levels, units, marked, sample.step_s)
     running = [_running(stops, each) if window > 1 else ~stops.off(each) for each in bridged]
     values = np.where(np.concatenate(running)[:, None], np.concatenate(stretches), np.nan)
     _require(int((~np.isnan(values)).any(axis=1).sum()))
@@ -50,16 +53,18 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
         raise Refusal(_("no channel is left to judge, as each is constant, a counter or context"))
 
     steady = np.where(np.concatenate(running)[:, None] & ~glitches, np.concatenate(bridged), np.nan)
+    low, high = statistics.quantiles(values, [0, 1])
+    if window > 1:
+        values[_cold(stops, bridged, statistics.quantiles(values, [0.5])[0])] = np.nan
     conditions = Conditions.fit(
         values,
         np.split(steady, np.cumsum([len(each) for each in stretches[:-1]], dtype=int)),
         marked & ~few,
         resolution,
-        lagged=window > 1,
+        ordered=window > 1,
         history_s=sample.rows * sample.step_s,
         seed=job.seed,
     )
-    low, high = statistics.quantiles(values, [0, 1])
     return Profile(
         channels=sample.channels,
         units=sample.units,
@@ -97,9 +102,18 @@ def _running(stops: Stops, bridged: np.ndarray) -> np.ndarray:
     return rolling.since(resting[::-1])[::-1] > stops.look_rows // 3
 
 
+def _cold(stops: Stops, bridged: list[np.ndarray], middle: np.ndarray) -> np.ndarray:
+    """What has yet to warm up after a stop, and would widen the range that overheating must leave."""
+    found = []
+    for values in bridged:
+        cooled = stops.lingering(values, stops.phases(values) == Phase.OFF)
+        found.append(rolling.since(cooled) < np.minimum(rolling.since(values >= middle), NEVER))
+    return np.concatenate(found)
+
+
 def _counters(values: np.ndarray) -> np.ndarray:
     """Hours run, energy used and record numbers leave any learned range, and mean no harm."""
-    changes = rolling.changes(values, rolling.NEVER)
+    changes = rolling.changes(values, NEVER)
     ups = (changes > 0).sum(axis=0)
     return (ups >= 5) & ((changes < 0).sum(axis=0) <= 0.02 * ups)
 

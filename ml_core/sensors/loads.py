@@ -12,7 +12,7 @@ from ml_core.sensors.hmm import GaussianHmm
 
 AGREEMENT = 0.9  # the correlation of channels that follow one load
 MIN_TRAVEL = 0.1  # of a channel's level
-REACH = 0.25  # past the loads seen, as a share of their range
+MIN_REACH = 0.25  # past the loads seen, as a share of their range
 MAX_VOTERS = 5
 MAX_LOADS = 5
 MAX_HMM_ROWS = 6000
@@ -20,7 +20,7 @@ HMM_SEQUENCE_ROWS = 100
 FILTER_ROWS = 8
 MIN_SHARE = 0.04  # of the time, for a load to have a name
 MIN_DWELL_ROWS = 10
-MIN_SEPARATION = 2.5  # of neighbouring loads, in the sum of their spreads
+MIN_SEPARATION = 2.2  # of neighbouring loads, in the sum of their spreads
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Gauge:
     voters: np.ndarray  # (voter,) channel numbers, the most precise first
     bounds: np.ndarray  # (2, voter): the lowest and highest healthy readings
     curves: np.ndarray  # (3, voter): the load, as a parabola in the voter's place between them
+    reach: float
 
     @classmethod
     def fit(cls, values: np.ndarray, candidates: np.ndarray) -> Self | None:
@@ -56,7 +57,9 @@ class Gauge:
             design = polynomial.polyvander(place[both], 2)
             curves.append(np.linalg.lstsq(design, places[both, lead], rcond=1e-3)[0])
         voters = usable[chosen]
-        return cls(voters, np.array([low[voters], high[voters]]), np.transpose(curves))
+        # A load that keeps to the middle of its range has shown the ends of it only by chance.
+        reach = max(MIN_REACH, float(np.mean(np.abs(places[:, lead] - 0.5) < 0.25)))
+        return cls(voters, np.array([low[voters], high[voters]]), np.transpose(curves), reach)
 
     def load(self, values: np.ndarray) -> np.ndarray:
         """(row, 1) from about 0 to 1, or NaN where no voter has a reading."""
@@ -64,7 +67,7 @@ class Gauge:
         places = (values[:, self.voters] - low) / (high - low)
         inside, direction = places.clip(0, 1), np.sign(self.curves[1:].sum(axis=0))
         votes = polynomial.polyval(inside, self.curves, tensor=False)
-        votes = (votes + direction * (places - inside)).clip(-REACH, 1 + REACH)
+        votes = (votes + direction * (places - inside)).clip(-self.reach, 1 + self.reach)
         counts = (~np.isnan(votes)).sum(axis=1, keepdims=True)
         middles = np.hstack([np.maximum(counts - 1, 0) // 2, counts // 2])
         lower, upper = np.take_along_axis(np.sort(votes, axis=1), middles, axis=1).T
@@ -76,12 +79,7 @@ def _comes_and_goes(places: np.ndarray) -> np.ndarray:
     blocks = np.array([statistics.mean(block) for block in np.array_split(places, 20)])
     moves = np.abs(np.nan_to_num(np.diff(blocks, axis=0)))
     leap = (moves[1:] + moves[:-1]).max(axis=0) > 0.6
-    return (
-        leap
-        | (moves.sum(axis=0) > 1.8)
-        | (statistics.noise(places) < _spread(places) / 3)
-        & (statistics.rms(blocks - statistics.mean(blocks)) < _spread(places) / 2)
-    )
+    return leap | (moves.sum(axis=0) > 1.8) | (_spread(blocks) < _spread(places) / 2)
 
 
 def _spread(values: np.ndarray) -> np.ndarray:
@@ -114,21 +112,20 @@ class Loads:
         return found
 
     def names(self, load: np.ndarray, ends: np.ndarray) -> list[str]:
-        """The likeliest state at each end, given the rows up to it."""
-        recent = rolling.windows(load, ends, min(FILTER_ROWS, len(load)))
-        padded = np.full((len(ends), FILTER_ROWS, 1), np.nan)
-        padded[:, -recent.shape[1] :] = recent
-        likeliest = np.array(self.hmm.filter(list(padded)).posteriors)[:, -1].argmax(axis=1)
+        """The likeliest state at each end, given the rows up to it. A new load has no name."""
+        recent = rolling.windows(load, ends, FILTER_ROWS)
+        likeliest = np.array(self.hmm.filter(list(recent)).posteriors)[:, -1].argmax(axis=1)
         ranks = self.hmm.means[:, 0].argsort().argsort()[likeliest]
-        known = ~np.isnan(padded).all(axis=(1, 2))
-        return [f"load {r + 1}" if k else RUNNING for r, k in zip(ranks, known, strict=True)]
+        squares = np.square(recent[:, :, 0] - self.hmm.means[likeliest])
+        near = (squares < 16 * self.hmm.variances[likeliest]).any(axis=1)
+        return [f"load {r + 1}" if n else RUNNING for r, n in zip(ranks, near, strict=True)]
 
 
 def _distinct(hmm: GaussianHmm, path: np.ndarray) -> bool:
     order = hmm.means[:, 0].argsort()
     means, spreads = hmm.means[order, 0], np.sqrt(hmm.variances[order, 0])
     return bool(
-        (np.diff(means) > MIN_SEPARATION * (spreads[1:] + spreads[:-1]) / 1.5).all()
+        (np.diff(means) > MIN_SEPARATION * (spreads[1:] + spreads[:-1])).all()
         and np.bincount(path, minlength=len(means)).min() >= MIN_SHARE * len(path)
         and np.diag(hmm.transitions).min() >= 1 - 1 / MIN_DWELL_ROWS
     )

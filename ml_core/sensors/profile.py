@@ -4,19 +4,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from ml_core.sensors import rolling
+from ml_core.sensors import excuses, rolling
 from ml_core.sensors.conditions import Conditions
 from ml_core.sensors.dropouts import Dropouts
+from ml_core.sensors.expectation import Expected
 from ml_core.sensors.grid import Grid, rows_in
 from ml_core.sensors.loads import FILTER_ROWS
 from ml_core.sensors.pace import Pace
 from ml_core.sensors.stops import Phase, Stops
-
-MAX_RESIDUAL = 1e4
-GLITCH = 3.0  # spreads
-RECOVERY_ROWS = 120
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,7 @@ class Assessed(NamedTuple):
     """An even grid, seen against the profile. Each is (row, channel), but where it says."""
 
     values: np.ndarray
-    usual: np.ndarray
-    spread: np.ndarray
+    expected: Expected
     residuals: np.ndarray
     phases: np.ndarray  # (row,)
     load: np.ndarray  # (row, 1)
@@ -91,9 +86,9 @@ class Profile:
         # Each stage looks back at the results of the one before.
         memory = (
             self.dropouts.memory_rows
-            + 2 * int(self.dropouts.hold_rows.max())
+            + 3 * int(self.dropouts.hold_rows.max())
             + self.stops.memory_rows
-            + max(self.conditions.memory_rows + 2 * RECOVERY_ROWS, self.warm_rows + RECOVERY_ROWS)
+            + max(self.conditions.memory_rows + excuses.MEMORY_ROWS, self.warm_rows)
             + 2 * max(self.window, FILTER_ROWS)
         )
         return Pace(self.step_s, beat * self.step_s, memory * self.step_s * (self.window > 1))
@@ -114,42 +109,15 @@ class Profile:
             bridged = np.where(doubted, np.nan, rolling.held(values, self.dropouts.hold_rows))
             phases = self.stops.phases(bridged)
         running = (phases == Phase.RUNNING)[:, None]
-        (usual, spread), outside, load = self.conditions.at(np.where(running, bridged, np.nan))
-        residuals = ((trusted - usual) / spread).clip(-MAX_RESIDUAL, MAX_RESIDUAL)
+        expected, outside, load = self.conditions.at(np.where(running, bridged, np.nan))
+        residuals = expected.residuals(trusted)
         residuals[~running[:, 0] | outside.any(axis=1)] = np.nan
         if not alone:
-            residuals[self._cold(residuals, phases, bridged) | self._glitches(residuals)] = np.nan
+            residuals[excuses.glitches(residuals, self.dropouts.hold_rows, self.window)] = np.nan
+            cooled = self.stops.lingering(bridged, phases == Phase.OFF)
+            cooled = rolling.since(cooled) <= self.warm_rows if cooled.any() else cooled
+            noise = self.conditions.first.noise
+            residuals[excuses.warming(residuals, cooled, noise, ~self.stops.quick)] = np.nan
             outside &= rolling.earlier(outside | np.isnan(bridged), 1, True)  # one may be a glitch
         stuck_at = np.where(stuck & running, latest, np.nan)
-        return Assessed(
-            values, usual, spread, residuals, phases, load, outside, stuck_at, dead, frozen
-        )
-
-    def _cold(self, residuals: np.ndarray, phases: np.ndarray, bridged: np.ndarray) -> np.ndarray:
-        """What cooled in a stop is not too low while it warms up. It can still be too high."""
-        cold = np.zeros(residuals.shape, bool)
-        if not (residuals < -2).any():
-            return cold
-        if (off := phases == Phase.OFF).any():
-            lingered = off[:, None] & ~(np.abs(bridged) < 0.3 * self.stops.low)
-            lingered &= ~self.stops.signature
-            cold = (rolling.since(lingered) <= self.warm_rows) & (residuals < -2)
-        slow = ~self.stops.quick
-        level = rolling.mean(residuals[:, slow], RECOVERY_ROWS // 4)
-        gain = level - rolling.earlier(level, RECOVERY_ROWS)
-        warming = gain > np.maximum(self.conditions.first.noise[slow], -0.03 * level)
-        cold[:, slow] |= warming & (residuals[:, slow] < -2)
-        return cold
-
-    def _glitches(self, residuals: np.ndarray) -> np.ndarray:
-        """A reading far beyond those before it counts only once another bears it out."""
-        size = np.abs(residuals)
-        far = (size > GLITCH).any(axis=0)
-        before = rolling.earlier(rolling.held(size[:, far], self.dropouts.hold_rows[far]))
-        before = np.nan_to_num(before, nan=-1)
-        most = maximum_filter1d(
-            before, self.window, axis=0, mode="constant", cval=-1, origin=(self.window - 1) // 2
-        )
-        glitches = np.zeros(size.shape, bool)
-        glitches[:, far] = (most >= 0) & (size[:, far] > np.maximum(1.5 * most, GLITCH))
-        return glitches
+        return Assessed(values, expected, residuals, phases, load, outside, stuck_at, dead, frozen)

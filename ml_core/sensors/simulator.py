@@ -78,6 +78,7 @@ FAULTS = {
 LOADS = ((1.0, 400), (0.75, 300), (0.5, 300), (0.75, 200))
 LOADS_AND_STOP = (*LOADS, *LOADS, (1.0, 300), (0.75, 300), (0.0, 600))
 RAMP_ROWS = 20
+LONG_AGO = 300  # a row at full speed
 OUTAGE_ROWS, OUTAGE_EVERY_ROWS = 45, 1700
 
 
@@ -102,7 +103,7 @@ def simulate(
     times_us = round(start_s * US) + np.arange(rows) * step_s * US
     clock = times_us // (step_s * US)
     trouble = FAULTS[fault] if fault else Fault({})
-    onset = 0 if fault_start_s is None else int(fault_start_s // step_s)
+    onset = LONG_AGO if fault_start_s is None else int(fault_start_s // step_s)
     grown = np.clip((clock - onset) / trouble.onset_rows, 0, 1)
     duty = ((speed, RAMP_ROWS),) if speed is not None else LOADS_AND_STOP if stops else LOADS
     channels = MACHINES[machine_type]

@@ -14,11 +14,13 @@ from ml_core.sensors import rolling, statistics
 from ml_core.sensors.grid import MIN_ROWS, rows_in
 
 # Shares of a channel's lowest running level.
-ZERO, COLLAPSED, SAGGED = 0.1, 0.3, 0.75
+ZERO, COLLAPSED, SAGGED, BEGUN = 0.1, 0.3, 0.75, 0.96
 # In a history, before that level is known, of its highest level. A light load is not a stop.
 HISTORY_ZERO, HISTORY_COLLAPSED = 0.03, 0.15
 # What a channel that stays up counts against a stop. Temperatures stay up in any stop.
-SLOW, QUICK, CONTEXT = 0.4, 1.0, 2.0
+SLOW, QUICK, DRIVE = 0.4, 1.0, 2.0
+LINGERING_UNITS = ("°C", "°F", "K", "degC", "degF", "C", "V", "kV")
+DRIVE_UNITS = ("rpm", "RPM", "1/min", "A", "kW", "MW")
 MIN_RAMP = 0.01  # of its level, in one look back
 
 
@@ -42,19 +44,24 @@ class Stops:
     step_s: int
 
     @classmethod
-    def fit(cls, stretches: list[np.ndarray], context: np.ndarray, step_s: int) -> Self:
+    def fit(
+        cls, stretches: list[np.ndarray], units: list[str], context: np.ndarray, step_s: int
+    ) -> Self:
         """From stretches whose short gaps are bridged."""
         sizes = [np.abs(values) for values in stretches]
         size = np.concatenate(sizes)
         bottom, top = statistics.quantiles(size, [0.005, 0.995])
         noise = statistics.noise(size)
-        moves = np.concatenate([np.abs(each - rolling.earlier(each, 30)) for each in sizes])
+        look = _look_rows(step_s)
+        moves = np.concatenate([np.abs(each - rolling.earlier(each, look)) for each in sizes])
         quick = statistics.quantiles(moves, [0.998])[0] > 0.4 * (top - bottom)
+        quick &= ~np.isin(units, LINGERING_UNITS)
+        drive = (quick & context) | np.isin(units, DRIVE_UNITS)
         stops = cls(
             low=np.where((top > bottom) & (top > 4 * noise), top, np.nan),
             ceiling=top + 0.25 * (top - bottom) + 6 * noise,
             sway=noise,
-            weight=np.where(quick, np.where(context, CONTEXT, QUICK), SLOW),
+            weight=np.select([drive, quick], [DRIVE, QUICK], SLOW),
             context=context,
             signature=np.zeros_like(context),
             step_s=step_s,
@@ -75,11 +82,11 @@ class Stops:
 
     @property
     def look_rows(self) -> int:
-        return rows_in(30, self.step_s, 1, 30)
+        return _look_rows(self.step_s)
 
     @property
     def memory_rows(self) -> int:
-        return 3 * self.look_rows + 2
+        return 4 * self.look_rows + 2
 
     def off(self, values: np.ndarray) -> np.ndarray:
         """(row,), by each row alone."""
@@ -92,12 +99,21 @@ class Stops:
             return phases
         off = self.off(values)
         off &= rolling.earlier(off | np.isnan(values).all(axis=1), 1, True)  # one may be a glitch
+        # A reading that hovers at the edge of its collapse does not start the machine.
+        still = (np.abs(values) < ZERO * self.low).sum(axis=1) >= self._quorum
+        off |= still & (rolling.since(off) <= self.look_rows // 3)
         falling, rising = self._ramps(np.abs(values))
         since_fall, since_rise = rolling.since(falling), rolling.since(rising | off)
         phases[since_fall <= self.look_rows // 3] = Phase.STOPPING
         phases[(since_rise <= self.look_rows) & (since_rise <= since_fall)] = Phase.STARTING
         phases[off] = Phase.OFF
         return phases
+
+    def lingering(self, values: np.ndarray, off: np.ndarray) -> np.ndarray:
+        """(row, channel): the machine is off, and this one has been slow to follow."""
+        return (
+            off[:, None] & ~self.signature & ~(self.quick & (np.abs(values) < COLLAPSED * self.low))
+        )
 
     def _collapsed(self, size: np.ndarray, zero: float, collapsed: float) -> np.ndarray:
         at_zero, down, up = size < zero * self.low, size < collapsed * self.low, size >= 0
@@ -136,13 +152,18 @@ class Stops:
         for look in {-(-self.look_rows // 10), self.look_rows}:
             change = now - rolling.earlier(smooth, look)[rows]
             for ramp, gain in ((falling, -change), (rising, change)):
-                clear = gain > least
-                ramp[rows] |= (
-                    (clear & (now < self.low)).any(axis=1)
-                    & (clear.sum(axis=1) >= self._quorum)
-                    & ((gain > least / 2) @ self.weight > half)
-                )
+                leading = (gain > least) & (now < self.low - least / 2)
+                # A precise channel shows a run-down first. Until it has gone far, noisy ones need
+                # only lean the same way.
+                begun = (leading & self.quick & (now > BEGUN * self.low)).any(axis=1, keepdims=True)
+                along = gain > least * np.where(begun & (ramp is falling), 1 / 8, 1 / 2)
+                agreed = (along.sum(axis=1) >= self._quorum) & (along @ self.weight > half)
+                ramp[rows] |= leading.any(axis=1) & agreed
         return falling & ~((smooth > self.ceiling) & self.quick).any(axis=1), rising
+
+
+def _look_rows(step_s: int) -> int:
+    return rows_in(30, step_s, 1, 30)
 
 
 def _clear_of(offs: list[np.ndarray], step_s: int) -> np.ndarray:
