@@ -61,7 +61,7 @@ _PATTERNS = [
     re.compile(rf"\s*{pattern}\s*", re.IGNORECASE)
     for pattern in (
         *(rf"(?:[^\W\d]{{2,10}}\.?,? )??{date}(?:[-T_:,\s]+{_CLOCK}{_ZONE})?" for date in _DATES),
-        r"(?P<year>0000)(?P<month>00)(?P<day>00)(?:[-T_ ]{0,2}(?P<hour>00):?(?P<minute>00)"
+        r"(?P<year>0000)(?P<month>00)(?P<day>00)(?:[-T_ ]?(?P<hour>00):?(?P<minute>00)"
         rf"(?::?(?P<second>00){_FRACTION})?{_ZONE})?",
         rf"[a-z]{{3}} {_NAME} +(?P<day>00?) {_CLOCK}{_ZONE} (?P<year>0000)",
     )

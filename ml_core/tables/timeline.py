@@ -104,7 +104,7 @@ def _joined(block: Block, columns: list[Column]) -> pa.Array:
     else:
         time = _time_of_day(clock[0], columns[-1])
     # The T keeps a date whose time of day is blank from passing for midnight.
-    return pc.binary_join_element_wise(date, time, " T")
+    return pc.binary_join_element_wise(date, time, "T")
 
 
 def _date(cells: pa.Array, column: Column) -> pa.Array:
