@@ -1,12 +1,15 @@
 """A table's way in: read into blocks of its own, then given to a machine or thrown away."""
 
+import json
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Max, Min, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,7 +17,7 @@ from ml_core.errors import Refusal
 from ml_core.examples import canonical
 from ml_core.sensors import quality
 from ml_core.tables.files import TableFile
-from ml_core.tables.table import merge
+from ml_core.tables.table import Table, merge
 from plant import blocks, channels, events, jobs, people, readings
 from plant.errors import Conflict
 from plant.models import Block, Import, Machine, Role, User
@@ -60,34 +63,41 @@ def stage(draft: Import, path: Path, progress: Callable[[float], None]) -> None:
     """Read a file into blocks that no machine has yet."""
     _clear(draft)
     file = TableFile(path, draft.timezone, draft.date_order or None, draft.name)
-    staged: list[Block] = []
     columns: dict[str, list[str]] = {}
-    for chunk in file.chunks(progress):
+    for chunk, block in _written(file.chunks(progress), draft.folder):
         if not chunk.timed:
             raise Refusal(_("%(name)s: it has no column of times") % {"name": draft.name})
         for name in chunk.channels:
             column = columns.setdefault(canonical(name), [name, ""])
             column[1] = chunk.units.get(name, column[1])
-        if len(chunk):
-            staged.append(blocks.filed(merge([chunk]), draft.folder))
-            staged[-1].origin = draft
-            staged[-1].save()
-            staged[-1].content = b""
-    if not staged or not columns:
+        block.origin = draft
+        block.save()
+    if not columns:
         raise Refusal(_("%(name)s: it holds no readings") % {"name": draft.name})
-    span = min(block.start_s for block in staged), max(block.end_s for block in staged)
+    whole = draft.blocks.aggregate(rows=Sum("rows"), start_s=Min("start_s"), end_s=Max("end_s"))
     try:
-        readings.check_clock(span)
+        readings.check_clock((whole["start_s"], whole["end_s"]))
     except Refusal as refusal:
         raise Refusal(f"{draft.name}: {refusal}") from None
-    found = {"units": list(columns.values()), "notes": file.notes}
-    _update(draft, rows=sum(b.rows for b in staged), start_s=span[0], end_s=span[1], **found)
+    _update(draft, **whole, units=list(columns.values()), notes=file.notes)
+
+
+def _written(chunks: Iterable[Table], folder: Path) -> Iterator[tuple[Table, Block]]:
+    """Each chunk with its file, which is written while the next chunk is read."""
+    with ThreadPoolExecutor(1) as writer:
+        writing: list[tuple[Table, Future[Block]]] = []
+        for chunk in filter(len, chunks):
+            done, writing = writing, [(chunk, writer.submit(blocks.filed, merge([chunk]), folder))]
+            yield from ((table, block.result()) for table, block in done)
+        yield from ((table, block.result()) for table, block in writing)
 
 
 def survey(import_id: int) -> None:
     table = Import.objects.get(id=import_id)
     if table.quality is None and table.status != Status.UNDONE:
-        _update(table, quality=asdict(quality.survey(Stored.of(table))))
+        found = asdict(quality.survey(Stored.of(table)))
+        # A channel with no value has a range of NaN, which a database does not take as JSON.
+        _update(table, quality=json.loads(json.dumps(found), parse_constant=lambda _nan: None))
 
 
 def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str]] | None) -> None:

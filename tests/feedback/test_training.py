@@ -103,7 +103,8 @@ def test_one_episode_in_five_is_held_out_once_a_class_has_five(watched, teach, p
 
 def test_a_lone_new_normal_is_never_held_out(hum, people, monkeypatch):
     monkeypatch.setattr(datasets, "_bucket", lambda episode: 0)
-    label = reviews.approve(hum, by=people["supervisor"])
+    reviews.approve(hum, by=people["supervisor"])
+    label = hum.labels.get()
     assert label in datasets.freeze(runs.start("sound", by=people["admin"])).learned
 
 

@@ -58,6 +58,12 @@ def test_an_export_is_previewed_mapped_imported_and_undone(admin, work):
     assert Stored(machine.id).span() is None
 
 
+def test_a_dead_channel_is_reported_in_the_preview(admin, work):
+    url = upload(admin, work, b"time,a,b\n2026-01-01 10:00,1,Bad\n2026-01-01 10:01,2,Bad\n")
+    assert "100%" in admin.get(url).text
+    assert admin.get(f"{url}timeline.json").status_code == 200
+
+
 def test_two_columns_cannot_go_to_one_channel(admin, work):
     url = upload(admin, work, EXPORT, date_order="dmy")
     typed = {"action": "accept", "content": "history", "channel-0": "x", "channel-1": "X"}
