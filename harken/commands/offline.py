@@ -16,6 +16,7 @@ from ml_core import model as models
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.results import Kind, iso
+from ml_core.sensors.matching import Matched
 
 DEVICE = os.environ.get("HARKEN_DEVICE", "auto")
 
@@ -68,13 +69,12 @@ def predict(args: Namespace) -> None:
     machine = _machine(args, model)
 
     def judge(file: Path) -> None:
-        source = _source(file, model.kind, args)
-        position = _vetted(model, machine, source)
+        source = _opened(file, model, machine, args)
         for window in model.predict(machine, source):
             line = {
                 "file": str(file),
-                "start": position(window.start),
-                "end": position(window.end),
+                "start": _place(window.start, source),
+                "end": _place(window.end, source),
                 "score": window.score,
                 "threshold": window.threshold,
                 "verdict": window.verdict,
@@ -101,9 +101,7 @@ def explain(args: Namespace) -> None:
         )
 
     def write(file: Path) -> None:
-        source = _source(file, model.kind, args)
-        _vetted(model, machine, source)
-        explanation = model.explain(machine, source, seed=args.seed)
+        explanation = model.explain(machine, _opened(file, model, machine, args), seed=args.seed)
         args.out.mkdir(parents=True, exist_ok=True)
         (args.out / f"{file.stem}.json").write_text(json.dumps(explanation.as_json()))
         (args.out / f"{file.stem}.html").write_text(
@@ -156,11 +154,18 @@ def _source(file: Path, kind: Kind, args: Namespace) -> Any:
     return TableFile(file, args.timezone, args.date_order)
 
 
-def _vetted(model: Any, machine: str, source: Any) -> Callable[[float], float | str]:
-    """How a place in the source is written. A Refusal if the model has no use for it."""
+def _opened(file: Path, model: Any, machine: str, args: Namespace) -> Any:
+    source = _source(file, model.kind, args)
     if model.kind == Kind.SOUND:
-        return float
-    return iso if model.vet(machine, source).timed else round
+        return source
+    return Matched(source, model.profile(machine).channels)
+
+
+def _place(at: float, source: Any) -> float | str:
+    """Seconds into a clip, a table's time, or its row number."""
+    if not isinstance(source, Matched):
+        return at
+    return iso(at) if source.timed else round(at)
 
 
 def _read_notes(sources: Iterable[Any]) -> list[str]:

@@ -36,7 +36,8 @@ class Views:
 
     noise: np.ndarray
     change: np.ndarray  # the mean size of a change between readings
-    covariance: np.ndarray  # (channel, channel), of the windows' means
+    mean_noise: np.ndarray  # the variance that noise gave the mean of a healthy window
+    precision: np.ndarray  # (channel, channel), of the windows' means
     limits: np.ndarray  # (view, channel)
 
     @classmethod
@@ -47,12 +48,10 @@ class Views:
         change = statistics.mean(statistics.mean(np.abs(_changes(residuals)), axis=1))
         change = np.fmax(np.fmax(change, 0.5 * quantum), MIN_CHANGE)
         summary = _summarise(residuals, noise, change)
-        views = cls(
-            noise,
-            change,
-            _covariance(summary, noise, len(history.residuals), profile.window),
-            np.ones((3, len(noise))),
-        )
+        mean_noise = np.nan_to_num(statistics.mean(summary.noise))
+        expected = 1 - np.square(noise) + mean_noise
+        covariance = _covariance(summary.mean, expected, len(history.residuals) / profile.window)
+        views = cls(noise, change, mean_noise, np.linalg.inv(covariance), np.ones((3, len(noise))))
         reached = [statistics.quantiles(view, [0.998])[0] for view in views._sizes(summary)]
         least = [[LEVEL_LIMIT], [RELATION_LIMIT], [ROUGHNESS_LIMIT - 1]]
         return replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
@@ -66,19 +65,20 @@ class Views:
         return np.array([summary.level, self._relations(summary), summary.roughness - 1])
 
     def _relations(self, summary: _Summary) -> np.ndarray:
-        """How far each mean is from what the others call for, among those with enough readings."""
-        known = summary.noise <= 4 * np.diag(self.covariance)
-        found = np.full(known.shape, np.nan)
-        patterns = np.packbits(known, axis=1)
+        """How far each mean is from what the others call for, among those that were measured."""
+        unknown = np.isnan(summary.mean)
+        mean, noise = np.nan_to_num(summary.mean), np.nan_to_num(summary.noise - self.mean_noise)
+        found = np.full(mean.shape, np.nan)
+        patterns = np.packbits(unknown, axis=1)
         groups = np.unique(patterns.view(f"V{patterns.shape[1]}")[:, 0], return_inverse=True)[1]
         for group in range(groups.max(initial=-1) + 1):
             rows = np.flatnonzero(groups == group)
-            channels = np.flatnonzero(known[rows[0]])
-            cells = np.ix_(rows, channels)
-            covariance = self.covariance[np.ix_(channels, channels)]
-            precision = np.linalg.inv(covariance)
-            variance = np.diag(precision) + summary.noise[cells] @ np.square(precision)
-            found[cells] = np.abs(summary.mean[cells] @ precision) / np.sqrt(variance)
+            precision, out = self.precision, unknown[rows[0]]
+            if out.any():  # the Schur complement is the precision of the rest
+                lost = precision[out]
+                precision = precision - lost.T @ np.linalg.solve(lost[:, out], lost)
+            variance = np.diag(precision) + noise[rows].clip(0) @ np.square(precision)
+            found[rows] = np.abs(mean[rows] @ precision) / np.sqrt(np.where(out, np.nan, variance))
         return found
 
 
@@ -129,13 +129,14 @@ def _changes(residuals: np.ndarray) -> np.ndarray:
     return rolling.changes(by_row, len(by_row) + 1).swapaxes(0, 1)
 
 
-def _covariance(summary: _Summary, noise: np.ndarray, rows: int, window: int) -> np.ndarray:
-    """Of the windows' means. Relations count as far as the history can vouch for them."""
-    seen = np.nan_to_num(statistics.rms(summary.mean))
-    correlation = statistics.correlations(summary.mean)
-    values, vectors = np.linalg.eigh(correlation)
+def _covariance(means: np.ndarray, expected: np.ndarray, independent: float) -> np.ndarray:
+    """Relations count as far as so many independent windows can vouch for them.
+
+    Whatever variance is `expected` beyond what was seen, each channel may show by itself.
+    """
+    seen = np.nan_to_num(statistics.rms(means))
+    values, vectors = np.linalg.eigh(statistics.correlations(means))
     correlation = (vectors * np.maximum(values, 0)) @ vectors.T
-    doubt = np.clip(len(noise) * window / rows / 10, MIN_ALONE, 0.5)
-    shared = ((1 - doubt) * correlation + doubt * np.eye(len(noise))) * np.outer(seen, seen)
-    allowed = 1 - np.square(noise) + np.nan_to_num(statistics.mean(summary.noise))
-    return shared + np.diag(np.maximum(allowed - np.square(seen), 1e-6))
+    doubt = np.clip(len(seen) / independent / 10, MIN_ALONE, 0.5)
+    shared = ((1 - doubt) * correlation + doubt * np.eye(len(seen))) * np.outer(seen, seen)
+    return shared + np.diag(np.maximum(expected - np.square(seen), 1e-6))

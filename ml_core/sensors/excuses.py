@@ -30,11 +30,12 @@ def warming(
     level = rolling.mean(residuals, BRIEF_ROWS)
     low = level < -0.75
     found = cooled & (low | (residuals < -GLITCH))
+    chance = np.where(slow, 1, 2) * noise
     some = low.any(axis=0)
     for rows, channels in ((BRIEF_ROWS, some & slow), (LONG_ROWS, some)):
         if channels.any():
             spell = rolling.mean(residuals[:, channels], rows)
-            least = np.maximum(2 * noise[channels] / rows**0.5, -MIN_RECOVERY * spell)
+            least = np.maximum(chance[channels] / rows**0.5, -MIN_RECOVERY * spell)
             gaining = spell - rolling.earlier(spell, rows) > least
             steadily = gaining & rolling.earlier(gaining, rows, False)
             found[:, channels] |= steadily & low[:, channels]

@@ -11,7 +11,7 @@ from ml_core.sensors import rolling, sentence
 from ml_core.sensors.grid import Grid
 from ml_core.sensors.profile import Profile, Windows
 
-MAX_COLUMNS = 10
+MAX_COLUMNS, MAX_CELLS = 10, 1200
 EVALUATIONS = 1000
 SHOWN_ROWS = 240  # before the window, so that people see the change begin
 TOLERANCE = 3.0  # spreads
@@ -22,8 +22,6 @@ def explain(
     grid: Grid,
     prediction: Prediction,
     score: Callable[[Windows], np.ndarray],
-    *,
-    timed: bool,
     seed: int,
 ) -> Explanation:
     """Of the window that ends an even grid. A cell that is left out reads its usual value."""
@@ -31,7 +29,7 @@ def explain(
     window = assessed.windows(end, profile.window, profile.judged)
     usual = rolling.windows(assessed.expected.usual[:, profile.judged], end, profile.window)
     rows = min(profile.window, len(grid))
-    count = min(rows, MAX_COLUMNS)
+    count = min(rows, MAX_COLUMNS, max(MAX_CELLS // len(profile.judged), 1))
     column = np.maximum(np.arange(rows - profile.window, rows) * count // rows, 0)  # of each row
     present = ~np.isnan(window.residuals[0]).all(axis=0) & (prediction.state not in AT_REST)
 
@@ -79,5 +77,5 @@ def explain(
         healthy=picture(np.where(unjudged, np.nan, assessed.expected.usual)),
         tolerance=picture(np.where(unjudged, np.nan, TOLERANCE * spread + slack)),
         units=profile.units,
-        timed=timed,
+        timed=grid.timed,
     )

@@ -1,7 +1,7 @@
 """Uneven readings, averaged onto a machine's own even grid."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ml_core.sensors.pace import Pace
 from ml_core.tables.table import US, Table
 
 MIN_ROWS = 200  # the fewest healthy grid rows that a baseline is learned from
-PIECE_ROWS = 8192
+PIECE_ROWS, PIECE_CELLS = 16384, 2**19
 LARGEST = 1e100  # so that no sum or square of readings overflows
 ROUND_STEPS_S = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1800, 3600, 86400])
 
@@ -20,16 +20,19 @@ class Grid:
     first_s: np.ndarray  # (row,) the time of the first reading in each step, or NaN if it has none
     last_s: np.ndarray
     values: np.ndarray  # (row, channel), NaN where nothing was measured
+    timed: bool = True
 
     def __len__(self) -> int:
         return len(self.steps)
 
     def __getitem__(self, rows: slice) -> "Grid":
-        return Grid(self.steps[rows], self.first_s[rows], self.last_s[rows], self.values[rows])
+        return self._with(lambda name: getattr(self, name)[rows])
 
     def __add__(self, later: "Grid") -> "Grid":
-        names = (field.name for field in fields(self))
-        return Grid(*(np.concatenate([getattr(self, n), getattr(later, n)]) for n in names))
+        return self._with(lambda name: np.concatenate([getattr(self, name), getattr(later, name)]))
+
+    def _with(self, array: Callable[[str], np.ndarray]) -> "Grid":
+        return Grid(array("steps"), array("first_s"), array("last_s"), array("values"), self.timed)
 
     def place(self, step: int) -> int:
         return int(np.searchsorted(self.steps, step))
@@ -45,7 +48,9 @@ class Grid:
             full[self.steps - steps[0]] = array
             return full
 
-        return Grid(steps, spaced(self.first_s), spaced(self.last_s), spaced(self.values))
+        return Grid(
+            steps, spaced(self.first_s), spaced(self.last_s), spaced(self.values), self.timed
+        )
 
 
 def step_of(table: Table) -> int:
@@ -72,6 +77,9 @@ def averaged(tables: Iterable[Table], channels: Sequence[str], step_s: int) -> I
     """The steps that hold a row, each with the mean of every channel's readings in it."""
     times_us, values = np.empty(0, np.int64), np.empty((0, len(channels)))
     for table in tables:
+        if not table.timed:  # its rows are taken to be a step apart
+            yield from single_rows([table], channels)
+            continue
         times_us = np.concatenate([times_us, table.times_us])
         values = np.concatenate([values, table.columns(channels).clip(-LARGEST, LARGEST)])
         steps = times_us // (step_s * US)
@@ -97,8 +105,14 @@ def single_rows(tables: Iterable[Table], channels: Sequence[str]) -> Iterator[Gr
     """Every row as it came, for verdicts on one row alone."""
     for table in tables:
         times_s, values = table.times_us / US, table.columns(channels).clip(-LARGEST, LARGEST)
-        whole = Grid(np.arange(len(table)), times_s, times_s, values)
-        yield from (whole[row : row + PIECE_ROWS] for row in range(0, len(whole), PIECE_ROWS))
+        steps = np.arange(len(table)) if table.timed else table.times_us // US
+        whole = Grid(steps, times_s, times_s, values, table.timed)
+        rows = _piece_rows(whole)
+        yield from (whole[row : row + rows] for row in range(0, len(whole), rows))
+
+
+def _piece_rows(grid: Grid) -> int:
+    return min(PIECE_ROWS, PIECE_CELLS // max(grid.values.shape[1], 1))
 
 
 def pieces(grids: Iterable[Grid], pace: Pace) -> Iterator[tuple[Grid, np.ndarray]]:
@@ -111,7 +125,7 @@ def pieces(grids: Iterable[Grid], pace: Pace) -> Iterator[tuple[Grid, np.ndarray
     held, done, more = next(source, None), 0, True
     while held is not None and done < len(held):
         start = held.steps[done] // beat * beat
-        end = start + PIECE_ROWS // beat * beat
+        end = start + max(_piece_rows(held), memory) // beat * beat
         while more and held.steps[-1] < end:
             later = next(source, None)
             held, more = (held, False) if later is None else (held + later, True)

@@ -16,7 +16,7 @@ from ml_core.sensors.profile import Profile
 from ml_core.sensors.rolling import NEVER
 from ml_core.sensors.sample import Sample
 from ml_core.sensors.sentence import listed
-from ml_core.sensors.stops import Phase, Stops
+from ml_core.sensors.stops import LINGERING_UNITS, Phase, Stops
 
 WINDOW_ROWS = 30
 MIN_READINGS = 20  # of one channel
@@ -26,17 +26,18 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
     """A Refusal, which does not name the machine, if there is too little to learn from."""
     window = window or WINDOW_ROWS
     stretches = [grid.values for grid in sample.grids]
-    _require(sum(int((~np.isnan(each)).any(axis=1).sum()) for each in stretches))
+    _require(stretches, MIN_ROWS if window > 1 else MIN_ROWS // 2, sample)
     marked = _marked(sample, context, job)
     hold_rows = Dropouts.fit(stretches, [np.ones(len(s), bool) for s in stretches]).hold_rows
     bridged = [rolling.held(each, hold_rows * (window > 1)) for each in stretches]
-    counters = _counters(np.concatenate(stretches)) & (window > 1) & ~marked
     units = [sample.units.get(name, "") for name in sample.channels]
-    levels = [np.where(counters, np.nan, each) for each in bridged]
+    counters = _counters(np.concatenate(stretches), units) & (window > 1) & ~marked
+    cases = window == 1 and not sample.grids[0].timed  # rows that are not a machine's day
+    levels = [np.where(counters | cases, np.nan, each) for each in bridged]
     stops = Stops.fit(levels, units, marked, sample.step_s)
     running = [_running(stops, each) if window > 1 else ~stops.off(each) for each in bridged]
     values = np.where(np.concatenate(running)[:, None], np.concatenate(stretches), np.nan)
-    _require(int((~np.isnan(values)).any(axis=1).sum()))
+    _require([values], MIN_ROWS // 2, sample)
 
     glitches = _glitches(values) & (window > 1)
     values[glitches] = np.nan
@@ -82,10 +83,14 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
     )
 
 
-def _require(rows: int) -> None:
-    if rows < MIN_ROWS:
+def _require(stretches: list[np.ndarray], least: int, sample: Sample) -> None:
+    rows = sum(int((~np.isnan(each)).any(axis=1).sum()) for each in stretches)
+    if rows < least:
         message = _("%(rows)d rows of healthy running are too few; give it at least %(least)d")
-        raise Refusal(message % {"rows": rows, "least": MIN_ROWS})
+        text = message % {"rows": rows, "least": MIN_ROWS}
+        if sample.grids and sample.grids[0].timed:
+            text += _(", at one row in %(step)d s") % {"step": sample.step_s}
+        raise Refusal(text)
 
 
 def _marked(sample: Sample, context: Collection[str], job: Job) -> np.ndarray:
@@ -103,7 +108,7 @@ def _running(stops: Stops, bridged: np.ndarray) -> np.ndarray:
 
 
 def _cold(stops: Stops, bridged: list[np.ndarray], middle: np.ndarray) -> np.ndarray:
-    """What has yet to warm up after a stop, and would widen the range that overheating must leave."""
+    """What has yet to warm up after a stop. It would widen the range, and hide overheating."""
     found = []
     for values in bridged:
         cooled = stops.lingering(values, stops.phases(values) == Phase.OFF)
@@ -111,11 +116,13 @@ def _cold(stops: Stops, bridged: list[np.ndarray], middle: np.ndarray) -> np.nda
     return np.concatenate(found)
 
 
-def _counters(values: np.ndarray) -> np.ndarray:
+def _counters(values: np.ndarray, units: list[str]) -> np.ndarray:
     """Hours run, energy used and record numbers leave any learned range, and mean no harm."""
     changes = rolling.changes(values, NEVER)
     ups = (changes > 0).sum(axis=0)
-    return (ups >= 5) & ((changes < 0).sum(axis=0) <= 0.02 * ups)
+    return (
+        (ups >= 10) & ((changes < 0).sum(axis=0) <= 0.02 * ups) & ~np.isin(units, LINGERING_UNITS)
+    )
 
 
 def _glitches(values: np.ndarray) -> np.ndarray:

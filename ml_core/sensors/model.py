@@ -12,7 +12,7 @@ import numpy as np
 from ml_core import decision, registry
 from ml_core.detector import Job
 from ml_core.errors import Refusal
-from ml_core.examples import NORMAL, Example, Span, canonical
+from ml_core.examples import NORMAL, Example, Span
 from ml_core.language import gettext as _
 from ml_core.model import Model, Recipe
 from ml_core.results import Explanation, Kind, Prediction
@@ -21,7 +21,6 @@ from ml_core.sensors.detector import SensorDetector
 from ml_core.sensors.grid import Grid
 from ml_core.sensors.pace import Pace
 from ml_core.sensors.profile import Profile, Windows
-from ml_core.sensors.sentence import listed
 from ml_core.sensors.training_set import gather
 from ml_core.tables.table import US, Readings, Table
 
@@ -60,16 +59,6 @@ class SensorModel(Model[Readings]):
     def pace(self, machine: str) -> Pace:
         return self.profile(machine).pace
 
-    def vet(self, machine: str, source: Readings) -> Table:
-        """The first rows that have one of the machine's channels. A Refusal if none has."""
-        channels = self.profile(machine).channels
-        known = set(map(canonical, channels))
-        for table in source.tables():
-            if known.intersection(map(canonical, table.channels)):
-                return table
-        message = _("%(name)s: it has none of the model's channels, which are %(channels)s.")
-        raise Refusal(message % {"name": source, "channels": listed(channels)})
-
     def predict(
         self, machine: str, source: Readings, span: Span | None = None
     ) -> Iterator[Prediction]:
@@ -95,8 +84,7 @@ class SensorModel(Model[Readings]):
             return decision.scores(self.detector.score(machine, windows), self.miss_cost)
 
         upto = piece[: int(np.flatnonzero(piece.last_s == worst.end)[0]) + 1]
-        timed = next(source.tables((worst.start, worst.end))).timed
-        return explain(profile, upto, worst, score, timed=timed, seed=seed)
+        return explain(profile, upto, worst, score, seed)
 
     def _judged(
         self, machine: str, source: Readings, span: Span | None
@@ -118,6 +106,5 @@ def _pieces(
     pace = profile.pace
     if span:
         start_s, end_s = pace.beat(span[0]) * pace.beat_s, (pace.beat(span[1]) + 1) * pace.beat_s
-        reach = max(pace.memory_s, profile.window * pace.step_s)
-        span = start_s - reach, end_s - 1 / US
+        span = start_s - pace.memory_s, end_s - 1 / US
     return grid.pieces(grid.averaged(source.tables(span), profile.channels, pace.step_s), pace)

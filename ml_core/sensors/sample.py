@@ -1,10 +1,11 @@
 """As much of a machine's healthy history as bounded memory allows, on its own grid."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,11 @@ from ml_core.sensors import grid, statistics
 from ml_core.sensors.grid import Grid
 from ml_core.tables.table import Readings, Table, merge
 
+MAX_ROWS, MAX_CELLS = 200_000, 4_000_000
 BLOCK_ROWS = 2048
-MAX_ROWS, MAX_CELLS = 200_000, 3_000_000
-MIN_BLOCKS = 8
-SURVEY_ROWS = 5000  # that the step is chosen from, in each example
+MIN_BLOCK_ROWS = 100  # what a shorter block counts as, since each takes its time to learn from
+LONG_GAP_ROWS = 120
+TABLE_ROWS = 5000  # that a step is chosen from
 MAX_NAMED = 20  # examples
 
 
@@ -41,108 +43,124 @@ class Sample:
 
 class _Block(NamedTuple):
     digest: bytes  # which also orders blocks at random, whatever order they came in
-    names: tuple[str, ...]
+    origin: tuple[float, bytes]  # the time and digest of its example's first block
     grid: Grid
+    means: dict[str, float]  # by canonical name, in the grid's order
+
+    @property
+    def cost(self) -> int:
+        return max(len(self.grid), MIN_BLOCK_ROWS)
+
+
+@dataclass
+class _Pool:
+    step_s: int = 0  # the first table chooses it, if it is not given
+    votes: Counter[int] = field(default_factory=Counter)  # rows, by the step that they call for
+    spellings: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    blocks: dict[bytes, _Block] = field(default_factory=dict)
+    rows: int = 0
+    digest: int = 0
+
+    def read(self, examples: Sequence[Example[Readings]], single_rows: bool, job: Job) -> None:
+        for done, example in enumerate(examples):
+            origin = None
+            for table in _joined(example.source.tables(example.span)):
+                job.progress(done / len(examples), _("Reading tables"))
+                self._note(table)
+                names = sorted(map(canonical, table.channels))
+                for part in _blocks(table, names, self.step_s, single_rows):
+                    content = repr(names).encode() + part.first_s.tobytes() + part.values.tobytes()
+                    digest = hashlib.sha256(content).digest()
+                    origin = origin or (part.first_s[0], digest)
+                    if digest not in self.blocks:
+                        means = dict(zip(names, statistics.mean(part.values), strict=True))
+                        self.blocks[digest] = _Block(digest, origin, part, means)
+                        self.rows += len(part)
+                        self.digest ^= int.from_bytes(digest)
+                self.thin(slack=1.5)
+        self.thin(slack=1)
+
+    def _note(self, table: Table) -> None:
+        step_s = grid.step_of(table.take(slice(TABLE_ROWS)))
+        self.step_s = self.step_s or step_s
+        self.votes[step_s] += len(table)
+        for name in table.channels:
+            self.spellings.setdefault(canonical(name), name)
+        self.units |= {self.spellings[canonical(name)]: u for name, u in table.units.items()}
+
+    def thin(self, slack: float) -> None:
+        """Keep blocks at random, and those least like them, so that no load or season is lost."""
+        most = min(MAX_ROWS, MAX_CELLS // max(len(self.spellings), 1))
+        if sum(block.cost for block in self.blocks.values()) <= slack * most:
+            return
+        ranked = [self.blocks[digest] for digest in sorted(self.blocks)]
+        costs = np.array([block.cost for block in ranked])
+        means = np.array([[b.means.get(name, np.nan) for name in self.spellings] for b in ranked])
+        means -= statistics.mean(means)
+        places = np.nan_to_num(means / np.fmax(statistics.rms(means), 1e-300))
+        kept = np.cumsum(costs) - costs < 0.75 * most
+        distances = cdist(places, places[kept]).min(axis=1)
+        while costs[kept].sum() < most and distances.max() > 0:
+            kept[farthest := distances.argmax()] = True
+            distances = np.minimum(distances, cdist(places, places[[farthest]])[:, 0])
+        self.blocks = {block.digest: block for block in compress(ranked, kept)}
+
+    def stretches(self) -> list[Grid]:
+        """The blocks of one example that follow each other without a gap, joined."""
+        joined: list[Grid] = []
+        origin = None
+        for block in sorted(self.blocks.values(), key=lambda b: (b.origin, b.grid.first_s[0])):
+            table = Table(block.grid.steps, tuple(block.means), block.grid.values)
+            part = replace(block.grid, values=table.columns(list(self.spellings)))
+            if block.origin == origin and 0 <= (gap := part.steps[0] - joined[-1].steps[-1]) <= 1:
+                joined[-1] += part[1 - gap :]
+            else:
+                joined.append(part)
+            origin = block.origin
+        return joined
 
 
 def draw(examples: Sequence[Example[Readings]], single_rows: bool, job: Job) -> Sample:
-    """From the healthy examples of one machine."""
-    step_s = _step(examples)
-    spellings: dict[str, str] = {}
-    units: dict[str, str] = {}
-    blocks: dict[bytes, _Block] = {}
-    rows, digest = 0, 0
-    for done, example in enumerate(examples):
-        for table in _joined(example.source.tables(example.span)):
-            for name in table.channels:
-                spellings.setdefault(canonical(name), name)
-            units |= {spellings[canonical(name)]: unit for name, unit in table.units.items()}
-            for block in _blocks(table, step_s, single_rows):
-                if block.digest not in blocks:
-                    rows += len(block.grid)
-                    digest ^= int.from_bytes(block.digest)
-                    blocks[block.digest] = block
-            blocks = _thinned(blocks, tuple(spellings), slack=1.5)
-            job.progress(done / len(examples), _("Reading tables"))
-    channels = tuple(spellings.values())
-    kept = _thinned(blocks, tuple(spellings), slack=1).values()
-    ordered = sorted(kept, key=lambda block: (block.grid.first_s[0], block.digest))
-    grids = _stretches([_aligned(block, tuple(spellings)) for block in ordered])
-    ids = tuple(sorted(example.id for example in examples)[:MAX_NAMED])
-    return Sample(examples[0].machine, channels, units, ids, step_s, grids, rows, f"{digest:x}")
+    """From the healthy examples of one machine, on the step that most of their rows call for."""
+    pool = _Pool()
+    pool.read(examples, single_rows, job)
+    step_s = max(sorted(pool.votes), key=lambda step: pool.votes[step], default=0)
+    if step_s != pool.step_s:
+        pool = _Pool(step_s)
+        pool.read(examples, single_rows, job)
+    return Sample(
+        machine=examples[0].machine,
+        channels=tuple(pool.spellings.values()),
+        units=pool.units,
+        examples=tuple(sorted(example.id for example in examples)[:MAX_NAMED]),
+        step_s=step_s,
+        grids=pool.stretches(),
+        rows=pool.rows,
+        digest=f"{pool.digest:x}",
+    )
 
 
-def _joined(tables: Iterator[Table], rows: int = SURVEY_ROWS) -> Iterator[Table]:
-    """However small the pieces come, in tables of at least so many rows, but for the last."""
+def _joined(tables: Iterator[Table]) -> Iterator[Table]:
+    """However small the pieces come, in tables of at least TABLE_ROWS, but for the last."""
     waiting: list[Table] = []
     count = 0
     for table in tables:
         waiting.append(table)
-        if (count := count + len(table)) >= rows:
+        if (count := count + len(table)) >= TABLE_ROWS:
             yield merge(waiting)
             waiting, count = [], 0
     if count:
         yield merge(waiting)
 
 
-def _step(examples: Sequence[Example[Readings]]) -> int:
-    """The step that most of the history calls for."""
-    heads = (next(_joined(e.source.tables(e.span)), None) for e in examples)
-    found = [(grid.step_of(head), len(head)) for head in heads if head is not None]
-    if not found:
-        return 1
-    steps_s, rows = zip(*found, strict=True)
-    return int(np.quantile(steps_s, 0.5, weights=rows, method="inverted_cdf"))
-
-
-def _blocks(table: Table, step_s: int, single_rows: bool) -> Iterator[_Block]:
-    names = tuple(sorted(map(canonical, table.channels)))
-    parts = (
-        grid.single_rows([table], names) if single_rows else grid.averaged([table], names, step_s)
-    )
-    first, *rest = parts
+def _blocks(table: Table, names: list[str], step_s: int, single_rows: bool) -> Iterator[Grid]:
+    if single_rows:
+        first, *rest = grid.single_rows([table], names)
+    else:
+        first, *rest = grid.averaged([table], names, step_s)
     whole = sum(rest, first)
     # Cut at long gaps too, so that empty rows never far outnumber the others.
-    cut = (np.diff(whole.steps // BLOCK_ROWS) > 0) | (np.diff(whole.steps) > 60)
-    edges = [0, *(np.flatnonzero(cut) + 1), len(whole)]
-    for start, end in pairwise(edges):
-        part = whole[start:end].even()
-        digest = hashlib.sha256(repr(names).encode() + part.first_s.tobytes())
-        digest.update(np.nan_to_num(part.values, nan=np.inf).tobytes())
-        yield _Block(digest.digest(), names, deepcopy(part))  # a view would keep the whole table
-
-
-def _aligned(block: _Block, names: tuple[str, ...]) -> Grid:
-    table = Table(block.grid.steps, block.names, block.grid.values)
-    return replace(block.grid, values=table.columns(names))
-
-
-def _thinned(
-    blocks: dict[bytes, _Block], names: tuple[str, ...], slack: float
-) -> dict[bytes, _Block]:
-    """Blocks at random, and those least like them, so that a rare load or season is not lost."""
-    most = max(min(MAX_ROWS, MAX_CELLS // max(len(names), 1)), MIN_BLOCKS * grid.MIN_ROWS)
-    if sum(len(block.grid) for block in blocks.values()) <= slack * most:
-        return blocks
-    ranked = [blocks[digest] for digest in sorted(blocks)]
-    sizes = np.array([len(block.grid) for block in ranked])
-    means = np.array([statistics.mean(_aligned(block, names).values) for block in ranked])
-    means -= statistics.mean(means)
-    places = np.nan_to_num(means / np.fmax(statistics.rms(means), 1e-300))
-    kept = np.cumsum(sizes) - sizes < 0.75 * most
-    distances = cdist(places, places[kept]).min(axis=1)
-    while sizes[kept].sum() < most and distances.max() > 0:
-        kept[farthest := distances.argmax()] = True
-        distances = np.minimum(distances, cdist(places, places[[farthest]])[:, 0])
-    return {block.digest: block for block, keep in zip(ranked, kept, strict=True) if keep}
-
-
-def _stretches(grids: list[Grid]) -> list[Grid]:
-    """Grids that follow each other without a gap, joined."""
-    joined: list[Grid] = []
-    for each in grids:
-        if joined and 0 <= each.steps[0] - joined[-1].steps[-1] <= 1:
-            joined[-1] += each[int(each.steps[0] == joined[-1].steps[-1]) :]
-        else:
-            joined.append(each)
-    return joined
+    cuts = (np.diff(whole.steps // BLOCK_ROWS) > 0) | (np.diff(whole.steps) > LONG_GAP_ROWS)
+    for start, end in pairwise([0, *(np.flatnonzero(cuts) + 1), len(whole)]):
+        yield deepcopy(whole[start:end].even())  # a view would keep the whole table

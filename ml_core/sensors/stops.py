@@ -144,7 +144,8 @@ class Stops:
         """Where the machine as a whole is below its running level and falling, or rising."""
         smooth = np.where(np.isnan(self.low), np.nan, self._smooth(size))
         least = np.maximum(4 * self.sway, MIN_RAMP * smooth)
-        half = ~np.isnan(smooth) @ self.weight / 2
+        votes = np.minimum(self.weight, QUICK)
+        half = ~np.isnan(smooth) @ votes / 2
         rows = np.flatnonzero((smooth < self.low).any(axis=1))
         now, least, half = smooth[rows], least[rows], half[rows]
         falling, rising = np.zeros((2, len(size)), bool)
@@ -156,8 +157,8 @@ class Stops:
                 # A precise channel shows a run-down first. Until it has gone far, noisy ones need
                 # only lean the same way.
                 begun = (leading & self.quick & (now > BEGUN * self.low)).any(axis=1, keepdims=True)
-                along = gain > least * np.where(begun & (ramp is falling), 1 / 8, 1 / 2)
-                agreed = (along.sum(axis=1) >= self._quorum) & (along @ self.weight > half)
+                along = gain > least * np.where(begun & (ramp is falling), 1 / 4, 1 / 2)
+                agreed = (along.sum(axis=1) >= self._quorum) & (along @ votes > half)
                 ramp[rows] |= leading.any(axis=1) & agreed
         return falling & ~((smooth > self.ceiling) & self.quick).any(axis=1), rising
 

@@ -30,7 +30,6 @@ def judge(
         return rolling.since(happened)[ends] < rows
 
     phases, frozen = assessed.phases[ends], assessed.frozen[ends]
-    # A beat of empty rows gets no verdict from the rows before it, unless such beats are usual.
     fresh = within(~np.isnan(grid.values).all(axis=1), profile.fresh_rows)
     judgeable = within(~np.isnan(assessed.residuals[:, profile.judged]).all(axis=1), profile.window)
     outside = assessed.outside[ends].any(axis=1)
@@ -38,7 +37,7 @@ def judge(
 
     judged: dict[int, Prediction] = {}
     places = np.flatnonzero(scored)
-    size = 1 + BATCH_CELLS // (profile.window * len(profile.judged))
+    size = max(BATCH_CELLS // (profile.window * len(profile.judged)), 16)
     for first in range(0, len(places), size):
         batch = places[first : first + size]
         evidence = detector.score(

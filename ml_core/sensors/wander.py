@@ -8,7 +8,7 @@ AVERAGE_ROWS = 10
 PARTS = 4  # of the history, whose differences are its drift
 LEVEL_SHARE = 0.02
 MAX_DRIFTS = 8.0
-MIN_WANDER = 0.32  # of the noise: no average is trusted further
+MIN_WANDER = 0.3  # of the noise: no average is trusted further
 SETTLED_S = 86400  # of history, by when half of the allowance is gone
 
 
