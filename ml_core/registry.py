@@ -18,6 +18,10 @@ DETECTORS = {
     },
     "sensors": {
         "baseline": "ml_core.sensors.baseline:Baseline",
+        "hmm": "ml_core.sensors.hmm_detector:HmmDetector",
+        "som-umap-dagmm": "ml_core.sensors.dagmm_detector:SomUmapDagmmDetector",
+        "umap-dagmm": "ml_core.sensors.dagmm_detector:UmapDagmmDetector",
+        "dagmm": "ml_core.sensors.dagmm_detector:DagmmDetector",
     },
 }
 METHODS = ("auto", *dict.fromkeys(name for of_kind in DETECTORS.values() for name in of_kind))

@@ -56,7 +56,13 @@ class Dagmm:
         """(row,): above zero, as it is counted from where all components' peaks would coincide."""
         mixture = Mixture(*map(torch.tensor, self.mixture))
         z = _features(self._network, self.som, _softened(rows)).joined
+        z[:, 0].clamp_(min=mixture.means[:, 0].min())  # to be rebuilt unusually well is no fault
         return (mixture.energy(z) + mixture.log_peaks().logsumexp(dim=0)).clamp(min=0).numpy()
+
+    @torch.inference_mode()
+    def errors(self, rows: np.ndarray) -> np.ndarray:
+        """(row, channel): each value less its reconstruction, and 0 where it is missing."""
+        return _features(self._network, self.som, _softened(rows)).errors.numpy()
 
     @cached_property
     def _network(self) -> Network:
@@ -78,7 +84,7 @@ def _train(
         batch = rows[np.concatenate([heads[edges], tails[edges]])]
         gappy, share = random.random((2, len(batch), 1))
         batch[random.random(batch.shape) < (gappy < GAPPY_ROWS) * share * MOST_DROPPED] = np.nan
-        z, squared_error, embedding = _features(network, som, batch)
+        z, _errors, squared_error, embedding = _features(network, som, batch)
         mixture = network.mixture(z)
         loss = (
             squared_error.mean() * rows.shape[1]
@@ -91,7 +97,7 @@ def _train(
         loss.backward()
         optimiser.step()
         if step % 50 == 0:
-            job.progress(step / STEPS, _("Learning the baseline"))
+            job.progress(step / STEPS, _("Learning healthy readings"))
 
 
 def _features(network: Network, som: Som | None, rows: np.ndarray) -> Features:

@@ -9,16 +9,16 @@ from torch import Tensor, nn
 
 COMPONENTS = 2
 DROPOUT = 0.5
-CODING_WIDTHS = (12, 4)
 ESTIMATION_WIDTH = 10
 # Added to the mixture's variances. Where a row lies in a learned space is only roughly repeatable,
 # and a mixture that took it as exact would flag healthy rows for it.
-PLACE_VARIANCE = 0.25
-ERROR_VARIANCE = 1e-3
+PLACE_VARIANCE = 0.5
+ERROR_VARIANCE = 1e-4
 
 
 class Features(NamedTuple):
     joined: Tensor  # (row, feature): the reconstruction error first, and then places
+    errors: Tensor  # (row, channel): each value less its reconstruction, and 0 where missing
     squared_error: Tensor  # (row,): the mean over measured channels
     embedding: Tensor  # (row, 2), or (row, 0) without UMAP
 
@@ -55,11 +55,11 @@ class Mixture(NamedTuple):
 class Network(nn.Module):
     def __init__(self, channels: int, *, som: bool, umap: bool) -> None:
         super().__init__()
-        # These give the published sizes both for 6 channels and for 274.
+        # These give the published code and UMAP network, both for 6 channels and for 274.
         code = max(1, round(math.log10(channels)))
         width = min(max(round(4 * channels**0.5), 10), 64)
-        self.encoder = _layers(2 * channels, *CODING_WIDTHS, code)
-        self.decoder = _layers(code, *reversed(CODING_WIDTHS), channels)
+        self.encoder = _layers(2 * channels, width, width // 2, code)
+        self.decoder = _layers(code, width // 2, width, channels)
         self.embedder = (
             _layers(2 * channels, width, width // 2, 2, dropout=DROPOUT) if umap else None
         )
@@ -75,12 +75,12 @@ class Network(nn.Module):
         x, count = rows.nan_to_num(), (~missing).sum(dim=1).clamp(min=1)
         code = self.encoder(_masked(rows + noise))
         rebuilt = self.decoder(code).masked_fill(missing, 0)
-        squared_error = (x - rebuilt).square().sum(dim=1) / count
-        errors = torch.stack(
-            [(squared_error + 1e-9).sqrt(), torch.cosine_similarity(x, rebuilt)], 1
-        )
+        errors = x - rebuilt
+        squared_error = errors.square().sum(dim=1) / count
+        fit = torch.stack([(squared_error + 1e-9).sqrt(), torch.cosine_similarity(x, rebuilt)], 1)
         embedding = self.embedder(_masked(rows)) if self.embedder else x[:, :0]
-        return Features(torch.cat([errors, code, embedding, places], 1), squared_error, embedding)
+        joined = torch.cat([fit, code, embedding, places], dim=1)
+        return Features(joined, errors, squared_error, embedding)
 
     def mixture(self, z: Tensor) -> Mixture:
         return Mixture.estimate(z, self.estimator(z).softmax(dim=1))
