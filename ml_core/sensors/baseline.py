@@ -1,6 +1,7 @@
 """The default detector: each channel's level, its roughness, and its relation to the others."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,7 +46,7 @@ class Views:
         residuals, noise = history.windows.residuals, profile.noise
         first = profile.conditions.first
         quantum = (profile.resolution / first.unit)[profile.judged]
-        change = statistics.mean(statistics.mean(np.abs(_changes(residuals)), axis=1))
+        change = statistics.mean(statistics.mean(_changes(residuals.swapaxes(0, 1))))
         change = np.fmax(np.fmax(change, 0.5 * quantum), MIN_CHANGE)
         summary = _summarise(residuals, noise, change)
         mean_noise = np.nan_to_num(statistics.mean(summary.noise))
@@ -96,14 +97,14 @@ class Baseline(SensorDetector):
 
 
 def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> _Summary:
-    mean, count = _trimmed_mean(residuals)
-    recent, few = _trimmed_mean(residuals[:, -int(np.ceil(RECENT_SHARE * residuals.shape[1])) :])
+    rows = np.ascontiguousarray(residuals.swapaxes(0, 1))  # sums over the first axis are fastest
+    mean, count = _trimmed_mean(rows)
+    recent, few = _trimmed_mean(rows[-ceil(RECENT_SHARE * len(rows)) :])
     enough = few >= MIN_RECENT_READINGS
     recent, few = np.where(enough, recent, mean), np.where(enough, few, count)
-    changes = np.minimum(np.abs(_changes(residuals)) / change, MAX_CHANGE)
-    counted = (~np.isnan(changes)).sum(axis=1)
+    changes = np.fmax(_changes(rows), 0).clip(max=MAX_CHANGE * change).sum(axis=0) / change
     # A few changes can all be large by chance, so each window starts with some usual ones.
-    roughness = (np.nansum(changes, axis=1) + PRIOR_CHANGES) / (counted + PRIOR_CHANGES)
+    roughness = (changes + PRIOR_CHANGES) / (count - 1 + PRIOR_CHANGES)
     variance = np.square(noise)
     # What the latest rows no longer bear out is over.
     borne = np.abs(recent) + 1.5 * np.sqrt(variance / few)
@@ -115,18 +116,17 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
     return _Summary(level, mean, variance / count, roughness)
 
 
-def _trimmed_mean(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _trimmed_mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Without the highest and lowest reading, if there are others; and the count, NaN for none."""
-    count = (~np.isnan(residuals)).sum(axis=1)
-    ends = np.fmax.reduce(residuals, axis=1) + np.fmin.reduce(residuals, axis=1)
-    trim = count > 2
-    count = np.where(count, count, np.nan)
-    return (np.nansum(residuals, axis=1) - trim * ends) / (count - 2 * trim), count
+    measured = ~np.isnan(rows)
+    count = measured.sum(axis=0, dtype=np.int16)
+    trim, count = count > 2, np.where(count, count, np.nan)
+    ends = np.fmax.reduce(rows) + np.fmin.reduce(rows)
+    return (rows.sum(axis=0, where=measured) - trim * ends) / (count - 2 * trim), count
 
 
-def _changes(residuals: np.ndarray) -> np.ndarray:
-    by_row = residuals.swapaxes(0, 1)
-    return rolling.changes(by_row, len(by_row) + 1).swapaxes(0, 1)
+def _changes(rows: np.ndarray) -> np.ndarray:
+    return np.abs(rolling.changes(rows, len(rows) + 1))
 
 
 def _covariance(means: np.ndarray, expected: np.ndarray, independent: float) -> np.ndarray:

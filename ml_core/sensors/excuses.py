@@ -14,13 +14,10 @@ MIN_RECOVERY = 0.02  # of what is left, in each of two spells
 def glitches(residuals: np.ndarray, hold_rows: np.ndarray, window: int) -> np.ndarray:
     """A reading far beyond those before it counts only once another bears it out."""
     size = np.abs(residuals)
-    far = (size > GLITCH).any(axis=0)
-    before = np.nan_to_num(rolling.earlier(rolling.held(size[:, far], hold_rows[far])), nan=-1)
+    before = np.fmax(rolling.earlier(rolling.held(size, hold_rows)), -1)
     behind = (window - 1) // 2
     most = maximum_filter1d(before, window, axis=0, mode="constant", cval=-1, origin=behind)
-    found = np.zeros(size.shape, bool)
-    found[:, far] = (most >= 0) & (size[:, far] > np.maximum(1.5 * most, GLITCH))
-    return found
+    return (most >= 0) & (size > GLITCH) & (size > 1.5 * most)
 
 
 def warming(

@@ -104,11 +104,10 @@ def _best_regression(
     Readings that wander fit anything by chance, so a channel keeps its mean unless it gains much.
     """
     count, level = conditions[0].shape[1], np.nan_to_num(statistics.mean(values))
-    choices: list[tuple[int, ...]] = [LAGS_ROWS if ordered and count else ()]
-    if choices[0] and max(map(len, conditions)) > 2 * max(LONG_LAGS_ROWS):
-        choices.append(LONG_LAGS_ROWS)
+    longest = len(values) / 3 if ordered and count else 0  # a longer lag would only fit the date
+    choices = {tuple(n for n in lags if n <= longest) for lags in (LAGS_ROWS, LONG_LAGS_ROWS)}
     fits = []
-    for lags_rows in choices:
+    for lags_rows in sorted(choices):
         terms = Terms(count, lags_rows)
         design = np.concatenate([terms.of(each) for each in conditions])[known]
         errors = terms.held_out(design, values) if count else values - level

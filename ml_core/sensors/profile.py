@@ -106,8 +106,10 @@ class Profile:
             # A reading that no healthy running gave is evidence, even if it no longer changes.
             doubted = stuck & (latest >= self.bounds[0]) & (latest <= self.bounds[1])
             trusted = np.where(doubted, np.nan, values)
-            bridged = np.where(doubted, np.nan, rolling.held(values, self.dropouts.hold_rows))
-            phases = self.stops.phases(bridged)
+            bridged = rolling.held(values, self.dropouts.hold_rows)
+            # In a stop, zeros do not change either.
+            phases = self.stops.phases(np.where(doubted & self.stops.up(bridged), np.nan, bridged))
+            bridged = np.where(doubted, np.nan, bridged)
         running = (phases == Phase.RUNNING)[:, None]
         expected, outside, load = self.conditions.at(np.where(running, bridged, np.nan))
         residuals = expected.residuals(trusted)

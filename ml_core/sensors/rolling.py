@@ -16,7 +16,8 @@ def since(happened: np.ndarray) -> np.ndarray:
 
 
 def earlier(values: np.ndarray, rows: int = 1, before: float = np.nan) -> np.ndarray:
-    shifted = np.full_like(values, before)
+    shifted = np.empty_like(values)
+    shifted[:rows] = before
     shifted[rows:] = values[: max(len(values) - rows, 0)]
     return shifted
 
@@ -26,22 +27,26 @@ def held(values: np.ndarray, rows: int | np.ndarray) -> np.ndarray:
     missing = np.isnan(values)
     if not missing.any():
         return values
-    age = since(~missing)
-    latest = np.take_along_axis(values, np.maximum(_numbers(values) - age, 0), axis=0)
-    return np.where(age <= rows, latest, np.nan)
+    age, width = since(~missing), values[0].size
+    gaps = np.flatnonzero(missing & (age <= np.minimum(rows, len(values))))
+    filled = values.copy()
+    filled.put(gaps, filled.take(gaps - age.take(gaps) * np.int64(width)))
+    return filled
 
 
 def total(values: np.ndarray, rows: int) -> np.ndarray:
-    sums = np.cumsum(values, axis=0)
+    sums = np.cumsum(values, axis=0, dtype=np.int32 if values.dtype == bool else None)
     sums[rows:] = sums[rows:] - sums[: max(len(sums) - rows, 0)]
     return sums
 
 
 def mean(values: np.ndarray, rows: int) -> np.ndarray:
     """Of what was measured in the last rows. Values must be bounded, as they share one sum."""
-    measured = ~np.isnan(values)
-    counts = total(measured, rows)
-    return total(np.where(measured, values, 0), rows) / np.where(counts, counts, np.nan)
+    missing = np.isnan(values)
+    if not missing.any():
+        return total(values, rows) / np.minimum(_numbers(values) + 1, rows)
+    counts = total(~missing, rows)
+    return total(np.where(missing, 0, values), rows) / np.where(counts, counts, np.nan)
 
 
 def changes(values: np.ndarray, rows: int) -> np.ndarray:

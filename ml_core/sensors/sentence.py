@@ -59,7 +59,7 @@ def summary(profile: Profile, assessed: Assessed, rows: slice, blame: np.ndarray
 def _change(profile: Profile, assessed: Assessed, rows: slice, channel: int) -> str:
     judged = ~np.isnan(assessed.residuals[rows, channel])
     residuals = assessed.residuals[rows, channel][judged]
-    offsets = (assessed.values - assessed.expected.usual)[rows, channel][judged]
+    offsets = residuals * assessed.expected.spread[rows, channel][judged]
     latest = -max(len(offsets) // 3, 1)
     offset, size = np.median(offsets[latest:]), abs(np.median(residuals[latest:]))
     noise = profile.conditions.first.noise[channel]

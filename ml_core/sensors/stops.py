@@ -109,6 +109,9 @@ class Stops:
         phases[off] = Phase.OFF
         return phases
 
+    def up(self, values: np.ndarray) -> np.ndarray:
+        return np.abs(values) >= COLLAPSED * self.low
+
     def lingering(self, values: np.ndarray, off: np.ndarray) -> np.ndarray:
         """(row, channel): the machine is off, and this one has been slow to follow."""
         return (
@@ -145,9 +148,9 @@ class Stops:
         smooth = np.where(np.isnan(self.low), np.nan, self._smooth(size))
         least = np.maximum(4 * self.sway, MIN_RAMP * smooth)
         votes = np.minimum(self.weight, QUICK)
-        half = ~np.isnan(smooth) @ votes / 2
-        rows = np.flatnonzero((smooth < self.low).any(axis=1))
-        now, least, half = smooth[rows], least[rows], half[rows]
+        rows = np.flatnonzero((smooth < self.low - least / 2).any(axis=1))
+        now, least = smooth[rows], least[rows]
+        half = ~np.isnan(now) @ votes / 2
         falling, rising = np.zeros((2, len(size)), bool)
         # The short look sees a ramp that began within the long one, or that began the readings.
         for look in {-(-self.look_rows // 10), self.look_rows}:
@@ -160,7 +163,8 @@ class Stops:
                 along = gain > least * np.where(begun & (ramp is falling), 1 / 4, 1 / 2)
                 agreed = (along.sum(axis=1) >= self._quorum) & (along @ votes > half)
                 ramp[rows] |= leading.any(axis=1) & agreed
-        return falling & ~((smooth > self.ceiling) & self.quick).any(axis=1), rising
+        falling[rows] &= ~((now > self.ceiling) & self.quick).any(axis=1)
+        return falling, rising
 
 
 def _look_rows(step_s: int) -> int:

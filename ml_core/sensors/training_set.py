@@ -60,7 +60,6 @@ def _history(profile: Profile, sample: Sample) -> History:
         assessed = profile.assess(grid)
         stretches.append(assessed.windows(np.array([len(grid) - 1]), len(grid), profile.judged))
         judged = np.flatnonzero(~np.isnan(stretches[-1].residuals[0]).all(axis=1))
-        whole = judged[judged >= min(profile.window, len(grid) // 2) - 1]
-        batches.append(assessed.windows(whole[::-stride][::-1], profile.window, profile.judged))
+        batches.append(assessed.windows(judged[::-stride][::-1], profile.window, profile.judged))
     values, residuals = zip(*((batch.values, batch.residuals) for batch in batches), strict=True)
     return History(stretches, Windows(np.concatenate(values), np.concatenate(residuals)))
