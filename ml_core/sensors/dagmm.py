@@ -1,6 +1,6 @@
 """SOM-UMAP-DAGMM (Geng, Li, Pan and Dong) on rows with gaps. Its SOM and UMAP can be left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,7 +32,7 @@ class Dagmm:
     som: Som | None
     umap: bool
     weights: dict[str, np.ndarray]
-    mixture: list[np.ndarray]
+    mixture: list[np.ndarray]  # the fields of a Mixture, frozen from all training rows
 
     @classmethod
     def fit(cls, rows: np.ndarray, job: Job, *, som: bool = True, umap: bool = True) -> Self:
@@ -46,20 +46,17 @@ class Dagmm:
             network = Network(rows.shape[1], som=som, umap=umap).to(device)
             _train(network, frozen_map, sample, random, job)
         weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-        with torch.inference_mode():
-            network.to("cpu", torch.float64).eval()
-            mixture = network.mixture(_features(network, frozen_map, rows).joined)
-        return cls(rows.shape[1], frozen_map, umap, weights, [part.numpy() for part in mixture])
+        trained = cls(rows.shape[1], frozen_map, umap, weights, mixture=[])
+        mixture = trained._network.mixture(_features(trained._network, frozen_map, rows).joined)
+        return replace(trained, mixture=[part.numpy() for part in mixture])
 
-    @torch.inference_mode()
     def energy(self, rows: np.ndarray) -> np.ndarray:
         """(row,): above zero, as it is counted from where all components' peaks would coincide."""
         mixture = Mixture(*map(torch.tensor, self.mixture))
         z = _features(self._network, self.som, _softened(rows)).joined
-        z[:, 0].clamp_(min=mixture.means[:, 0].min())  # to be rebuilt unusually well is no fault
-        return (mixture.energy(z) + mixture.log_peaks().logsumexp(dim=0)).clamp(min=0).numpy()
+        least = -mixture.log_peaks().logsumexp(dim=0)
+        return (mixture.energy(z, one_sided=True) - least).clamp(min=0).numpy()
 
-    @torch.inference_mode()
     def errors(self, rows: np.ndarray) -> np.ndarray:
         """(row, channel): each value less its reconstruction, and 0 where it is missing."""
         return _features(self._network, self.som, _softened(rows)).errors.numpy()
@@ -70,7 +67,7 @@ class Dagmm:
             network = Network(self.channels, som=self.som is not None, umap=self.umap)
         weights = {name: torch.tensor(array).double() for name, array in self.weights.items()}
         network.load_state_dict(weights, assign=True)
-        return network.eval()
+        return network.eval().requires_grad_(False)
 
 
 def _train(

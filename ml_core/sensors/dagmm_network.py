@@ -41,10 +41,13 @@ class Mixture(NamedTuple):
             totals[:, 0] / len(z), means, (weights[..., None] * centred).mT @ centred + floor
         )
 
-    def energy(self, z: Tensor) -> Tensor:
-        """(row,): the negative log density."""
+    def energy(self, z: Tensor, *, one_sided: bool = False) -> Tensor:
+        """(row,): the negative log density. One-sided, an unusually small error costs nothing."""
+        centred = z - self.means[:, None]
+        if one_sided:
+            centred[:, :, 0].clamp_(min=0)
         root = torch.linalg.cholesky(self.covariances)
-        white = torch.linalg.solve_triangular(root, (z - self.means[:, None]).mT, upper=False)
+        white = torch.linalg.solve_triangular(root, centred.mT, upper=False)
         return -(self.log_peaks()[:, None] - white.square().sum(dim=1) / 2).logsumexp(dim=0)
 
     def log_peaks(self) -> Tensor:

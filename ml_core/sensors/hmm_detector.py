@@ -8,6 +8,7 @@ import numpy as np
 
 from ml_core.detector import Evidence, Job
 from ml_core.language import gettext as _
+from ml_core.sensors import statistics
 from ml_core.sensors.detector import History, SensorDetector, TrainingSet
 from ml_core.sensors.hmm import GaussianHmm
 from ml_core.sensors.profile import Profile, Windows
@@ -16,7 +17,7 @@ from ml_core.sensors.yardstick import Healthy, Yardstick, levels, recent
 MAX_STATES = 8
 ROWS_PER_STATE = 100
 MAX_CELLS = 300_000  # learned from
-MIN_SPREAD, MIN_NOISE_SHARE = 0.1, 0.5  # so that no state is one value of a coarse channel
+MIN_SPREAD, MIN_JITTER_SHARE = 0.1, 0.5  # so that no state is one value of a coarse channel
 UNSEEN = 1e-3  # the chance of a move that the history did not show
 
 
@@ -31,10 +32,12 @@ class Regimes:
     @classmethod
     def fit(cls, profile: Profile, history: History, seed: int) -> Self:
         healthy = Healthy.split(history.windows.residuals)
+        quantum = (profile.resolution / profile.conditions.first.unit)[profile.judged]
+        jitter = np.maximum(statistics.noise(history.residuals), quantum)
         hmm = GaussianHmm.fit(
             healthy.kept[:: 1 + healthy.kept.size // MAX_CELLS],
             min(1 + len(healthy.kept) // ROWS_PER_STATE, MAX_STATES),
-            min_variance=np.maximum(MIN_NOISE_SHARE * profile.noise, MIN_SPREAD) ** 2,
+            min_variance=np.maximum(MIN_JITTER_SHARE * jitter, MIN_SPREAD) ** 2,
             seed=seed,
         )
         hmm = replace(

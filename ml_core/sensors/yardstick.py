@@ -10,8 +10,8 @@ from ml_core.sensors import statistics
 
 RECENT = 10  # readings of each channel, that a verdict is mostly about
 FOLDS, BLOCKS = 5, 50
-TRIALS, MAX_TRIAL_CELLS = 2000, 600_000  # windows in one measurement of a limit
-QUANTILE, WANDER_QUANTILE = 0.995, 0.99
+TRIALS, MAX_TRIAL_CELLS = 2000, 1_500_000  # windows in one measurement of a limit
+QUANTILE = 0.995
 MARGIN = 1.3  # beyond what healthy windows reached
 GRADES = 5  # of coverage, below that of the history
 
@@ -52,11 +52,8 @@ class Yardstick:
     def fit(cls, distance: Distance, healthy: Healthy, random: np.random.Generator) -> Self:
         def reach(windows: np.ndarray) -> np.ndarray:
             """(view,). Wander is an allowance already, so it gets no margin on top."""
-            seen = np.quantile(distance(windows), QUANTILE, axis=1)
-            widened = np.quantile(
-                distance(healthy.widened(windows, random)), WANDER_QUANTILE, axis=1
-            )
-            return np.maximum(MARGIN * seen, widened).clip(1e-6)
+            seen, widened = distance(windows), distance(healthy.widened(windows, random))
+            return np.quantile([MARGIN * seen, widened], QUANTILE, axis=2).max(axis=0).clip(1e-6)
 
         held = trials(healthy.held)
         # What was learned from can only raise the limit: it may hold a rare, harmless event.
@@ -79,7 +76,7 @@ class Yardstick:
 
 def trials(windows: np.ndarray) -> np.ndarray:
     """A bounded number of them, evenly spaced, and repeated if they are few."""
-    count = np.clip(MAX_TRIAL_CELLS // windows[0].size, TRIALS // 10, TRIALS)
+    count = np.clip(MAX_TRIAL_CELLS // windows[0].size, TRIALS // 40, TRIALS)
     return windows[np.arange(count) * len(windows) // count]
 
 
@@ -90,10 +87,16 @@ def levels(windows: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def recent(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(window, channel): the mean of each channel's latest readings or NaN, and their number."""
+    """(window, channel): the mean of each channel's latest readings or NaN, and their number.
+
+    The highest and the lowest are left out if there are others, as one wild reading is no fault.
+    """
     measured = ~np.isnan(windows)
     latest = measured & (measured[:, ::-1].cumsum(axis=1)[:, ::-1] <= RECENT)
-    return statistics.mean(np.where(latest, windows, np.nan), axis=1), latest.sum(axis=1)
+    ranked = np.sort(np.where(latest, windows, np.nan), axis=1)[:, :RECENT]  # NaN sorts last
+    count, rank = latest.sum(axis=1, keepdims=True), np.arange(ranked.shape[1])[:, None]
+    ranked[(count > 2) & ((rank == 0) | (rank == count - 1))] = np.nan
+    return statistics.mean(ranked, axis=1), count[:, 0]
 
 
 def _coverage(windows: np.ndarray) -> np.ndarray:

@@ -76,6 +76,19 @@ def test_energy_keeps_growing_however_far_a_row_lies(fitted):
     assert (np.diff(energy) > 0).all()
 
 
+def test_to_be_rebuilt_unusually_well_is_no_fault():
+    rows = np.random.default_rng(0).normal(size=(600, 40))
+    fitted = fit(rows)
+    assert fitted.energy(rows / 10).max() < np.quantile(fitted.energy(rows), 0.99)
+
+
+def test_a_small_error_costs_nothing_under_any_component():
+    covariances = 1e-4 * torch.eye(2).expand(2, 2, 2)
+    mixture = Mixture(torch.tensor([0.5, 0.5]), torch.tensor([[0.2, 5], [1, 0]]), covariances)
+    small, usual, large = mixture.energy(torch.tensor([[0.1, 0], [1, 0], [1.1, 0]]), one_sided=True)
+    assert small == usual < large
+
+
 def test_a_seed_decides_the_model_and_packing_keeps_it(fitted):
     rows, before = healthy(50, 1, missing=0.3), torch.get_rng_state()
     again = unpack(Dagmm, pack(fit(healthy(600, 0))))
