@@ -58,7 +58,7 @@ def score_what_waited(machine: Machine) -> None:
 
 
 def _score_readings_that_waited(machine: Machine) -> None:
-    jobs.enqueue(readings.SCORE_IMPORTED, machine.id, backlog=True)
+    readings.wake(machine.id, imported=True)
     lately = machine.blocks.filter(origin=None, received_at__gt=timezone.now() - WAITED)
     fed = lately.aggregate(first=Min("start_s"), last=Max("end_s"))
     if fed["last"]:

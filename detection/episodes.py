@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from statistics import median
 
 from detection.models import Alarm, Prediction
-from ml_core.results import OFF, Verdict
+from ml_core.results import OFF, Kind, Verdict
 
 ON_DELAY = 2, 3  # flagged, of the last
 DISTURBANCE_ON_DELAY = 9, 10
@@ -69,13 +69,14 @@ def cannot_wait(previous: Prediction | None, new: Prediction) -> bool:
 def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction) -> bool:
     """Credit an alarm with the normal running that `new` shows; say whether that is now enough.
 
-    The time between two normal clips counts. No time counts twice, or from before the evidence.
+    The time between two normal clips counts, but not a gap in readings. No time counts twice, or
+    from before the evidence.
     A fault that one kind of signal showed is not cleared by another, which may be blind to it.
     """
     if _is_well(new) and new.kind == alarm.kind and alarm.counted_to and new.end > alarm.counted_to:
-        since = new.start
-        if previous:
-            since = previous.end if _is_well(previous) else max(previous.end, new.start)
+        since = max(previous.end, new.start) if previous else new.start
+        if previous and _is_well(previous) and new.kind == Kind.SOUND:
+            since = previous.end
         alarm.normal_s += max(0.0, (new.end - max(since, alarm.counted_to)).total_seconds())
         alarm.counted_to = new.end
     return alarm.normal_s >= OFF_DELAY.total_seconds()

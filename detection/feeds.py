@@ -12,9 +12,8 @@ from django.utils.translation import gettext as _
 from detection import alarms
 from detection.models import LIVE, Feed, Prediction
 from ml_core.results import Kind
-from ml_core.sensors.pace import Pace
-from plant import machines
-from plant.models import Arrival, Capture, Machine
+from plant import machines, readings
+from plant.models import Arrival, Capture, Job, Machine
 
 TREND_LENGTH = 60
 RHYTHM_LENGTH = 20
@@ -45,23 +44,27 @@ def note_readings(
     machine: Machine,
     arrivals: Sequence[Arrival],
     predictions: Sequence[Prediction],
-    pace: Pace | None,
+    step_s: int,
+    *,
+    watched: bool,
 ) -> Feed:
-    feed = of(machine, Kind.SENSORS)
+    feed, step = of(machine, Kind.SENSORS), timedelta(seconds=step_s)
     if predictions and predictions[-1].end >= (feed.judged_to or predictions[-1].end):
         last = predictions[-1]
         feed.judged_to, feed.latest_verdict, feed.state = last.end, last.verdict, last.state
         _extend_trend(feed, predictions)
     for arrival in arrivals:
         end = datetime.fromtimestamp(arrival.end_s, UTC)
-        if not feed.live_since and arrival.received_at - end < LIVE:
+        # An average is stamped with the start of its step, and sent at its end.
+        if not feed.live_since and arrival.received_at - end < LIVE + min(step, MAX_LAG):
             feed.live_since = end
     # A source that repeats its last rows for ever is as silent as one that sends nothing.
     news = [a for a in arrivals if not feed.latest_at or a.end_s > feed.latest_at.timestamp()]
     if news:
-        feed.latest_at = datetime.fromtimestamp(max(arrival.end_s for arrival in news), UTC)
+        newest_s = max(min(a.end_s, a.received_at.timestamp()) for a in news)  # a clock may be fast
+        feed.latest_at = datetime.fromtimestamp(newest_s, UTC)
         lag = timedelta(seconds=max(a.received_at.timestamp() - a.start_s for a in news))
-        usual = max(min(lag, MAX_LAG), timedelta(seconds=pace.step_s)) if pace else None
+        usual = max(min(lag, MAX_LAG), step) if watched else None
         _expect_more(feed, [arrival.received_at for arrival in news], usual)
     feed.save()
     return feed
@@ -85,8 +88,8 @@ def report_stopped() -> None:
 def _awaits_a_worker(feed: Feed) -> bool:
     """What waits to be scored has arrived all the same."""
     if feed.kind == Kind.SENSORS:
-        newest_s = feed.latest_at.timestamp() + 1e-6 if feed.latest_at else 0
-        return feed.machine.arrivals.filter(imported=False, end_s__gt=newest_s).exists()
+        owed = Job.objects.filter(task=readings.SCORE, subject_id=feed.machine_id)
+        return owed.exclude(status=Job.Status.FAILED).exists()
     queued = feed.machine.captures.filter(status=Capture.Status.QUEUED)
     return queued.filter(source=Capture.Source.FEED).exists()
 

@@ -1,37 +1,79 @@
 """From stored readings to their predictions, a beat at a time."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import alarms, deployments, feeds, watching
-from detection.models import ModelVersion, Prediction
-from ml_core import results
+from detection import alarms, beats, feeds, watching
+from detection.judging import Judge
+from detection.models import Prediction
 from ml_core.examples import Span
 from ml_core.results import Kind, Verdict
-from ml_core.sensors import limits
-from ml_core.sensors.pace import Pace
-from ml_core.tables.table import US, Table
-from plant import channels, events, jobs, machines, readings
-from plant.models import Job, Machine
+from plant import events, jobs, machines, readings
+from plant.models import Arrival, Import, Job
 from plant.stored import Stored
 
-LEARN = "chores.learn_readings"
-LEARNING_BEAT_S = 10
-BEATS_AT_ONCE = 1000  # so that a long stretch keeps no other machine waiting
-
-Judged = tuple[results.Prediction, limits.Limits]  # with the limits that its readings crossed
+LEARN, FORGET = "chores.learn_readings", "score.forget"
+FORGOTTEN_AT_ONCE = 2000
 
 
 def score_fed(machine_id: int) -> None:
-    _score(Machine.objects.get(id=machine_id), imported=False)
+    if not (owed := _owed(machine_id, imported=False)):
+        return
+    judge = Judge.of(owed[0].machine)
+    feed = feeds.of(judge.machine, Kind.SENSORS)
+    judged_s = feed.judged_to.timestamp() if feed.judged_to else None
+    latest = judge.machine.channels.values_list("fed_to_s", flat=True)
+    heard_s = max(beats.heard_to(owed, latest, judged_s), judged_s or 0)
+    # A feed that is faster than the grid has not filled a step with its first reading.
+    spacing_s = min(Stored(machine_id, fed_only=True).spacing_s(), judge.pace.step_s)
+    last_beat = judge.pace.beat(heard_s + max(spacing_s, 1)) - 1
+    runs = {span: judge(span) for span in beats.due(owed, judge.pace, last_beat)}
+
+    with transaction.atomic():
+        if not _settle(owed, list(runs), judge.pace.span(0, last_beat)[1]):
+            return
+        stored = [_store(judge, span, verdicts, history=False) for span, verdicts in runs.items()]
+        predictions = [prediction for run in stored for prediction in run]
+        step_s, watched = judge.pace.step_s, bool(judge.model)
+        feed = feeds.note_readings(judge.machine, owed, predictions, step_s, watched=watched)
+        for run in filter(None, stored):
+            watching.watch(run, feed, max(arrival.received_at for arrival in owed))
+        if not watched:
+            watching.resume(feed)
+            jobs.enqueue(LEARN, machine_id, soon=False)
 
 
 def score_imported(machine_id: int) -> None:
-    _score(Machine.objects.get(id=machine_id), imported=True)
+    """It waits for the machine's first baseline, and raises nothing."""
+    if not (owed := _owed(machine_id, imported=True)):
+        return
+    if not (judge := Judge.of(owed[0].machine)).model:
+        return
+    newest_s = max(arrival.end_s for arrival in owed)
+    runs = {span: judge(span) for span in beats.due(owed, judge.pace, judge.pace.beat(newest_s))}
+    with transaction.atomic():
+        if _settle(owed, list(runs), newest_s):
+            for span, verdicts in runs.items():
+                _store(judge, span, verdicts, history=True)
+
+
+@transaction.atomic
+def forget(import_id: int) -> None:
+    """Delete the verdicts on an undone import, a few at a time, and judge again what it covered."""
+    table = Import.objects.get(id=import_id)
+    machine = machines.lock(table.machine_id or 0)
+    given = machine.predictions.filter(kind=Kind.SENSORS, history=True, end_s__range=table.span)
+    if ids := list(given.order_by().values_list("id", flat=True)[:FORGOTTEN_AT_ONCE]):
+        Prediction.objects.filter(id__in=ids).delete()
+        jobs.enqueue(FORGET, import_id, backlog=True)
+        return
+    others = machine.imports.filter(status=Import.Status.DONE)
+    for other in others.filter(start_s__lte=table.end_s, end_s__gte=table.start_s):
+        shared = max(other.start_s, table.start_s), min(other.end_s, table.end_s)
+        readings.owe(machine, shared, imported=True)
 
 
 def give_up(machine_id: int, why: str) -> None:
@@ -42,110 +84,46 @@ def give_up(machine_id: int, why: str) -> None:
     alarms.report_data_problem(machines.lock(machine_id), Kind.SENSORS, problem, timezone.now())
 
 
-def _score(machine: Machine, *, imported: bool) -> None:
-    """Judge the earliest stretch that is owed, and queue the rest."""
-    version = deployments.live_version(machine, Kind.SENSORS)
-    owed = list(machine.arrivals.filter(imported=imported).order_by("start_s"))
-    if not owed or (imported and not version):
-        return
-    newest_s = max(arrival.end_s for arrival in owed)
-    if version:
-        pace = deployments.load(version.folder).pace(machine.name)
-    else:
-        pace = _pace_while_learning(machine)
+@transaction.atomic
+def _owed(machine_id: int, *, imported: bool) -> list[Arrival]:
+    """Under the lock: a request that found this job already queued may not have committed yet."""
+    return list(machines.lock(machine_id).arrivals.filter(imported=imported))
 
-    first = pace.beat(owed[0].start_s)
-    last = pace.beat(owed[0].end_s)
-    for arrival in owed:
-        if pace.beat(arrival.start_s) <= last + 1:
-            last = max(last, pace.beat(arrival.end_s))
-    feed = feeds.of(machine, Kind.SENSORS)
-    heard_s = max(newest_s, feed.latest_at.timestamp() if feed.latest_at else 0)
-    complete = pace.beat(newest_s) if imported else pace.last_complete(heard_s)
-    last = min(last, complete, first + BEATS_AT_ONCE)
-    span = pace.span(first, last)
-    judged = _judge(machine, version, pace, span) if last >= first else []
 
-    with transaction.atomic():
-        machines.lock(machine.id)
-        task = readings.SCORE_IMPORTED if imported else readings.SCORE
-        still_owed = machine.arrivals.filter(imported=imported, id__lte=max(a.id for a in owed))
-        if still_owed.count() != len(owed):  # another worker has been here, or an undo
-            jobs.enqueue(task, machine.id, backlog=imported)
-            return
-        next_s = (last + 1) * pace.beat_s
+def _settle(owed: Sequence[Arrival], runs: Sequence[Span], due_to_s: float) -> bool:
+    """Strike off what the runs cover, and queue what is still due; unless another worker has."""
+    machine, imported = machines.lock(owed[0].machine_id), owed[0].imported
+    still_owed = machine.arrivals.filter(imported=imported, id__lte=owed[-1].id)
+    if (ours := still_owed.count() == len(owed)) and runs:
+        next_s = round(runs[-1][1])
         still_owed.filter(end_s__lt=next_s).delete()
         still_owed.filter(start_s__lt=next_s).update(start_s=next_s)
-        if still_owed.filter(start_s__lte=pace.span(first, complete)[1]).exists():
-            jobs.enqueue(task, machine.id, backlog=imported)
-        predictions = _record(machine, version, pace, span, judged, imported)
-        if not imported:
-            feed = feeds.note_readings(machine, owed, predictions, pace if version else None)
-            if predictions:
-                watching.watch(predictions, feed, max(arrival.received_at for arrival in owed))
-            if not version:
-                watching.resume(feed)
-                jobs.enqueue(LEARN, machine.id, soon=False)
-        if predictions:
-            events.publish(events.Topic.READINGS, machine.id)
+    if not ours or still_owed.filter(start_s__lte=due_to_s).exists():
+        readings.wake(machine.id, imported=imported)
+    return ours
 
 
-def _pace_while_learning(machine: Machine) -> Pace:
-    step_s = max(round(Stored(machine.id).spacing_s()), 1)
-    return Pace(step_s, max(step_s, LEARNING_BEAT_S // step_s * step_s), memory_s=0)
-
-
-def _judge(machine: Machine, version: ModelVersion | None, pace: Pace, span: Span) -> list[Judged]:
-    """The model's verdicts, overruled where a fixed limit was crossed."""
-    fixed = channels.limits(machine.id)
-    if not version and not fixed:
-        return []
-    table = Stored(machine.id).table((span[0] - pace.memory_s, span[1]))
-    if version:
-        windows = list(deployments.load(version.folder).predict(machine.name, table, span))
-    else:
-        windows = _unjudged(table.within(span), pace)
-    if not fixed:
-        return [(window, {}) for window in windows]
-    judged: list[Judged] = []
-    for window in windows:
-        beat = pace.beat(window.end)
-        crossed = limits.crossed(table.within(pace.span(beat, beat)), fixed)
-        judged.append((limits.enforce(window) if crossed else window, crossed))
-    return judged
-
-
-def _unjudged(table: Table, pace: Pace) -> list[results.Prediction]:
-    """A machine with no baseline is held to its limits alone."""
-    beats = sorted(set((table.times_us // (pace.beat_s * US)).tolist()))
-    spans = (table.within(pace.span(beat, beat)).span for beat in beats)
-    return [results.Prediction(*span, Verdict.NORMAL) for span in spans]
-
-
-def _record(
-    machine: Machine,
-    version: ModelVersion | None,
-    pace: Pace,
-    span: Span,
-    judged: Sequence[Judged],
-    imported: bool,
+def _store(
+    judge: Judge, span: Span, verdicts: Sequence[Prediction], *, history: bool
 ) -> list[Prediction]:
-    """Store the verdicts of beats that have none, so that a repeated reading changes nothing."""
-    if not judged:
-        return []
-    earlier = machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span)
-    taken = {pace.beat(end_s) for end_s in earlier.values_list("end_s", flat=True)}
-    return Prediction.objects.bulk_create(
-        Prediction.of(
-            window,
-            machine=machine,
-            kind=Kind.SENSORS,
-            version=version,
-            history=imported,
-            start=datetime.fromtimestamp(window.start, UTC),
-            end=datetime.fromtimestamp(window.end, UTC),
-            limits=crossed or None,
-        )
-        for window, crossed in judged
-        if pace.beat(window.end) not in taken
-    )
+    """One verdict a beat. A repeated reading changes nothing, but a late one can show more."""
+    earlier = judge.machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span).order_by()
+    given = {judge.pace.beat(old.end_s): old for old in earlier}
+    news, outdone = [], []
+    for new in verdicts:
+        new.history = history
+        old = given.get(judge.pace.beat(new.end_s))
+        if old is None:
+            news.append(new)
+        elif old.history == history and not old.alarm_id and _weight(new) > _weight(old):
+            news.append(new)
+            outdone.append(old.id)
+    if outdone:
+        Prediction.objects.filter(id__in=outdone).delete()
+    if news:
+        events.publish(events.Topic.READINGS, judge.machine.id)
+    return Prediction.objects.bulk_create(news)
+
+
+def _weight(prediction: Prediction) -> tuple[bool, ...]:
+    return prediction.flagged, prediction.verdict != Verdict.NO_DATA

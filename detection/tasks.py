@@ -7,6 +7,7 @@ from plant.readings import SCORE, SCORE_IMPORTED
 jobs.register(captures.SCORE, scoring.score, scoring.give_up)
 jobs.register(SCORE, readings.score_fed, readings.give_up)
 jobs.register(SCORE_IMPORTED, readings.score_imported)
+jobs.register(readings.FORGET, readings.forget)
 
 
 @shared_task(name="chores.check_feeds")

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 
 from detection import alarms, episodes
 from detection.models import LIVE, Alarm, Feed, Prediction
-from ml_core.results import AT_REST, Verdict
+from ml_core.results import Verdict
 
-MOST_PASSED_OVER = 100  # so that each verdict on a stopped machine need not read back for weeks
+MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read back for weeks
 
 
 def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) -> None:
@@ -66,7 +66,7 @@ def _watch_for_faults(
             alarms.return_to_normal(alarm, new.end)
             alarm = None
             before.clear()
-        if new.verdict != Verdict.NO_DATA and not new.at_rest:
+        if _has_a_say(new):
             before.append(new)
         previous = new
     if alarm:
@@ -75,10 +75,15 @@ def _watch_for_faults(
 
 def _neighbours(nearest_first: QuerySet[Prediction]) -> list[Prediction]:
     """Those with a say in the on-delay. The evidence of an ended episode has none in the next."""
-    judged = nearest_first.filter(id__in=nearest_first[:MOST_PASSED_OVER].values("id"))
-    judged = judged.exclude(verdict=Verdict.NO_DATA).exclude(state__in=AT_REST, limits__isnull=True)
-    nearest = judged.select_related("alarm")[: episodes.LOOK_BACK]
-    return [p for p in nearest if not (p.alarm and p.alarm.ended_at)]
+    nearest = nearest_first.select_related("alarm")
+    judged = list(filter(_has_a_say, nearest[: episodes.LOOK_BACK]))
+    if len(judged) < episodes.LOOK_BACK:
+        judged = list(filter(_has_a_say, nearest[:MOST_PASSED_OVER]))[: episodes.LOOK_BACK]
+    return [p for p in judged if not (p.alarm and p.alarm.ended_at)]
+
+
+def _has_a_say(prediction: Prediction) -> bool:
+    return prediction.verdict != Verdict.NO_DATA and not prediction.at_rest
 
 
 def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Prediction) -> Alarm:

@@ -14,6 +14,7 @@ from ml_core import spans
 from ml_core.examples import NORMAL, Span
 from ml_core.results import Kind
 from ml_core.sensors import grid
+from plant.captures import CLOCK_TOLERANCE
 from plant.models import Machine
 from plant.stored import Stored
 
@@ -41,5 +42,5 @@ def _spans(machine: Machine) -> list[Span]:
     live_s = feed.live_since.timestamp()
     lately = next(Stored(machine.id, fed_only=True).tables((live_s - DAY_S, live_s)), None)
     reach_s = max(DAY_S, (ROWS + 1) * grid.step_of(lately)) if lately else DAY_S
-    whole = live_s - reach_s, feed.latest_at.timestamp()
+    whole = live_s - reach_s, (feed.latest_at + CLOCK_TOLERANCE).timestamp()
     return list(spans.without(whole, labels.in_alarm(machine)))

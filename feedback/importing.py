@@ -14,6 +14,7 @@ from feedback import labels, learning
 from feedback.models import Excerpt, Label
 from ml_core.errors import Refusal
 from ml_core.examples import Example, canonical
+from ml_core.results import Kind
 from ml_core.sound import reading
 from plant import audit, captures, events, files, jobs, machines, people
 from plant.models import Action, Capture, Machine, Role, User
@@ -89,7 +90,7 @@ def import_examples(
             if machine.pk is None:
                 machines.add(machine, by=by)
             _store(machines.lock(machine.id), list(clips[name].values()), report, by)
-        learning.consider(report.machines)
+        learning.consider(report.machines, Kind.SOUND)
     report.history = sum(not example.labels for example in examples)
     report.repeated = len(examples) - report.added - report.relabelled
     return report

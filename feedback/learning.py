@@ -50,7 +50,7 @@ class Progress:
         return self.have >= self.need
 
 
-def progress(of: Iterable[Machine], kind: Kind = Kind.SOUND) -> dict[int, Progress]:
+def progress(of: Iterable[Machine], kind: Kind) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
     healthy = Label.objects.accepted().filter(machine__in=ids, kind=kind, statement=NORMAL)
     healthy = healthy.exclude(source=Label.Source.LEARNING)
@@ -67,7 +67,7 @@ def progress(of: Iterable[Machine], kind: Kind = Kind.SOUND) -> dict[int, Progre
     }
 
 
-def outlook(of: Sequence[Machine], kind: Kind = Kind.SOUND) -> list[str]:
+def outlook(of: Sequence[Machine], kind: Kind) -> list[str]:
     """What happens next to machines that were just given data, in sentences."""
     learning = list(_unwatched(of, kind))
     so_far = progress(learning, kind)
@@ -86,7 +86,7 @@ def outlook(of: Sequence[Machine], kind: Kind = Kind.SOUND) -> list[str]:
     return sentences
 
 
-def consider(candidates: Iterable[Machine], kind: Kind = Kind.SOUND) -> None:
+def consider(candidates: Iterable[Machine], kind: Kind) -> None:
     """Start one run for those machines that now have enough. The caller holds their locks."""
     training = _first_runs(kind).filter(status__in=TrainingRun.UNFINISHED)
     idle = list(_unwatched(candidates, kind).exclude(runs__in=training))

@@ -152,7 +152,9 @@ class Excerpt(models.Model):
         if self.capture:
             return self.capture.path
         fed_only = self.label.source == Label.Source.LEARNING
-        return Stored(self.label.machine_id, self.origin_id, fed_only)
+        return Stored(
+            self.label.machine_id, self.origin_id, fed_only, imported_by=self.label.created_at
+        )
 
 
 class TrainingRun(models.Model):

@@ -10,13 +10,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from detection.models import Deployment
+from detection.readings import FORGET
 from feedback import labels, learning
-from feedback.models import Label
+from feedback.models import Excerpt, Label
 from ml_core import spans
 from ml_core.errors import Refusal
 from ml_core.examples import Example, Span, canonical
 from ml_core.results import Kind
-from plant import audit, channels, events, files, imports, machines, people, readings
+from plant import audit, channels, events, files, imports, jobs, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Import, Machine, Role, User
 from plant.stored import Stored
@@ -122,26 +123,21 @@ def undo(table: Import, *, by: User) -> None:
         raise Conflict(_("This table has not been imported."))
     machine = machines.lock(table.machine_id)
     imports.move(table, [Status.DONE], Status.UNDONE)
-    imports.detach(table)
-
-    over_it = machine.labels.accepted().filter(
-        kind=Kind.SENSORS, excerpts__start_s__lte=table.end_s, excerpts__end_s__gte=table.start_s
+    # What people said of an alarm stands without it.
+    over_it = Excerpt.objects.filter(
+        label__in=machine.labels.accepted().filter(kind=Kind.SENSORS, review=None),
+        start_s__lte=table.end_s,
+        end_s__gte=table.start_s,
     )
-    emptied = {
-        label.id
-        for label in over_it.distinct().prefetch_related("excerpts")
-        if not any(next(e.source.tables(e.span), None) for e in label.excerpts.all())
-    }
-    Label.objects.filter(id__in=emptied).update(withdrawn_at=timezone.now())
+    undone = {e.label_id for e in over_it if table.id in e.source.origins(e.span)}
+    Label.objects.filter(id__in=undone).update(withdrawn_at=timezone.now())
     Deployment.objects.filter(
-        machine=machine, version__run__first_baseline=True, version__run__learned__in=emptied
+        machine=machine, version__run__first_baseline=True, version__run__learned__in=undone
     ).delete()
 
-    machine.predictions.filter(kind=Kind.SENSORS, history=True, end_s__range=table.span).delete()
+    imports.detach(table)
     machine.arrivals.filter(imported=True, start_s__gte=table.start_s, end_s=table.end_s).delete()
-    for other in machine.imports.filter(status=Status.DONE):
-        if other.start_s <= table.end_s and table.start_s <= other.end_s:
-            readings.owe(machine, other.span, imported=True)
+    jobs.enqueue(FORGET, table.id, backlog=True)
     learning.consider([machine], Kind.SENSORS)
     audit.record(Action.IMPORT_UNDONE, table, by=by, detail=table.name)
     events.publish(events.Topic.MACHINE, machine.id)
@@ -192,11 +188,11 @@ def _join(draft: Import, choices: Choices, by: User | None) -> Machine:
 
 def _relabel(table: Import, classes: Sequence[str]) -> bool:
     """A table that was moved to another folder supersedes its earlier label."""
-    earlier = Label.objects.accepted().filter(excerpts__origin=table).distinct()
+    earlier = Label.objects.filter(excerpts__origin=table).distinct()
     statement, faults = labels.split(classes) if classes else ("", [])
-    if not classes or [label.classes for label in earlier] == [tuple(faults) or (statement,)]:
-        return False
-    Label.objects.filter(id__in=earlier).update(withdrawn_at=timezone.now())
+    if not classes or [label.classes for label in earlier[:1]] == [tuple(faults) or (statement,)]:
+        return False  # also if someone has withdrawn that label since
+    Label.objects.accepted().filter(id__in=earlier).update(withdrawn_at=timezone.now())
     labels.on_readings(Stored.of(table), [table.span], classes, Label.Source.IMPORT, None)
     return True
 
@@ -205,10 +201,13 @@ def _earlier(draft: Import) -> Import | None:
     """The same file on the same machine. Read in another way, it would be there twice."""
     done = Import.objects.filter(status=Status.DONE, sha256=draft.sha256)
     earlier = done.filter(machine=machines.find(draft.machine_name)).first()
-    if earlier and earlier.timezone != draft.timezone:
+    if earlier and (
+        earlier.timezone != draft.timezone
+        or {earlier.date_order, draft.date_order} == {"dmy", "mdy"}
+    ):
         raise Conflict(
-            _("%(name)s: it was imported in the time zone %(zone)s; undo that import first")
-            % {"name": draft.name, "zone": earlier.timezone}
+            _("%(name)s: it was imported with its times read otherwise (%(how)s); undo that first")
+            % {"name": draft.name, "how": f"{earlier.timezone} {earlier.date_order}".strip()}
         )
     return earlier
 

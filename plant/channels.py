@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
+from ml_core.tables import MAX_CHANNELS
 from plant import audit, events, people
 from plant.models import Action, Channel, Machine, Role, User
 
-MAX_CHANNELS = 2000
 SETTINGS = ("unit", "context", "low", "high")
 
 
@@ -28,7 +28,7 @@ def enrol(machine: Machine, units: Mapping[str, str]) -> list[str]:
         elif unit and not channel.unit:
             channel.unit = unit
             _checked(channel).save(update_fields=["unit"])
-        elif unit and canonical(unit) != canonical(channel.unit):
+        elif unit and _unit_key(unit) != _unit_key(channel.unit):
             raise Refusal(
                 _(
                     "%(name)s is in %(new)s here, but in %(old)s on %(machine)s; "
@@ -70,6 +70,11 @@ def mark_context(machine: Machine, names: Collection[str], *, by: User | None) -
 def limits(machine_id: int) -> dict[str, tuple[float | None, float | None]]:
     limited = Channel.objects.filter(machine=machine_id).exclude(low=None, high=None)
     return {channel.name: (channel.low, channel.high) for channel in limited}
+
+
+def _unit_key(unit: str) -> tuple[str, bool]:
+    """RPM is rpm, but MW is not mW."""
+    return canonical(unit), unit.startswith("M")
 
 
 def _checked(channel: Channel) -> Channel:

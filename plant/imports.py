@@ -100,6 +100,12 @@ def survey(import_id: int) -> None:
         _update(table, quality=json.loads(json.dumps(found), parse_constant=lambda _nan: None))
 
 
+def do_without_survey(import_id: int, why: str) -> None:
+    table = Import.objects.get(id=import_id)
+    note = _("Its quality could not be checked: %(why)s") % {"why": why}
+    _update(table, quality={"channels": [], "suspects": []}, notes=[*table.notes, note])
+
+
 def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str]] | None) -> None:
     """Give a machine what was read. The caller holds its lock.
 
@@ -119,7 +125,8 @@ def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str
     renamed = dict(zip(map(canonical, mapping), names, strict=True))
     for block in draft.blocks.defer("content"):
         block.machine, block.channels = machine, [renamed.get(canonical(n)) for n in block.channels]
-        block.save(update_fields=["machine", "channels"])
+        block.received_at = timezone.now()
+        block.save(update_fields=["machine", "channels", "received_at"])
     if draft.quality and any(old != new for old, (new, _unit) in mapping.items()):
         draft.quality = None  # it speaks of the columns by their old names
     _update(draft, machine=machine, quality=draft.quality)
@@ -130,13 +137,14 @@ def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str
 
 
 def detach(done: Import) -> None:
-    """Take its rows from the machine, with the channels that only it had."""
+    """Take its rows from the machine, with the channels that only it had and no one has set."""
     assert done.machine
     _clear(done)
     in_use = {
         name for names in done.machine.blocks.values_list("channels", flat=True) for name in names
     }
-    done.machine.channels.exclude(name__in=in_use - {None}).delete()
+    plain = done.machine.channels.filter(context=False, low=None, high=None)
+    plain.exclude(name__in=in_use - {None}).delete()
 
 
 @transaction.atomic

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import pairwise
 
 import numpy as np
-from django.db.models import BinaryField, Case, F, Max, Min, QuerySet, When
+from django.db.models import BinaryField, Case, F, Max, Min, Q, QuerySet, When
 
 from ml_core.examples import Span, canonical
 from ml_core.tables.table import US, Table, merge
@@ -38,6 +39,7 @@ class Stored:
     origin_id: int | None = None
     fed_only: bool = False
     until_s: float = math.inf
+    imported_by: datetime | None = None  # leaves out what was imported later
 
     @classmethod
     def of(cls, origin: Import) -> "Stored":
@@ -102,6 +104,8 @@ class Stored:
     def _blocks(self, span: Span = (-math.inf, math.inf)) -> QuerySet[Block]:
         of = {"origin": self.origin_id} if self.origin_id else {"machine": self.machine_id}
         found = Block.objects.filter(**of, end_s__gte=span[0], start_s__lte=span[1])
+        if self.imported_by:
+            found = found.filter(Q(origin=None) | Q(received_at__lte=self.imported_by))
         return found.filter(origin=None) if self.fed_only else found
 
     def _units(self) -> dict[str, str]:

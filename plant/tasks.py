@@ -3,13 +3,14 @@ from celery import shared_task
 from plant import events, imports, jobs, readings
 
 jobs.register(imports.READ, imports.read_upload, imports.refuse)
-jobs.register(imports.SURVEY, imports.survey)
+jobs.register(imports.SURVEY, imports.survey, imports.do_without_survey)
 jobs.register(readings.COMPACT, readings.compact)
 
 
 @shared_task(name="chores.sweep")
 def sweep() -> None:
     jobs.sweep()
+    readings.stop_waiting()
     events.prune()
 
 

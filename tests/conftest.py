@@ -4,7 +4,12 @@ import itertools
 
 import pytest
 
-from tests import sounds
+from tests import readings, sounds
+
+
+@pytest.fixture(autouse=True)
+def _clock():
+    readings.Clock.set()
 
 
 @pytest.fixture
@@ -112,7 +117,6 @@ def bring(db, tmp_path):
     """Imports a table of readings for fan-1."""
     from feedback import table_imports
     from ml_core.examples import Example
-    from tests import readings
 
     numbers = itertools.count()
 
@@ -127,7 +131,6 @@ def bring(db, tmp_path):
 @pytest.fixture
 def sensed(machine, bring, work):
     """A machine whose baseline is live on its readings, learned a day ago at full speed."""
-    from tests import readings
 
     bring(readings.pump(readings.ago(86_400), 1500), "normal", context=[readings.SPEED])
     work()
@@ -139,7 +142,6 @@ def feed(machine, work):
     """`feed(60, fault="imbalance")` sends fan-1 its next rows, from three hours ago on."""
     from detection.alarms import EXPLAIN
     from plant import readings as service
-    from tests import readings
 
     clock = [readings.ago(3 * 3600)]
 

@@ -13,17 +13,28 @@ from ml_core.tables.table import US
 VIBRATION, PRESSURE, SPEED = simulator.VIBRATION, simulator.PRESSURE, simulator.SPEED
 
 
+class Clock:
+    """Set as each test begins. The noise goes by the time from then, so it is the same each run."""
+
+    now_s = 0
+
+    @classmethod
+    def set(cls):
+        cls.now_s = int(time.time()) // 60 * 60
+
+
 def ago(seconds):
     """A time that is on the edge of a beat."""
-    return int(time.time()) // 60 * 60 - seconds
+    return Clock.now_s - seconds
 
 
-def pump(start_s, rows, speed=1.0, **options):
-    return simulator.simulate("pump", start_s, rows, speed=speed, **options)
-
-
-def shifted(table, seconds):
-    return replace(table, times_us=table.times_us + seconds * US)
+def pump(start_s, rows, speed=1.0, fault_start_s=None, **options):
+    shift_s = Clock.now_s - 1_800_000_000
+    onset_s = fault_start_s and fault_start_s - shift_s
+    table = simulator.simulate(
+        "pump", start_s - shift_s, rows, speed=speed, fault_start_s=onset_s, **options
+    )
+    return replace(table, times_us=table.times_us + shift_s * US)
 
 
 def records(table):

@@ -25,7 +25,8 @@ def plant(request: Request) -> HttpResponse:
     statuses = status.of(Machine.objects.all())
     unwatched = [s.machine for s in statuses if not s.versions]
     sensed = Machine.objects.filter(id__in=[m.id for m in unwatched], channels__isnull=False)
-    so_far = learning.progress(unwatched) | learning.progress(sensed.distinct(), Kind.SENSORS)
+    so_far = learning.progress(unwatched, Kind.SOUND)
+    so_far |= learning.progress(sensed.distinct(), Kind.SENSORS)
 
     def place(of: status.Status) -> str:
         return of.machine.area or of.machine.type

@@ -16,6 +16,7 @@ from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import ImportForm, UploadForm
 from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, Example
+from ml_core.results import Kind
 from ml_core.sound import reading
 from plant import captures
 from plant.models import Capture, FaultType, Machine, Role
@@ -60,7 +61,9 @@ def import_clips(request: Request) -> HttpResponse:
                 ],
                 by=request.user,
             )
-            messages.success(request, " ".join([str(report), *learning.outlook(report.machines)]))
+            messages.success(
+                request, " ".join([str(report), *learning.outlook(report.machines, Kind.SOUND)])
+            )
             return redirect("machine", report.machines[0].id)
     return _form(request, "import.html", outcome.status)
 

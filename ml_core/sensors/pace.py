@@ -21,7 +21,3 @@ class Pace:
     def span(self, first: int, last: int) -> tuple[float, float]:
         """The time that a run of beats covers, ends included."""
         return first * self.beat_s, (last + 1) * self.beat_s - 1e-6
-
-    def last_complete(self, newest_s: float) -> int:
-        """The latest beat whose last step has been reached."""
-        return self.beat(newest_s + self.step_s) - 1

@@ -18,6 +18,7 @@ class Channel(models.Model):
     context = models.BooleanField(default=False)  # a condition to judge by, never itself a fault
     low = models.FloatField(null=True, blank=True)  # fixed limits
     high = models.FloatField(null=True, blank=True)
+    fed_to_s = models.FloatField(default=0)  # the latest time that the feed has sent it for
 
     class Meta:
         ordering = ["id"]
@@ -114,6 +115,8 @@ class Arrival(models.Model):
     start_s = models.FloatField()
     end_s = models.FloatField()
     imported = models.BooleanField(default=False)
+    # If it held only some of the channels: the others may follow in requests of their own.
+    awaits_others_until = models.DateTimeField(null=True, db_index=True)
     received_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -3,13 +3,15 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
-from detection import alarms, deployments, feeds, status
-from detection import readings as scoring
+from detection import alarms, beats, deployments, feeds, status
 from detection.models import Feed
 from feedback import reviews
+from ml_core.tables.table import Table, merge
 from plant import channels, readings
+from plant.models import Arrival
 from plant.stored import Stored
 from tests import sounds
 from tests.readings import PRESSURE, VIBRATION, ago, pump
@@ -39,7 +41,7 @@ def test_a_fault_raises_one_alarm_that_blames_its_channel(sensed, feed, work):
 def test_the_server_gives_the_verdicts_of_the_command_however_rows_are_batched(
     sensed, feed, monkeypatch
 ):
-    monkeypatch.setattr(scoring, "BEATS_AT_ONCE", 3)
+    monkeypatch.setattr(beats, "AT_ONCE", 3)
     tables = [feed(rows, gaps=0.1) for rows in (1, 1, 7, 13, 100, 3, 55)]
     model = deployments.load(deployments.live_version(sensed, "sensors").folder)
     span = tables[0].span[0], tables[-1].span[1]
@@ -194,3 +196,66 @@ def test_a_damaged_model_tells_people_and_loses_no_reading(sensed, feed):
     away.rename(folder)
     feed(30)
     assert (fed(sensed).last().start_s, state(sensed)) == (first.span[0], "normal")
+
+
+def send_by_tag(machine, table, work, but=()):
+    for name in set(table.channels) - set(but):
+        readings.receive(machine, Table(table.times_us, (name,), table.columns([name])))
+        work()
+
+
+def test_channels_that_come_one_after_another_are_judged_together(sensed, work):
+    for start_s in (ago(900), ago(600)):
+        send_by_tag(sensed, pump(start_s, 300), work)
+    assert {(p.verdict, p.problem) for p in fed(sensed)} == {("normal", "")}
+    assert fed(sensed).first().end_s == start_s + 299
+
+
+def test_a_channel_that_does_not_come_is_not_waited_for_long(sensed, work):
+    send_by_tag(sensed, pump(ago(300), 60, fault="imbalance"), work, but=[PRESSURE])
+    Arrival.objects.update(awaits_others_until=timezone.now())
+    readings.stop_waiting()
+    work()
+    assert sensed.alarms.filter(data_problem=False).exists()
+
+
+def test_a_late_reading_past_a_limit_still_alarms(sensed, work):
+    channels.describe(sensed.channels.get(name=PRESSURE), by=None, high=9.0)
+    table = pump(ago(120), 60)
+    readings.receive(sensed, table)
+    work()
+    readings.receive(sensed, Table(table.times_us[:30], (PRESSURE,), table.values[:30, :1]))
+    work()
+    assert sensed.alarms.get().alerted_limits == [PRESSURE]
+
+
+def test_a_feed_faster_than_the_grid_fills_a_step_before_it_is_judged(machine, bring, work):
+    bring(pump(ago(30 * 86_400), 400, step_s=600), "normal")
+    work()
+    start_s = ago(7200) // 600 * 600
+    for minute in range(25):
+        readings.receive(machine, pump(start_s + 60 * minute, 60))
+        work()
+    assert [p.end_s - start_s for p in fed(machine)] == [1199, 599]
+
+
+def test_a_value_that_last_changed_long_ago_owes_no_time_between(sensed):
+    readings.receive(sensed, merge([pump(ago(30 * 86_400), 1), pump(ago(60), 5)]))
+    assert [a.end_s - a.start_s for a in sensed.arrivals.filter(imported=False)] == [0, 4]
+
+
+def test_a_gap_in_the_readings_is_not_normal_running(sensed, feed):
+    feed(120, fault="imbalance")
+    feed(200)
+    feed(60, after_s=3600)
+    assert sensed.alarms.get().state == "active"
+
+
+def test_a_reading_from_a_fast_clock_does_not_make_a_feed_overdue(sensed, work):
+    now_s = int(timezone.now().timestamp())
+    readings.receive(sensed, pump(now_s + 480, 1))
+    work()
+    Feed.objects.update(overdue_at=timezone.now(), latest_at=F("latest_at") - timedelta(minutes=3))
+    readings.receive(sensed, pump(now_s, 1))
+    work()
+    assert not Feed.objects.get().overdue

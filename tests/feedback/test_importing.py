@@ -23,7 +23,7 @@ def test_eight_healthy_clips_go_live_unaided(machine, teach, work):
     teach(sounds.silent, [1], "normal")
     work()
     assert state(machine) == "learning"
-    assert "7 of the 8" in learning.outlook([machine])[0]
+    assert "7 of the 8" in learning.outlook([machine], "sound")[0]
     teach(sounds.healthy, [7], "normal")
     work()
     assert state(machine) == "normal"
@@ -109,7 +109,7 @@ def test_a_feed_that_began_by_repeating_itself_still_goes_live(machine, send, mo
     monkeypatch.setitem(learning.NEED_FED, "sound", 10)
     for _ in range(10):
         send(lambda seed: sounds.healthy(seed % 3), recorded_at=timezone.now())
-    assert learning.progress([machine])[machine.id].stalled
+    assert learning.progress([machine], "sound")[machine.id].stalled
     for _ in range(5):
         TrainingRun.objects.update(finished_at=timezone.now() - timedelta(minutes=6))
         send(sounds.healthy)
@@ -125,5 +125,5 @@ def test_a_machine_that_a_first_run_leaves_out_says_why(machine, work, tmp_path)
     importing.import_examples(examples, by=None)
     work()
     assert "fan-1" in machine.runs.get().version.notes[0]
-    assert learning.progress([machine])[machine.id].stalled
+    assert learning.progress([machine], "sound")[machine.id].stalled
     assert not Capture.objects.filter(status="queued").exists()

@@ -122,7 +122,8 @@ def test_undo_brings_back_what_an_import_had_covered(sensed, feed, bring, work, 
 def test_undoing_the_import_that_a_baseline_came_from_ends_that_baseline(sensed, people):
     table_imports.undo(sensed.imports.get(), by=people["admin"])
     assert state(sensed) == "learning"
-    assert not any([sensed.channels.exists(), sensed.labels.accepted().exists()])
+    assert not sensed.labels.accepted().exists()
+    assert [channel.name for channel in sensed.channels.all()] == ["Speed"]  # marked as context
 
 
 def test_an_import_undone_before_its_baseline_is_ready_teaches_nothing(
@@ -159,3 +160,36 @@ def test_a_change_of_context_is_a_reason_to_retrain(sensed, work, people):
     assert retrain() == "skipped"
     channels.describe(sensed.channels.get(name=PRESSURE), by=None, context=True)
     assert retrain() == "done"
+
+
+def test_history_imported_into_a_declared_time_is_not_declared(machine, bring, work, people):
+    start_s = ago(DAY)
+    readings.receive(machine, merge([pump(start_s, 300), pump(start_s + 900, 300)]))
+    label = healthy.declare(machine, (start_s, start_s + 1200), by=people["supervisor"])
+    bring(pump(start_s + 300, 600, fault="imbalance"))
+    excerpt = label.excerpts.get()
+    assert len(excerpt.source.table(excerpt.span)) == 600
+
+
+def test_undo_withdraws_a_declaration_that_rested_on_it(machine, bring, work, people):
+    table = bring(pump(ago(DAY), 600)).added[0]
+    readings.receive(machine, pump(table.end_s + 1, 5))
+    work()
+    healthy.declare(machine, Stored(machine.id).span(), by=people["supervisor"])
+    work()
+    table_imports.undo(table, by=people["admin"])
+    assert state(machine) == "learning"
+
+
+def test_importing_again_does_not_restore_a_withdrawn_label(machine, bring, people):
+    table = pump(ago(DAY), 100)
+    bring(table, "normal")
+    healthy.strike(machine.labels.get(), by=people["supervisor"])
+    bring(table, "normal")
+    assert not machine.labels.accepted().exists()
+
+
+def test_averages_that_are_sent_a_step_late_are_a_live_feed(machine, work):
+    readings.receive(machine, pump(int(time.time()) - 605 - 2099 * 600, 2100, step_s=600))
+    work()
+    assert state(machine) == "normal"

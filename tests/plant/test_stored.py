@@ -93,3 +93,12 @@ def test_another_unit_is_refused_and_not_mixed_in(machine):
     table.units["Pressure"] = "psi"
     with pytest.raises(Refusal, match="Pressure is in psi here, but in bar"):
         readings.receive(machine, table)
+
+
+def test_an_import_still_overrides_earlier_rows_once_they_are_filed(machine, bring):
+    corrected = pump(START, 5, speed=0.5)
+    readings.receive(machine, pump(START, 5))
+    bring(corrected)
+    readings.receive(machine, pump(START + 600, 5))
+    readings.compact(machine.id)
+    np.testing.assert_array_equal(Stored(machine.id).table(corrected.span).values, corrected.values)
