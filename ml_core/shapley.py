@@ -19,6 +19,9 @@ def attribute(
     game: Game, shape: tuple[int, int], evaluations: int, seed: int, *, columns_first: bool = False
 ) -> tuple[float, np.ndarray]:
     """The score with every cell healthy, and each cell's share of the rest, as (row, column)."""
+    if shape == (1, 1):  # shap needs something to halve
+        base, whole = game(np.array([False, True]).reshape(2, 1, 1))
+        return float(base), np.full(shape, whole - base)
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
     masker = _Coalitions(_halvings(cells.T if columns_first else cells))
     explainer = shap.PartitionExplainer(lambda masks: game(masks.reshape(-1, *shape)), masker)

@@ -53,7 +53,7 @@ class Views:
         expected = 1 - np.square(noise) + mean_noise
         covariance = _covariance(summary.mean, expected, len(history.residuals) / profile.window)
         views = cls(noise, change, mean_noise, np.linalg.inv(covariance), np.ones((3, len(noise))))
-        reached = [statistics.quantiles(view, [0.998])[0] for view in views._sizes(summary)]
+        reached = [statistics.quantiles(view, [0.999])[0] for view in views._sizes(summary)]
         least = [[LEVEL_LIMIT], [RELATION_LIMIT], [ROUGHNESS_LIMIT - 1]]
         return replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
 
@@ -108,10 +108,9 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
     variance = np.square(noise)
     # What the latest rows no longer bear out is over.
     borne = np.abs(recent) + 1.5 * np.sqrt(variance / few)
-    mean = mean.clip(-borne, borne)
     level = np.maximum(
         np.abs(recent) / np.sqrt(1 - variance + variance / few),
-        np.abs(mean) / np.sqrt(1 - variance + variance / count),
+        np.minimum(np.abs(mean), borne) / np.sqrt(1 - variance + variance / count),
     )
     return _Summary(level, mean, variance / count, roughness)
 
@@ -130,13 +129,16 @@ def _changes(rows: np.ndarray) -> np.ndarray:
 
 
 def _covariance(means: np.ndarray, expected: np.ndarray, independent: float) -> np.ndarray:
-    """Relations count as far as so many independent windows can vouch for them.
+    """With the variances expected, and relations as far as the history can vouch for them.
 
-    Whatever variance is `expected` beyond what was seen, each channel may show by itself.
+    Two channels that each drifted one way are alike by chance. Those that swung together are not.
     """
-    seen = np.nan_to_num(statistics.rms(means))
     values, vectors = np.linalg.eigh(statistics.correlations(means))
     correlation = (vectors * np.maximum(values, 0)) @ vectors.T
-    doubt = np.clip(len(seen) / independent / 10, MIN_ALONE, 0.5)
-    shared = ((1 - doubt) * correlation + doubt * np.eye(len(seen))) * np.outer(seen, seen)
-    return shared + np.diag(np.maximum(expected - np.square(seen), 1e-6))
+    seen = np.nan_to_num(statistics.rms(means))
+    sides = np.where(np.abs(means) > seen / 2, np.sign(means), np.nan)
+    swings = (_changes(sides) > 0).sum(axis=0)
+    doubt = np.maximum((1.5 / (swings + 0.5)) ** 3, len(seen) / independent / 10).clip(MIN_ALONE, 1)
+    variance = np.maximum(expected, np.square(seen))
+    shared = np.sqrt((1 - doubt) * variance)
+    return correlation * np.outer(shared, shared) + np.diag(doubt * variance)

@@ -90,7 +90,7 @@ class Conditions:
                 alike = np.abs(statistics.correlations(both - statistics.mean(both))[0, 1:])
                 found = replace(found, unmarked_load=bool(alike.max() < AGREEMENT))
             by_context = expect([found._marked(each) for each in bridged])
-            moved = np.log1p(by_context.effect / by_context.unit)[:, ~marked].sum(axis=1)
+            moved = np.nansum(np.log1p(by_context.effect / by_context.unit)[:, ~marked], axis=1)
             found = replace(found, by_context=by_context, main=int(moved.argmax()))
         if ordered and (found.by_context or gauge):
             found = replace(
@@ -111,11 +111,19 @@ class Conditions:
         outside = np.zeros(bridged.shape, bool)
         outside[:, self.context.channels] = self.context.scaled(bridged)[1]
         (expectation, first), *fallbacks = self._choices(bridged)
-        expected = expectation.at(first)
+
+        def expect(expectation: Expectation, conditions: np.ndarray) -> Expected:
+            found = expectation.at(conditions)
+            gauged = self.unmarked_load or expectation is not self.by_context
+            if self.gauge and gauged and conditions.shape[1]:
+                found.slack[:] += np.outer(self.gauge.blur(bridged), expectation.effect[-1])
+            return found
+
+        expected = expect(expectation, first)
         wanted = ~np.isnan(bridged).all(axis=1) & ~outside.any(axis=1)
         for expectation, conditions in fallbacks:
             if (unknown := wanted & np.isnan(expected.usual[:, 0])).any():
-                for whole, part in zip(expected, expectation.at(conditions), strict=True):
+                for whole, part in zip(expected, expect(expectation, conditions), strict=True):
                     whole[unknown] = part[unknown]
         return Setting(expected, outside, first[:, self.main : self.main + 1])
 

@@ -9,9 +9,10 @@ from ml_core.sensors import rolling
 from ml_core.sensors.rolling import NEVER
 
 MIN_REPEATS = 12  # equal readings, before even a restless channel is stuck
+SUSPECT_REPEATS = 4
 MIN_SILENT_ROWS = 20
 MARGIN = 5  # times the longest run or silence of healthy running
-MAX_ROWS = 1800  # what would take longer to show is not looked for
+MIN_ROWS, MAX_ROWS = 300, 1800  # looked back; what would take longer to show is not looked for
 MAX_HOLD_ROWS = 300
 ROUNDING = 1e-12  # means of equal readings differ by so little
 
@@ -20,6 +21,7 @@ class Silence(NamedTuple):
     """Each is (row, channel)."""
 
     still: np.ndarray  # unchanged for a while, which is usual for some channels
+    suspect: np.ndarray  # stuck, or has stood still as it never did when healthy
     stuck: np.ndarray
     dead: np.ndarray
 
@@ -56,7 +58,7 @@ class Dropouts:
             stuck_after=np.where(possible[0], stuck_after, NEVER),
             dead_after=np.where(possible[1], dead_after, NEVER),
             hold_rows=np.clip(2 * gap, 10, MAX_HOLD_ROWS),
-            memory_rows=int(min(needs.max(where=possible, initial=1), MAX_ROWS)),
+            memory_rows=int(min(needs.max(where=possible, initial=MIN_ROWS), MAX_ROWS)),
         )
 
     def of(self, watched: np.ndarray) -> Self:
@@ -74,7 +76,9 @@ class Dropouts:
             missed = _count_since(measured, sent[:, None] & ~measured, self.memory_rows)
             dead = missed >= self.dead_after
         repeats = _repeats(values, self.memory_rows)
-        return Silence(repeats >= MIN_REPEATS, (repeats >= self.stuck_after) & ~dead, dead)
+        stuck = (repeats >= self.stuck_after) & ~dead
+        suspect = stuck | ((repeats >= SUSPECT_REPEATS) & (self.stuck_after == MIN_REPEATS))
+        return Silence(repeats >= MIN_REPEATS, suspect, stuck, dead)
 
 
 def _repeats(values: np.ndarray, rows: int) -> np.ndarray:

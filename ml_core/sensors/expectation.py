@@ -11,6 +11,7 @@ from ml_core.sensors.terms import Terms
 LAGS_ROWS = (4, 16, 64, 160, 400)
 LONG_LAGS_ROWS = (*LAGS_ROWS, 1000, 2500)  # every verdict then reads further back
 MAX_RESIDUAL = 1e4
+MIN_READINGS = 10
 MAX_LEFT = 0.75  # of a channel's spread, for more terms to be worth having
 
 
@@ -64,7 +65,9 @@ class Expectation:
         if ordered:
             level = np.abs(statistics.mean(values)) / unit
             slow = wander.widened(errors, fast, slow, level, history_s)
-        widening = np.nan_to_num(np.hypot(fast, slow).clip(1e-3), nan=1)
+        # A channel that was hardly measured in known conditions gets no spread, and no residual.
+        measured = (~np.isnan(values)).sum(axis=0) >= MIN_READINGS
+        widening = np.where(measured, np.hypot(fast, slow).clip(1e-3), np.nan)
         tried = np.maximum(np.square(terms.changes(design)) - 0.01, 0).sum(axis=0)
         return cls(
             terms,

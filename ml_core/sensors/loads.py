@@ -33,6 +33,7 @@ class Gauge:
     voters: np.ndarray  # (voter,) channel numbers, the most precise first
     bounds: np.ndarray  # (2, voter): the lowest and highest healthy readings
     curves: np.ndarray  # (3, voter): the load, as a parabola in the voter's place between them
+    errors: np.ndarray  # (voter,): how far each one's load is from the first one's
     reach: float
 
     @classmethod
@@ -50,16 +51,18 @@ class Gauge:
         chosen = nearest[strength[support.argmax(), nearest] > AGREEMENT]
         # Of two that disagree, the one that gets to a new load first is the better guide.
         lead = max(chosen, key=lambda voter: _promptness(places[:, voter]))
-        chosen = np.array([lead, *chosen[chosen != lead]])
-        curves = []
+        curves, errors = [], []
         for place in places.T[chosen]:
             both = ~np.isnan(place + places[:, lead])
             design = polynomial.polyvander(place[both], 2)
             curves.append(np.linalg.lstsq(design, places[both, lead], rcond=1e-3)[0])
-        voters = usable[chosen]
+            errors.append(statistics.rms(design @ curves[-1] - places[both, lead]))
+        order = np.argsort(errors)
+        voters = usable[chosen[order]]
         # A load that keeps to the middle of its range has shown the ends of it only by chance.
         reach = max(MIN_REACH, float(np.mean(np.abs(places[:, lead] - 0.5) < 0.25)))
-        return cls(voters, np.array([low[voters], high[voters]]), np.transpose(curves), reach)
+        bounds = np.array([low[voters], high[voters]])
+        return cls(voters, bounds, np.array(curves)[order].T, np.array(errors)[order], reach)
 
     def load(self, values: np.ndarray) -> np.ndarray:
         """(row, 1) from about 0 to 1, or NaN where no voter has a reading."""
@@ -71,7 +74,15 @@ class Gauge:
         counts = (~np.isnan(votes)).sum(axis=1, keepdims=True)
         middles = np.hstack([np.maximum(counts - 1, 0) // 2, counts // 2])
         lower, upper = np.take_along_axis(np.sort(votes, axis=1), middles, axis=1).T
-        return np.where(np.isnan(votes[:, 0]), lower, votes[:, 0].clip(lower, upper))[:, None]
+        best = votes[np.arange(len(votes)), self._best(values)]
+        return best.clip(lower, upper)[:, None]
+
+    def blur(self, values: np.ndarray) -> np.ndarray:
+        """(row,): how much less exact the load is for want of the better voters."""
+        return self.errors[self._best(values)]
+
+    def _best(self, values: np.ndarray) -> np.ndarray:
+        return np.isnan(values[:, self.voters]).argmin(axis=1)
 
 
 def _comes_and_goes(places: np.ndarray) -> np.ndarray:

@@ -100,11 +100,11 @@ class Profile:
             frozen, latest, trusted, bridged = stuck[:, 0], values, values, values
             phases = np.where(self.stops.off(values), Phase.OFF, Phase.RUNNING)
         else:
-            still, stuck, dead = self.dropouts.find(values, ~np.isnan(grid.last_s))
-            latest = rolling.held(values, self.dropouts.memory_rows) if stuck.any() else values
+            still, suspect, stuck, dead = self.dropouts.find(values, ~np.isnan(grid.last_s))
+            latest = rolling.held(values, self.dropouts.memory_rows) if suspect.any() else values
             frozen = stuck.any(axis=1) & (still | dead | (self.resolution == 0)).all(axis=1)
             # A reading that no healthy running gave is evidence, even if it no longer changes.
-            doubted = stuck & (latest >= self.bounds[0]) & (latest <= self.bounds[1])
+            doubted = suspect & (latest >= self.bounds[0]) & (latest <= self.bounds[1])
             trusted = np.where(doubted, np.nan, values)
             bridged = rolling.held(values, self.dropouts.hold_rows)
             # In a stop, zeros do not change either.

@@ -14,13 +14,15 @@ from ml_core.sensors import rolling, statistics
 from ml_core.sensors.grid import MIN_ROWS, rows_in
 
 # Shares of a channel's lowest running level.
-ZERO, COLLAPSED, SAGGED, BEGUN = 0.1, 0.3, 0.75, 0.96
+ZERO, COLLAPSED, BEGUN = 0.1, 0.3, 0.96
 # In a history, before that level is known, of its highest level. A light load is not a stop.
 HISTORY_ZERO, HISTORY_COLLAPSED = 0.03, 0.15
+SAGGED = 2.5  # times the collapsed level
 # What a channel that stays up counts against a stop. Temperatures stay up in any stop.
 SLOW, QUICK, DRIVE = 0.4, 1.0, 2.0
 LINGERING_UNITS = ("°C", "°F", "K", "degC", "degF", "C", "V", "kV")
 DRIVE_UNITS = ("rpm", "RPM", "1/min", "A", "kW", "MW")
+MIN_OFF_ROWS = 10  # for a history to show what a stop looks like
 MIN_RAMP = 0.01  # of its level, in one look back
 
 
@@ -57,8 +59,12 @@ class Stops:
         quick = statistics.quantiles(moves, [0.998])[0] > 0.4 * (top - bottom)
         quick &= ~np.isin(units, LINGERING_UNITS)
         drive = (quick & context) | np.isin(units, DRIVE_UNITS)
+        # A status bit is zero for many reasons.
+        telling = (top > bottom) & (
+            context | ((size != bottom) & (size != top) & (size >= 0)).any(0)
+        )
         stops = cls(
-            low=np.where((top > bottom) & (top > 4 * noise), top, np.nan),
+            low=np.where(telling & (top > 4 * noise), top, np.nan),
             ceiling=top + 0.25 * (top - bottom) + 6 * noise,
             sway=noise,
             weight=np.select([drive, quick], [DRIVE, QUICK], SLOW),
@@ -68,10 +74,11 @@ class Stops:
         )
         offs = [stops._collapsed(each, HISTORY_ZERO, HISTORY_COLLAPSED) for each in sizes]
         off = np.concatenate(offs)
-        low, middle = statistics.quantiles(size[_clear_of(offs, step_s)], [0.005, 0.5])
-        low = np.where((top > bottom) & (low > ZERO * middle / 2) & (low > noise), low, np.nan)
-        stopped = statistics.quantiles(size[off], [0.75])[0]
-        signature = (stopped < COLLAPSED * low / 2) & (off.sum() >= 10)
+        low = _running_level(size[_clear_of(offs, step_s)], noise, telling)
+        signature = statistics.quantiles(size[off], [0.75])[0] < COLLAPSED * low / 2
+        if not signature.any():  # what fell to zero there does so in running too
+            low = _running_level(size, noise, telling)
+        signature &= off.sum() >= MIN_OFF_ROWS
         swaying = np.concatenate([np.abs(stops._changes(each, stops.look_rows)) for each in sizes])
         sway = statistics.quantiles(swaying[~off], [0.68])[0]
         return replace(stops, low=low, signature=signature, sway=np.fmax(sway, noise / 2))
@@ -128,7 +135,7 @@ class Stops:
             stopped = (down.sum(axis=1) >= self._quorum) & (down.sum(axis=1) > up @ self.weight)
             # A speed sensor can die, and the air can be at 0 °C: something else has to agree.
             others = self.quick & ~self.context & ~np.isnan(self.low)
-            agreed = ((size < SAGGED * self.low) & others).any(axis=1) | ~others.any()
+            agreed = ((size < SAGGED * collapsed * self.low) & others).any(axis=1) | ~others.any()
             stopped |= (at_zero & self.context).any(axis=1) & agreed
         return stopped & at_zero.any(axis=1) & ~((size > self.ceiling) & self.quick).any(axis=1)
 
@@ -162,9 +169,16 @@ class Stops:
                 begun = (leading & self.quick & (now > BEGUN * self.low)).any(axis=1, keepdims=True)
                 along = gain > least * np.where(begun & (ramp is falling), 1 / 4, 1 / 2)
                 agreed = (along.sum(axis=1) >= self._quorum) & (along @ votes > half)
-                ramp[rows] |= leading.any(axis=1) & agreed
+                # In a start everything is low. A temperature that is low by itself is no start.
+                needed = 1 if ramp is falling else self._quorum
+                ramp[rows] |= (leading.sum(axis=1) >= needed) & agreed
         falling[rows] &= ~((now > self.ceiling) & self.quick).any(axis=1)
         return falling, rising
+
+
+def _running_level(size: np.ndarray, noise: np.ndarray, telling: np.ndarray) -> np.ndarray:
+    low, middle = statistics.quantiles(size, [0.005, 0.5])
+    return np.where(telling & (low > ZERO * middle / 2) & (low > noise), low, np.nan)
 
 
 def _look_rows(step_s: int) -> int:

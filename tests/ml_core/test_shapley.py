@@ -27,3 +27,8 @@ def test_values_sum_exactly_on_any_budget(rows, columns, evaluations, seed):
 
     base, values = attribute(game, (rows, columns), evaluations, seed)
     assert base + values.sum() == pytest.approx(np.sin(terms.sum()))
+
+
+def test_a_single_cell_takes_all_of_the_difference():
+    base, values = shapley.attribute(lambda masks: 2.0 + 3 * masks[:, 0, 0], (1, 1), 10, seed=0)
+    assert (base, values.tolist()) == (2, [[3]])

@@ -1,0 +1,69 @@
+"""The contract that every method for readings keeps."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ml_core import model, registry
+from ml_core.results import Verdict
+from ml_core.sensors.simulator import simulate
+from tests.sensors import LATER_S, START_S, fit, flagged, judge
+
+
+@pytest.fixture(scope="module", params=registry.DETECTORS["sensors"])
+def fitted(request):
+    return fit(simulate("pump", START_S, 600, speed=1), method=request.param)
+
+
+def pump(rows=200, **options):
+    return simulate("pump", LATER_S, rows, **{"speed": 1} | options)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.5])
+def test_healthy_readings_are_normal_and_a_fault_is_flagged(fitted, gaps):
+    assert flagged(judge(fitted, pump(gaps=gaps))) < 0.1
+    assert flagged(judge(fitted, pump(gaps=gaps, fault="imbalance"))) > 0.9
+
+
+def test_a_saved_model_gives_the_same_predictions(fitted, tmp_path):
+    fitted.save(tmp_path / "model")
+    loaded = model.load(tmp_path / "model", "cpu")
+    assert judge(loaded, pump(fault="blockage")) == judge(fitted, pump(fault="blockage"))
+    assert loaded.pace("m") == fitted.pace("m")
+
+
+def test_a_verdict_uses_no_later_row(fitted):
+    table = pump(fault="imbalance", fault_start_s=LATER_S + 100)
+    early = [each.score for each in judge(fitted, table.take(slice(100)))]
+    assert early == pytest.approx([each.score for each in judge(fitted, table)[:20]], abs=1e-4)
+
+
+def test_channels_match_by_name_and_others_are_ignored(fitted):
+    table = pump(fault="imbalance")
+    shuffled = replace(
+        table,
+        channels=("new", *(name.upper() for name in table.channels[::-1])),
+        values=np.column_stack([np.arange(len(table)), table.values[:, ::-1]]),
+    )
+    assert judge(fitted, shuffled) == judge(fitted, table)
+
+
+def test_rows_with_no_values_are_no_data(fitted):
+    empty = replace(pump(), values=np.full((200, 6), np.nan))
+    assert {(each.verdict, each.score) for each in judge(fitted, empty)} == {
+        (Verdict.NO_DATA, None)
+    }
+
+
+def test_a_stop_is_not_flagged(fitted):
+    stopped = judge(fitted, pump(speed=0))
+    assert {(each.verdict, each.state) for each in stopped} == {(Verdict.NORMAL, "off")}
+
+
+def test_an_explanation_sums_to_the_worst_score_and_blames_the_faulty_channel(fitted):
+    table = pump(60, fault="imbalance", fault_start_s=LATER_S + 20, gaps=0.1)
+    found = fitted.explain("m", table)
+    assert found.output == max(each.score for each in judge(fitted, table))
+    assert found.base + found.values.sum() == pytest.approx(found.output, abs=1e-4)
+    assert found.rows[found.values.sum(axis=1).argmax()] == "Vibration"
