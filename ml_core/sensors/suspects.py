@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 
 from ml_core.examples import Span
 from ml_core.tables.table import US
@@ -18,9 +18,10 @@ MOST_SUSPECTS = 20
 MOST_STRETCHES = 2048
 COMPARISONS = 2e8  # pairs of stretches times channels: more channels get fewer stretches
 PARTS, SEASONS = 24, 8
-RECURRING = 5  # the parts in which an ordinary condition is seen, its own included
+RECURRING = 3  # the parts in which an ordinary condition is seen, its own included
 LIMIT = 4.0  # in spreads, from the look-alikes
 RANGE_SHARE = 0.06  # of a feature's ordinary range: the least that counts as a spread
+OWN = 3  # the features that a channel has by itself
 FITS, FITTED_SHARE = 3, 0.6
 SETTLING_S, SETTLING_SHARE = 3 * 3600, 0.005  # a change of load takes less than one of these
 
@@ -89,27 +90,36 @@ class Outline:
                 found.append((np.log(scores[run]).sum(), (first, last), run))
         worst = sorted(found, key=lambda item: -item[0])[:MOST_SUSPECTS]
         ordinary = _filled(features)[:, scores <= limit]
+        steady = np.isnan(means[:, scores <= limit]).mean(axis=1) < 0.1
         return [
-            Suspect(span, [names[seen[c]] for c in _blamed(features[:, run], ordinary, len(seen))])
+            Suspect(span, [names[seen[c]] for c in _blamed(features[:, run], ordinary, steady)])
             for _weight, span, run in sorted(worst, key=lambda item: item[1])
         ]
 
 
-def _blamed(run: np.ndarray, ordinary: np.ndarray, channels: int) -> list[int]:
-    """The channels in which a run's stretches differ most from the nearest ordinary ones."""
-    differences = []
-    for own in run[: 2 * channels, :: max(run.shape[1] // 20, 1)].T:
-        apart = np.nan_to_num(np.abs(own[:, None] - ordinary[: 2 * channels]))
+def _blamed(run: np.ndarray, ordinary: np.ndarray, steady: np.ndarray) -> list[int]:
+    """The channels in which a run's stretches differ most from the nearest ordinary ones.
+
+    `steady` (channel,) says which have readings in nearly every ordinary stretch.
+    """
+    channels, differences = len(steady), []
+    for own in run[: OWN * channels, :: max(run.shape[1] // 20, 1)].T:
+        apart = np.nan_to_num(np.abs(own[:, None] - ordinary[: OWN * channels]))
         differences.append(apart[:, np.log1p(apart).sum(axis=0).argmin()])
-    blame = np.mean(differences, axis=0).reshape(2, channels).max(axis=0)
+    blame = np.mean(differences, axis=0).reshape(OWN, channels).max(axis=0)
+    if blame.max() < LIMIT and (dead := steady & np.isnan(run[:channels]).all(axis=1)).any():
+        blame = dead * 1.0  # the others only seem odd beside a sensor that has gone silent
     return [place for place in np.argsort(-blame)[:3] if blame[place] >= blame.max() / 2]
 
 
 def _features(means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
-    """(feature, stretch) in spreads: each channel's level, unrest, and level given the others."""
+    """(feature, stretch) in spreads: a channel's level, unrest, noise, and level given others."""
     noise = np.nanmedian(deviations, axis=1, keepdims=True) / 2
     levels, spreads = _scaled(means, noise)
     features = [levels, _scaled(deviations, np.maximum(noise, spreads / 2))[0]]
+    # Noise that lasts is judged against the usual noise, however far the loads move the level.
+    lasting = np.where(np.isnan(deviations), np.nan, _smoothed(_filled(deviations)))
+    features.append(_scaled(lasting, np.maximum(noise, spreads / 8))[0])
     if 1 < len(means) <= means.shape[1] / 10:
         residuals = np.where(np.isnan(levels), np.nan, _residuals(_filled(levels)))
         features.append(_scaled(residuals, np.maximum(noise / spreads, 0.05))[0])
@@ -142,9 +152,11 @@ def _residuals(levels: np.ndarray) -> np.ndarray:
         precision = np.linalg.inv(np.cov(fitted) + 1e-3 * np.eye(len(levels)))
         misfit = (centred * (precision @ centred)).sum(axis=0)
         fitted = levels[:, misfit <= np.quantile(misfit, FITTED_SHARE)]
-    residuals = precision @ centred / np.diag(precision)[:, None]
-    around = sliding_window_view(np.pad(residuals, [(0, 0), (2, 2)], "reflect"), 5, axis=1)
-    return np.median(around, axis=2)
+    return _smoothed(precision @ centred / np.diag(precision)[:, None])
+
+
+def _smoothed(rows: np.ndarray) -> np.ndarray:
+    return median_filter(rows, (1, 5), mode="mirror")
 
 
 def _parts(stretches: int) -> np.ndarray:

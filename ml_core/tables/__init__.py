@@ -1,4 +1,19 @@
-"""Reading tables as plants save them."""
+"""Reading tables as plants save them.
+
+`files.TableFile` is the way in, and `reading.Reading` takes a file to `table.Table`s in five steps:
+
+1. Cells. `delimited` (through `text`), `workbooks` or `parquet` gives the first rows as text, and
+   then all rows in `blocks`.
+2. Meaning, from the first rows. `header` finds the names and units, `columns` the time, and
+   `layout` what each other column is for. `vocabulary` holds the words that they go by.
+3. Times, block after block. `timeline` reads them with `times` and `stamps`, takes them to UTC with
+   `zones`, and hands rows with no time to `strays`.
+4. Readings. `parts` reads them with `numbers`, blanks those that `flags` condemn, and fills
+   `channels`. `mixtures` refuses rows of several machines.
+5. Order. `ordering` sorts the pieces, on disk if there are several.
+
+`records` reads posted rows with `times`, `zones`, `numbers` and `channels`.
+"""
 
 SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"})
 

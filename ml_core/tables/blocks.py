@@ -68,7 +68,7 @@ class Hints:
 
 class Source(Protocol):
     head: Rows  # the first rows, trimmed
-    has_lines: bool  # or else rows
+    separator: str  # empty if it has rows, and no lines
     has_titles: bool  # or else the first row is the header
 
     def blocks(self, first: int, hints: Hints) -> Iterator[Block]:

@@ -78,7 +78,10 @@ def check(channels: list[Channel]) -> None:
     for channel in channels:
         if len(channel.name) > MAX_NAME or CONTROL.search(channel.name):
             raise Refusal(
-                _("the name %(name)s must be plain text of up to %(limit)d characters; rename it")
+                _(
+                    "the name %(name)s must be plain text of up to %(limit)d characters;"
+                    " rename it, or save the file as UTF-8"
+                )
                 % {"name": shown(channel.name), "limit": MAX_NAME}
             )
         if canonical(channel.name) in seen:

@@ -47,8 +47,22 @@ class Column:
         return np.array([number(text) for text in self.sample if is_number(text)])
 
     @property
+    def is_worded(self) -> bool:
+        """Whether it holds a sensor's words, such as ON or Bad, rather than names."""
+        return all(
+            text.lower() in vocabulary.SWITCH
+            or vocabulary.BAD.match(text)
+            or vocabulary.NOTHING.match(text)
+            for text in self.sample
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.values % 1).any()
+
+    @property
     def is_day_share(self) -> bool:
-        return self.kind == "number" and any(self.values % 1) and self.values.max() < 1
+        return self.kind == "number" and not self.is_whole and self.values.max() < 1
 
     def all_match(self, pattern: str) -> bool:
         return all(re.search(pattern, text) for text in self.sample)
@@ -87,7 +101,7 @@ def time_columns(columns: list[Column]) -> list[Column]:
                 )
                 % {"value": shown(column.sample[0]), "name": shown(column.name)}
             )
-    return dated[:1]
+    return dated[:1] or list(filter(_ticks, columns))[:1]
 
 
 def _is_time_of_day(column: Column) -> bool:
@@ -127,3 +141,16 @@ def _counts(column: Column) -> bool:
         return True
     elapsed = vocabulary.MEASURE.fullmatch(column.unit) or len(column.name) < 3
     return plain and not elapsed and times.SERIALS[0] <= column.values.min() < times.SERIALS[1]
+
+
+def _ticks(column: Column) -> bool:
+    """Whether it holds epoch times under a name that does not say so. A meter is less regular."""
+    if column.kind != "number" or column.unit:
+        return False
+    if not any(times.is_epoch(column.values, 1000**power).all() for power in range(4)):
+        return False
+    steps = np.diff([number(text) for text in column.cells if is_number(text)])
+    steps = steps[steps != 0]
+    usual = np.median(steps) if len(steps) > 1 else np.nan
+    regular = np.count_nonzero(np.isclose(steps, usual, rtol=0.02)) > 0.7 * len(steps)
+    return bool(regular or set(words(column.name)) & vocabulary.EVENT)

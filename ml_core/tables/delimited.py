@@ -20,7 +20,7 @@ BLOCK_BYTES = 2**22
 
 
 class Delimited:
-    has_lines = has_titles = True
+    has_titles = True
 
     def __init__(self, path: Path) -> None:
         self.path, self.encoding = path, text.encoding_of(path)

@@ -45,7 +45,7 @@ class TableFile:
             if not any(part.kept() for part in reading.parts):
                 raise Refusal(_("none of its columns holds readings; check the export"))
         except BadRow as bad:
-            place = _("line %d") if source.has_lines else _("row %d")
+            place = _("line %d") if source.separator else _("row %d")
             raise Refusal(f"{self}: {place % bad.row}: {bad}") from None
         except Refusal as refusal:
             raise Refusal(f"{self}: {refusal}") from None

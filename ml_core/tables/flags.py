@@ -14,7 +14,7 @@ from ml_core.tables import vocabulary
 from ml_core.tables.blocks import distinct, shown
 from ml_core.tables.columns import Column
 from ml_core.tables.numbers import number
-from ml_core.tables.vocabulary import words
+from ml_core.tables.vocabulary import subject, words
 
 OPC_CODES = {*range(0, 33, 4), *range(64, 89, 4), 192, 216}
 OPC_GOOD = range(128, 256)  # 192, and 128 on some controllers
@@ -28,6 +28,7 @@ class Flags:
 
     name: str
     whole_column: Callable[[], Iterable[pa.Array]]  # asked only if a block's codes do not tell
+    strict: bool  # whether a word that is neither good nor bad condemns a reading
     _good: range | None = None
 
     def bad(self, cells: pa.Array) -> np.ndarray:
@@ -41,11 +42,12 @@ class Flags:
         bad = np.array([bool(vocabulary.BAD.match(text)) for text in texts], bool)
         # A status such as ALARM speaks of the machine, and those readings matter most.
         if said & vocabulary.QUALITY:
+            bad |= np.array([vocabulary.SWITCH.get(text.lower()) == 0 for text in texts], bool)
+        if said & vocabulary.QUALITY and self.strict:
             known = [
                 vocabulary.GOOD.match(text) or vocabulary.NOTHING.match(text) or code is not None
                 for text, code in zip(texts, codes, strict=True)
             ]
-            bad |= np.array([vocabulary.SWITCH.get(text.lower()) == 0 for text in texts], bool)
             strange = ~bad & ~np.array(list(map(bool, known)), bool)
             if strange[which].mean() > USUAL:
                 raise self._unclear()
@@ -95,37 +97,43 @@ def _counts(column: Iterable[pa.Array]) -> Counter[int]:
 
 def is_flag(column: Column) -> bool:
     named = set(words(column.name)[-2:]) & (vocabulary.QUALITY | vocabulary.STATUS)
-    return bool(named) and not (column.values % 1).any()
+    return bool(named) and column.is_whole
+
+
+def is_silent(column: Column) -> bool:
+    """Whether its first cells leave open if it holds flags or readings."""
+    return is_flag(column) and set(column.sample) <= {"0"}
 
 
 def judged_by(flags: list[Column], values: list[Column]) -> dict[int, Column]:
     """In a wide table, a flag judges the channel that it names or follows, or else them all."""
-    about = vocabulary.QUALITY | vocabulary.STATUS | {"code"}
-    by_name = {tuple(word for word in words(c.name) if word != "value"): c for c in values}
+    by_name = {subject(column.name): column for column in values}
+    bare = [flag for flag in flags if all(map(str.isdigit, subject(flag.name)))]  # as in Sts_01
     judged: dict[int, Column] = {}
     for flag in flags:
-        subject = tuple(word for word in words(flag.name) if word not in about)
-        if not _is_about_readings(flag, bool(subject)):
+        about = subject(flag.name)
+        if not _is_about_readings(flag, bool(about) and about in by_name):
             continue
-        if subject in by_name:
-            judged[by_name[subject].place] = flag
-        elif not subject:
-            several = sum(other.name == flag.name for other in flags) > 1
+        if about and about in by_name:
+            judged[by_name[about].place] = flag
+        elif flag in bare:
             for column in values:
-                if not several or column.place == flag.place - 1:
+                if column.place == flag.place - 1 or (len(bare) == 1 and not about):
                     judged.setdefault(column.place, flag)
     return judged
 
 
-def _is_about_readings(flag: Column, has_subject: bool) -> bool:
+def _is_about_readings(flag: Column, names_channel: bool) -> bool:
     """A pump's status or a product's quality is a reading itself."""
     said, codes = set(words(flag.name)), set(map(_code, flag.sample)) - {None}
-    of_channel = has_subject and bool(said & vocabulary.QUALITY)
-    if said & vocabulary.VALIDITY or (of_channel and codes <= OPC_CODES | {1, 2, 3, 100}):
-        return True
+    quality = bool(said & vocabulary.QUALITY - {"q"})  # Q is more often a flow
+    if said & vocabulary.VALIDITY:
+        return codes <= {-1, 0, 1, 2}
     if codes:
         classic = 192 in codes and codes <= OPC_CODES
-        return classic or any(abs(code or 0) >= OPC_UA_TROUBLE for code in codes)
+        modern = any(abs(code or 0) >= OPC_UA_TROUBLE for code in codes)
+        return classic or modern or (quality and names_channel and codes <= {0, 1})
     if flag.sample and all(text.lower() in vocabulary.SWITCH for text in flag.sample):
-        return bool(said & vocabulary.QUALITY)
-    return any(vocabulary.GOOD.match(t) or vocabulary.BAD.match(t) for t in flag.sample or [""])
+        return quality
+    known = (vocabulary.GOOD.match(text) or vocabulary.BAD.match(text) for text in flag.sample)
+    return not flag.sample or any(known) or (quality and names_channel)

@@ -91,7 +91,7 @@ def find(head: Rows) -> Header:
     above = [index for index in range(end) if any(head[index]) and not is_reading(head[index])]
     if not above:
         raise Refusal(_("its columns have no names; add a row of names above the readings"))
-    best = max(above, key=lambda index: (*_merit(head, index, used), index))
+    best = max(above, key=lambda index: (*_merit(head, index, used, timed), index))
     # A header may be repeated on every page, or be that of a later file joined to this one.
     names = set(head[best]) - {""}
     at = next(
@@ -145,11 +145,16 @@ def _has_data(row: list[str]) -> bool:
     return found and not any(vocabulary.says_time(text) for text in row[:2] if text[:1].isalpha())
 
 
-def _merit(head: Rows, index: int, used: set[int]) -> tuple[bool, bool, bool, int]:
+def _merit(head: Rows, index: int, used: set[int], time: int | None) -> tuple[int, ...]:
     """How much a row looks like the names of the columns in use."""
 
     def covers(row: list[str]) -> bool:
-        return sum(bool(cell(row, place)) for place in used) > len(used) / 2 - (not row[0])
+        paired = (
+            all(row[::2]) and not any(row[1::2]) and len(row) > 2
+        )  # a name over each time and its value
+        return sum(bool(cell(row, place)) for place in used) > len(used) / 2 - (
+            paired or not row[0]
+        )
 
     row = head[index]
     timed = [place for place, text in enumerate(row) if vocabulary.says_time(text)]
@@ -158,9 +163,9 @@ def _merit(head: Rows, index: int, used: set[int]) -> tuple[bool, bool, bool, in
     under_names = any(over) and covers(over) and not (titled and len(used) < 4)
     names = {cell(row, place) for place in used} - {""}
     return (
-        covers(row),
+        covers(row) and not (row[0].endswith(":") and is_number(cell(row, 1))),  # not "Rows: 2"
         not (under_names and _is_units(row)),
-        bool(timed),
+        len(timed) == 1 or 0 in timed if time is None else time in timed,
         sum(not is_number(name) for name in names),
     )
 

@@ -11,6 +11,7 @@ from ml_core.language import gettext as _
 from ml_core.tables import vocabulary
 from ml_core.tables.blocks import BadRow, Block, as_text, distinct, shown
 from ml_core.tables.columns import Column
+from ml_core.tables.layout import Layout
 
 WITNESSES = 2000  # the first rows, kept to be compared with those of later blocks
 FEWEST = 3  # repeated times that make a pattern
@@ -21,20 +22,20 @@ MOST_REPLACED = 0.55  # of the rows; a corrected export joined to the first repl
 class Mixtures:
     """Watches for a column that names machines, or that differs whenever a time is repeated."""
 
-    columns: list[Column]
-    alone: bool  # whether a label would be the table's only column of readings
+    layout: Layout
     replaced: int = 0
     _names: dict[int, set[str]] = field(default_factory=dict)
     _keys: np.ndarray | None = None
     _cells: dict[int, pa.Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._named = [c for c in self.columns if _names_machines(c)]
+        labels, wide = self.layout.labels, not self.layout.tag
+        alone = wide and len(self.layout.values) < 2  # the only readings are no label
+        self._named = [column for column in labels if _names_machines(column, wide)]
         self.columns = [
             column
-            for column in self.columns
-            if column.kind == "text"
-            or (column.kind == "number" and not self.alone and not (column.values % 1).any())
+            for column in labels
+            if column.kind == "text" or (column.kind == "number" and column.is_whole and not alone)
         ]
 
     def places(self) -> set[int]:
@@ -52,6 +53,8 @@ class Mixtures:
             return
         cells = {column.place: block.column(column.place) for column in self.columns}
         self._compare(keys, cells)
+        if not self.layout.tag:
+            self._check_restarts(keys, cells)
         if self._keys is None:
             self._keys = keys[:WITNESSES].copy()
             self._cells = {place: as_text(c[:WITNESSES]) for place, c in cells.items()}
@@ -76,6 +79,21 @@ class Mixtures:
                 ),
             )
 
+    def _check_restarts(self, keys: np.ndarray, cells: dict[int, pa.Array]) -> None:
+        """Machines that follow one another share no times, but each starts the period again."""
+        steps = np.sign(np.diff(keys))
+        turns = np.flatnonzero(steps == (-1 if steps.sum() > 0 else 1)) + 1
+        if not 0 < len(turns) < len(keys) / FEWEST:
+            return
+        first, second = np.split(keys, turns[:2])[:2]
+        shared = min(first.max(), second.max()) - max(first.min(), second.min())
+        if shared <= max(np.ptp(first), np.ptp(second)) / 2:
+            return
+        for column in (column for column in self.columns if column.kind == "text"):
+            names, which = distinct(cells[column.place])
+            if np.array_equal(np.flatnonzero(np.diff(which)) + 1, turns):
+                raise _several(column, names)
+
     def _compare(self, keys: np.ndarray, cells: dict[int, pa.Array]) -> None:
         repeats, later = _repeats(keys)
         if not len(repeats):
@@ -84,15 +102,17 @@ class Mixtures:
         for column in self.columns:
             one, other = (as_text(cells[column.place].take(rows)) for rows in (repeats, later))
             names = set(distinct(one)[0]) | set(distinct(other)[0])
-            differs = pc.sum(pc.not_equal(one, other)).as_py() >= 0.9 * len(repeats)
-            if column.kind == "text":
-                telling = len(times) >= FEWEST or len(repeats) >= len(keys) / 2
+            differs = pc.not_equal(one, other).to_numpy(zero_copy_only=False)
+            if column.kind == "text":  # by time, as a machine may also repeat its own
+                telling = len(np.unique(keys[repeats[differs]])) >= 0.9 * len(times)
+                telling &= len(times) >= FEWEST or len(repeats) >= len(keys) / 2
                 telling &= not any(
                     vocabulary.NOTHING.match(name) or vocabulary.BAD.match(name) for name in names
                 )
             else:
                 telling = len(times) >= FEWEST and len(names) <= counts.max() + 1
-            if differs and telling:
+                telling &= differs.mean() >= 0.9
+            if telling:
                 raise _several(column, sorted(names))
 
 
@@ -103,11 +123,11 @@ def _repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[again], order[again + 1]
 
 
-def _names_machines(column: Column) -> bool:
+def _names_machines(column: Column, wide: bool) -> bool:
     if column.kind == "number" and len(vocabulary.words(column.name)) < 2:
         return False  # "Turbine" may be its speed, but "Turbine ID" is not
-    switched = any(text.lower() in vocabulary.SWITCH for text in column.sample)
-    return vocabulary.says(column.name, vocabulary.MACHINE) and not switched
+    by_sensor = wide and column.kind == "text" and vocabulary.says(column.name, vocabulary.SURE_TAG)
+    return (by_sensor or vocabulary.says(column.name, vocabulary.MACHINE)) and not column.is_worded
 
 
 def _several(column: Column, names: list[str]) -> Refusal:

@@ -105,6 +105,7 @@ class Numbers:
 
     file_mark: Callable[[], str | None] = lambda: None  # asked only if the column does not tell
     mark: str | None = None
+    habit: str | None = None  # the mark that the separator and the dates suggest
     _assumed: bool = False  # nothing but 1.234 and the like has been seen
 
     def read(self, cells: pa.Array) -> Parsed:
@@ -150,12 +151,16 @@ class Numbers:
         if not (commas.any() or points.any()):
             return "."
         self.mark = self.file_mark()
-        # A point is a decimal point, unless the column seems to run from 987 to 1.023.
-        hundreds = matching(cells, r"^-?[1-9]\d\d$").any()
-        doubtful = commas | (hundreds & matching(cells, r"^-?[1-9]\.\d{3}$"))
-        if self.mark is None and doubtful.any():
-            raise _doubt(cells, doubtful)
-        self._assumed, self.mark = self.mark is None, self.mark or "."
+        if self.mark is None:
+            if self.habit == ",":
+                doubtful = points
+            else:  # a point is a decimal point, unless the column seems to run from 987 to 1.023
+                hundreds = not self.habit and matching(cells, r"^-?[1-9]\d\d$").any()
+                doubtful = commas | (hundreds & matching(cells, r"^-?[1-9]\.\d{3}$"))
+            if doubtful.any():
+                raise _doubt(cells, doubtful)
+            self.mark = self.habit or "."
+            self._assumed = self.mark == "."
         return self.mark
 
 
@@ -170,7 +175,7 @@ def _ungrouped(cells: pa.Array, mark: str) -> pa.Array:
 def _doubt(cells: pa.Array, doubtful: np.ndarray) -> BadRow:
     cause = _(
         "%s could have a decimal mark or a thousands separator;"
-        " save the numbers with a decimal point and no thousands separator"
+        " save it as xlsx, or with commas between cells and no thousands separator"
     )
     return BadRow(doubtful.argmax(), cause % shown(cells[doubtful.argmax()]))
 
@@ -187,6 +192,10 @@ def _read_rest(cells: pa.Array, rows: np.ndarray, mark: str, parsed: Parsed) -> 
     if any(units):
         parsed.units = np.full(len(parsed.values), "", object)
         parsed.units[rows] = np.array(units, object)[which]
+        scaled = np.isin(units, ("K", "M", "G"))[which]
+        if scaled.any() and (np.abs(parsed.values[parsed.units == ""]) > 0).any():
+            cause = _("%s may be short for a larger number; export the numbers unformatted")
+            raise BadRow(rows[scaled.argmax()], cause % shown(cells[scaled.argmax()]))
     unread = np.flatnonzero(np.isnan(values) & np.isnan(switches))
     parsed.words = [texts[place] for place in unread if texts[place]]
     parsed.plain &= len(unread) == len(texts)

@@ -13,9 +13,11 @@ from ml_core.language import gettext as _
 from ml_core.tables import CHUNK_CELLS, CHUNK_ROWS, HEAD_ROWS, MAX_COLUMNS
 from ml_core.tables.blocks import Block, Hints, as_text, too_wide
 
+INDEX = "__index_level_"
+
 
 class Parquet:
-    has_lines = has_titles = False
+    separator, has_titles = "", False
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -23,9 +25,13 @@ class Parquet:
             names = file.schema_arrow.names
             if len(names) > MAX_COLUMNS:
                 raise too_wide()
+            # A data frame's index is stored last, and shown first.
+            self._order = sorted(range(len(names)), key=lambda n: not names[n].startswith(INDEX))
             batch = next(file.iter_batches(HEAD_ROWS, use_threads=False), None)
-            columns = [as_text(_plain(cells)).to_pylist() for cells in batch or ()]
-        names = ["" if name.startswith("__index_level_") else name for name in names]
+            columns = (
+                [as_text(cells).to_pylist() for cells in self._columns(batch)] if batch else []
+            )
+        names = ["" if names[n].startswith(INDEX) else names[n] for n in self._order]
         self.head = [[cell.strip() for cell in row] for row in (names, *zip(*columns, strict=True))]
 
     @contextmanager
@@ -42,8 +48,10 @@ class Parquet:
             size = min(CHUNK_ROWS, CHUNK_CELLS // 4 // len(self.head[0]))
             for batch in file.iter_batches(size, use_threads=False):
                 lines = np.arange(done, done := done + len(batch)) + 1
-                columns = [_plain(cells) for cells in batch.columns]
-                yield Block(columns, lines, done / file.metadata.num_rows)
+                yield Block(self._columns(batch), lines, done / file.metadata.num_rows)
+
+    def _columns(self, batch: pa.RecordBatch) -> list[pa.Array]:
+        return [_plain(batch.column(place)) for place in self._order]
 
 
 def _plain(cells: pa.Array) -> pa.Array:

@@ -20,6 +20,7 @@ from ml_core.tables.mixtures import Mixtures
 from ml_core.tables.numbers import Numbers, Parsed
 from ml_core.tables.table import Table
 from ml_core.tables.timeline import Timeline
+from ml_core.tables.vocabulary import subject
 
 SYSTEM_TAG = re.compile(r"\$.*\$")  # a logger's own events, such as being switched off
 
@@ -29,18 +30,20 @@ class Part:
         self,
         layout: Layout,
         timeline: Timeline,
-        file_mark: Callable[[], str | None],
+        numbers: Callable[[], Numbers],
         whole_column: Callable[[int], Iterator[pa.Array]],
     ) -> None:
         self.layout, self.timeline = layout, timeline
         self.channels: dict[int, Channel] = {}  # by column, or by the order in which tags came
         self.flagged = 0
-        self._numbers = {column.place: Numbers(file_mark) for column in layout.values}
+        self._numbers = {column.place: numbers() for column in layout.values}
         self._flags = {
-            flag.place: Flags(flag.name, partial(whole_column, flag.place))
+            flag.place: Flags(
+                flag.name, partial(whole_column, flag.place), bool(layout.tag or subject(flag.name))
+            )
             for flag in layout.flags.values()
         }
-        self.mixtures = Mixtures(layout.labels, alone=not layout.tag and len(layout.values) < 2)
+        self.mixtures = Mixtures(layout)
         self._plain: dict[int, str | None] = {}
         self._tags: dict[str, int] = {}
         self._of_all_tags = Channel("")
@@ -113,6 +116,8 @@ class Part:
         parsed = self._read(block, self.layout.values[0], bad)
         self._of_all_tags.meet(parsed.words)
         values = parsed.values
+        for column in self.layout.values[1:]:
+            np.copyto(values, self._read(block, column, bad).values, where=np.isnan(values))
         if "" in texts and (lost := (which == texts.index("")) & ~np.isnan(values)).any():
             raise BadRow(
                 block.lines[lost.argmax()],

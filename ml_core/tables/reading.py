@@ -1,16 +1,20 @@
 """One pass over a file: its cells, by their layout, become tables."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
+from ml_core.errors import Refusal
 from ml_core.language import gettext as _
-from ml_core.tables import CHUNK_ROWS, channels, header, layout
-from ml_core.tables.blocks import BadRow, Block, Hints, Source, as_text, matching, shown
-from ml_core.tables.numbers import shown_mark
+from ml_core.tables import CHUNK_ROWS, channels, flags, header, layout
+from ml_core.tables.blocks import BadRow, Block, Hints, Source, as_text, distinct, matching, shown
+from ml_core.tables.columns import Column
+from ml_core.tables.mixtures import Mixtures
+from ml_core.tables.numbers import Numbers, shown_mark
 from ml_core.tables.parts import Part
 from ml_core.tables.table import Table
 from ml_core.tables.timeline import Timeline
@@ -29,22 +33,58 @@ class Reading:
             )
         else:
             raise header.no_readings()
-        file_mark = cache(self._file_mark)
+        layouts = layout.find(self._columns())
+        numbers = partial(Numbers, cache(self._file_mark), habit=self._habit(layouts[0]))
         self.parts = [
-            Part(found, Timeline(source, self.header, found, zone, order), file_mark, self._column)
-            for found in layout.find(self.header)
+            Part(found, Timeline(source, self.header, found, zone, order), numbers, self._column)
+            for found in layouts
         ]
+
+    def _columns(self) -> list[Column]:
+        names = zip(self.header.names, self.header.units, strict=True)
+        columns = [
+            Column(place, name, unit, [header.cell(row, place) for row in self.header.sample])
+            for place, (name, unit) in enumerate(names)
+        ]
+        # A "Quality" that starts blank may yet turn out to be a measurement.
+        later: dict[int, set[str]] = {c.place: set() for c in columns if flags.is_silent(c)}
+        for block in self.source.blocks(self.header.first, Hints(list(later))) if later else ():
+            for place, texts in later.items():
+                if len(texts) < header.SAMPLE_ROWS:
+                    texts.update(distinct(block.column(place))[0][: header.SAMPLE_ROWS])
+        for place, texts in later.items():
+            columns[place] = replace(columns[place], cells=sorted(texts))
+        return columns
+
+    def _habit(self, found: layout.Layout) -> str | None:
+        """The decimal mark of those who save files in this way."""
+        dotted = any(column.all_match(r"^\d\d?\.\d\d?\.\d") for column in found.time[:1])
+        return {",": ".", ";": "," if dotted else None}.get(self.source.separator)
 
     def chunks(self, progress: Callable[[float], None]) -> Iterator[Table]:
         hints = Hints()
         for block in self.source.blocks(self.header.first, hints):
             self._check_width(block)
-            yield from self._tables([part.timeline.read(block) for part in self.parts])
+            try:
+                timed = [list(part.timeline.read(block)) for part in self.parts]
+            except BadRow as bad:
+                raise self._with_machines(bad, block) from None
+            yield from self._tables(timed)
             self._renew(hints)
             progress(block.done)
         yield from self._tables([part.timeline.flush() for part in self.parts])
 
-    def _tables(self, timed: list[Iterator[tuple[Block, np.ndarray]]]) -> Iterator[Table]:
+    def _with_machines(self, bad: BadRow, block: Block) -> BadRow:
+        """Whoever must export again for the times should learn of both faults at once."""
+        found = self.parts[0].layout
+        if len(found.time) == 1 and not found.tag:
+            try:
+                Mixtures(found).check(block, distinct(block.column(found.time[0].place))[1])
+            except Refusal as other:
+                return BadRow(bad.row, _("%(one)s. Also, %(other)s") % {"one": bad, "other": other})
+        return bad
+
+    def _tables(self, timed: Sequence[Iterable[tuple[Block, np.ndarray]]]) -> Iterator[Table]:
         tables = (
             table
             for part, blocks in zip(self.parts, timed, strict=True)

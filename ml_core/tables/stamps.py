@@ -64,6 +64,7 @@ _PATTERNS = [
         r"(?P<year>0000)(?P<month>00)(?P<day>00)(?:[-T_ ]?(?P<hour>00):?(?P<minute>00)"
         rf"(?::?(?P<second>00){_FRACTION})?{_ZONE})?",
         rf"[a-z]{{3}} {_NAME} +(?P<day>00?) {_CLOCK}{_ZONE} (?P<year>0000)",
+        *(rf"(?=00?:){_CLOCK},? +{date}" for date in _DATES[:2]),
     )
 ]
 _CLOCK_ALONE = re.compile(rf"(?=.*:){_CLOCK}{_ZONE}", re.IGNORECASE)

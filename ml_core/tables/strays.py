@@ -7,7 +7,7 @@ import numpy as np
 from ml_core.examples import canonical
 from ml_core.language import gettext as _
 from ml_core.tables import vocabulary
-from ml_core.tables.blocks import BadRow, Block, as_text, distinct, matching, shown
+from ml_core.tables.blocks import BadRow, Block, Rows, as_text, distinct, matching, shown
 from ml_core.tables.header import cell
 from ml_core.tables.layout import Layout
 
@@ -20,6 +20,7 @@ class Strays:
     """Judges block after block. A `BadRow` from here holds a line of the file."""
 
     header: list[str]
+    above: Rows  # the readings; it comes again where a file was appended
     layout: Layout
     skipped: int = 0  # those that held numbers
     _footer: list[BadRow] = field(default_factory=list)  # faults, if readings follow them
@@ -37,6 +38,8 @@ class Strays:
             numeric |= matching(as_text(rest.column(column.place)), A_NUMBER)
         for row in rows[numeric & ~self._headers(rest)]:
             texts = [str(column[row].as_py() or "").strip() for column in block.columns]
+            if any(list(filter(None, texts)) == list(filter(None, title)) for title in self.above):
+                continue
             self.skipped += 1
             if any(map(vocabulary.SUMMARY.match, texts[:3])):
                 continue
@@ -57,9 +60,8 @@ class Strays:
             return block
         rest = block.take(rows)
         texts, which = distinct(rest.column(0))
-        total = np.array([bool(vocabulary.SUMMARY.fullmatch(text.strip(".:"))) for text in texts])[
-            which
-        ]
+        totals = [bool(vocabulary.SUMMARY.fullmatch(text.strip(".:"))) for text in texts]
+        total = np.array(totals)[which]
         filled = np.zeros(len(rows), bool)
         for cells in rest.columns[len(self.header) > 1 :]:
             filled |= matching(as_text(cells), r"\S")

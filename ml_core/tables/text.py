@@ -1,7 +1,6 @@
 """A text file as pieces of whole lines in UTF-8, whatever its encoding and line ends."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,8 +11,9 @@ from ml_core.language import gettext as _
 from ml_core.tables import MAX_LINE
 
 WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-LATIN = ["utf_8", *WIDE, "cp1252", "latin_1"]
-OTHER_SCRIPTS = ["cp1251", "cp932", "gb18030", "cp949"]
+# A table has too few words to tell more encodings apart: a lone °C would pass for Japanese.
+ENCODINGS = ["utf_8", *WIDE, "cp1252", "latin_1"]
+MOST_MESS = 2.0  # figures and signs look messier to the library than the prose it expects
 SAMPLE_BYTES = 2**20
 QUOTED_BYTES = 2**16  # the most that a cell with line ends in it is waited for
 
@@ -23,13 +23,12 @@ def encoding_of(path: Path) -> str:
         sample = file.read(SAMPLE_BYTES)
     while len(sample) > SAMPLE_BYTES - 4096 and sample[-1] > 127:  # not within a character
         sample = sample[:-4]
-    # A table has too few words to rank encodings by, so the choice is narrowed: a lone ° is no
-    # other script, and nothing is valid UTF-8 by chance.
-    offered = LATIN + OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{3}", sample) else LATIN
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=offered)
-    if not matches:
+    match = charset_normalizer.from_bytes(
+        sample, cp_isolation=ENCODINGS, threshold=MOST_MESS
+    ).best()
+    if match is None:
         raise Refusal(_("it is not a table that Harken can read; save it as CSV, xlsx or Parquet"))
-    return max(matches, key=lambda match: "utf_8" in match.could_be_from_charset).encoding
+    return match.encoding
 
 
 def pieces(path: Path, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:

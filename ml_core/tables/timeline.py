@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ml_core.errors import Refusal
 from ml_core.examples import canonical
+from ml_core.language import gettext as _
 from ml_core.tables import times, zones
-from ml_core.tables.blocks import Block, Hints, Source, as_text, distinct, renumbered
+from ml_core.tables.blocks import Block, Hints, Source, as_text, distinct, renumbered, shown
 from ml_core.tables.columns import MIDNIGHT, Column
 from ml_core.tables.header import Header
 from ml_core.tables.layout import Layout
@@ -30,8 +32,8 @@ class Timeline:
     ) -> None:
         self.source, self.header, self.layout, self.zone = source, header, layout, zone
         self.times = times.Times(zone, order, self._file_order)
-        self.strays = Strays(header.cells, layout)
-        self._ahead_us = _named_offset_us(layout.time)
+        self.strays = Strays(header.cells, source.head[: header.first], layout)
+        self._ahead_us = _named_offset_us(layout.time, zone)
         self._counted = 0
         self._last_us: int | None = None
         self._held: list[tuple[Block, np.ndarray]] = []
@@ -51,6 +53,11 @@ class Timeline:
         if not timed.all():
             rows = np.flatnonzero(timed)
             block, times_us, in_utc = block.take(rows), times_us[rows], in_utc[rows]
+        if column := self.layout.milliseconds:
+            extra_us = 1000 * np.nan_to_num(
+                Numbers(mark=".").read(block.column(column.place)).values
+            )
+            times_us = times_us + extra_us.clip(0, US).astype(np.int64) * (times_us % US == 0)
         if self._ahead_us is not None:
             times_us, in_utc = times_us - ~in_utc * self._ahead_us, np.ones_like(in_utc)
         with renumbered(block.lines):
@@ -80,10 +87,16 @@ class Timeline:
         return None
 
 
-def _named_offset_us(columns: list[Column]) -> int | None:
-    """As in `Time (UTC+01:00)`."""
-    if not (named := NAMED_ZONE.search(" ".join(f"{c.name} {c.unit}" for c in columns))):
-        return None
+def _named_offset_us(columns: list[Column], zone: ZoneInfo) -> int | None:
+    """As in `Time (UTC+01:00)`. `Time (CET)` is said all year round, so a chosen zone stands."""
+    written = " ".join(f"{column.name} {column.unit}" for column in columns)
+    if not (named := NAMED_ZONE.search(written)):
+        hours = {times.HOURS_AHEAD.get(word) for word in re.findall("[A-Z]{3,}", written)} - {None}
+        if zone.key != "UTC" or not hours:
+            return None
+        if len(hours) > 1:
+            raise Refusal(_("%s has summer time; choose its time zone") % shown(written))
+        return (hours.pop() or 0) * times.HOUR_US
     ahead_s = int(named[2] or 0) * 3600 + int(named[3] or 0) * 60
     return ahead_s * (-US if named[1] == "-" else US)
 

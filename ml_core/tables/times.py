@@ -21,6 +21,7 @@ NO_TIME = np.iinfo(np.int64).min
 HOUR_US, DAY_US = 3600 * US, 86_400 * US
 END_US = int(np.datetime64(str(LAST_YEAR + 1), "us").astype(np.int64))
 EPOCH_S = (3.2e8, END_US / US)  # from 1980, so that no unit's range meets another's
+OTHER_EPOCH_S = 3.2e9  # 2071, or 2005 as LabVIEW counts
 SERIAL_1970 = 25_569  # spreadsheets count days from the end of 1899
 SERIALS = (SERIAL_1970 + EPOCH_S[0] / 86_400, SERIAL_1970 + END_US / DAY_US)
 AFTERNOON = "p|오후|下午|午後"
@@ -80,11 +81,17 @@ class Times:
         with renumbered(lengths.cumsum() - lengths):
             times_us, in_utc = self._from_stamps(different)
         if len(rest := np.flatnonzero(times_us == NO_TIME)):
-            times_us[rest], in_utc[rest] = self._from_numbers(different.take(rest))
+            with renumbered((lengths.cumsum() - lengths)[rest]):
+                times_us[rest], in_utc[rest] = self._from_numbers(different.take(rest))
         return times_us.repeat(lengths), in_utc.repeat(lengths)
 
     def _from_numbers(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         values = Numbers(mark=".").read(cells).values
+        _refuse(
+            (values >= OTHER_EPOCH_S) & (values < EPOCH_S[1]),
+            cells,
+            _("%(value)s seems to count from 1900 or 1904; export the times as dates"),
+        )
         times_us = np.full(len(cells), NO_TIME)
         for per_second in (1, 1e3, 1e6, 1e9):
             rows = is_epoch(values, per_second)

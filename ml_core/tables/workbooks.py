@@ -25,7 +25,7 @@ BLOCK_CELLS = 2**19
 
 
 class Workbook:
-    has_lines, has_titles = False, True
+    separator, has_titles = "", True
 
     def __init__(self, path: Path) -> None:
         try:

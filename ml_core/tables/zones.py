@@ -98,7 +98,7 @@ def _second_pass(
         return None
     if not forward:
         mirrored = [None if time is None else -time for time in (before, after)]
-        first = _second_pass(-early, shift_us, tags, *mirrored)
+        first = _second_pass(-early - shift_us, shift_us, tags, *mirrored)
         return None if first is None else ~first
     turns = np.flatnonzero(steps <= -shift_us / 4)  # smaller steps back are rows out of order
     if len(turns):
@@ -107,10 +107,12 @@ def _second_pass(
     if not steps.any() and (counts == 2).all():  # hourly readings
         return ~np.isin(np.arange(len(early)), firsts)
     # One pass only: sure enough where the readings begin or end in it.
-    arrives = before is not None and 0 < early[0] - before <= shift_us
-    leaves = after is not None and 0 < after - early[-1] - shift_us <= shift_us
+    since = np.inf if before is None or before >= early[0] else early[0] - before
+    until = np.inf if after is None or after <= early[-1] else after - early[-1] - shift_us
+    near, far = sorted([since, until])
     repeats = len(np.unique(np.stack([early, tags]), axis=1).T) < len(early)
-    return np.full(len(early), leaves) if arrives != leaves and not repeats else None
+    sure = near <= shift_us and far > max(shift_us, 4 * near) and not repeats
+    return np.full(len(early), until < since) if sure else None
 
 
 def _written(time_us: int) -> str:

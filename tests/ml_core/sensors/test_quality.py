@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from ml_core.sensors.quality import survey
+from ml_core.sensors.simulator import simulate
 from ml_core.tables.table import US, Table
 
 DAY = 1440  # rows, a minute apart
@@ -87,6 +88,27 @@ def test_a_failure_is_marked_with_its_span_and_channel(channel, first_day, last_
     (suspect,) = survey(InPieces(table, 1001)).suspects
     assert np.array(suspect.span) / 86_400 == pytest.approx([first_day, last_day], abs=0.1)
     assert suspect.channels[0] == channel
+
+
+@pytest.mark.parametrize("rows", [10_800, 20_000])
+def test_three_stops_and_their_run_downs_are_ordinary(rows):
+    assert survey(simulate("pump", 0, rows, stops=True, gaps=0.02)).suspects == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "rows", "channel"),
+    [
+        ("looseness", 10_800, "Vibration"),
+        ("looseness", 60_000, "Vibration"),
+        ("dead sensor", 60_000, "Flow"),
+    ],
+)
+def test_noise_and_silence_are_marked_among_stops(fault, rows, channel):
+    start_s = 0.8 * rows
+    table = simulate("pump", 0, rows, stops=True, gaps=0.02, fault=fault, fault_start_s=start_s)
+    suspects = survey(table).suspects
+    assert {suspect.channels[0] for suspect in suspects} == {channel}
+    assert suspects[0].span[0] == pytest.approx(start_s, abs=60)
 
 
 def test_only_the_worst_twenty_are_kept_in_time_order():

@@ -62,9 +62,9 @@ def test_any_dialect_is_read_back(
         ("cp1252", ("Öltemperatur", "Kühlwasser")),
         ("cp1252", ("Température", "Débit")),
         ("cp1252", ("Presión", "Vibración µm")),
-        ("cp1251", ("Температура подшипника", "Давление")),
-        ("cp932", ("軸受温度", "モーター電流")),
-        ("cp949", ("베어링 온도", "모터 전류")),
+        ("latin-1", ("T°", "Größe")),
+        ("utf-8", ("Температура", "軸受温度")),
+        ("utf-16", ("베어링 온도", "Temp °C")),
     ],
 )
 @pytest.mark.parametrize("rows", [2, 3000])

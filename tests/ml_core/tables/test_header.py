@@ -25,6 +25,7 @@ READ = {"Temp": [1.5, 2.5], "Flow": [2, 3]}
         "time,Temp,Flow\n" + ROWS.replace("\n", "\nAverage,9,9\n,,\n  \n", 1),
         "time,Temp,Flow\n" + ROWS.replace("\n", ",\n"),
         "time,Temp,Flow,,\n" + ROWS,
+        ("Logger 5\nSerial,1234\ntime,Temp,Flow\n" + ROWS) * 2,
         "Temp,Flow\n1.5,2\n\n,\nTemp,Flow\n2.5,3\nTotal,5\nEnd of report\n",
     ],
 )
@@ -83,3 +84,13 @@ def test_a_header_that_does_not_fit_is_refused(desk, text, cause):
 
 def test_a_name_that_is_also_a_unit_stays_a_name(desk):
     assert desk.values("Site,North\ntime,rpm\n2024-01-31 10:00,5\n") == {"rpm": [5]}
+
+
+def test_a_preamble_that_speaks_of_time_is_no_header(desk):
+    text = "X_Dimension,Time,Time\nX_Value,Volts,Accel\n0,1,2\n0.5,3,2\n1,2,2\n"
+    assert desk.values(text) == {"Volts": [1, 3, 2], "Accel": [2, 2, 2]}
+
+
+def test_a_data_frames_two_rows_of_names_are_joined(desk):
+    text = ",T,T,n,n\n,mean,max,mean,max\ntime,,,,\n2024-01-31 10:00,1,2,3,4\n"
+    assert desk.values(text) == {"T mean": [1], "T max": [2], "n mean": [3], "n max": [4]}

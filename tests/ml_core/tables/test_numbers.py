@@ -64,6 +64,17 @@ def test_other_columns_settle_the_mark(desk):
     assert desk.values('a,b\n"1,234",0.5\n')["a"] == [1234]
 
 
+def test_the_separator_and_the_dates_speak_last(desk):
+    assert desk.values("a,b\n1.023,1\n987,1\n")["a"] == [1.023, 987]
+    assert desk.values("Zeit;a\n31.01.2024 10:00;1,480\n")["a"] == [1.48]
+    assert "could have a decimal mark" in desk.refusal("Zeit;a\n31.01.2024 10:00;1.480\n")
+
+
+def test_a_k_for_thousands_is_not_taken_for_kelvin(desk):
+    assert 'line 3: "1.20 K" may be short for' in desk.refusal(column("950", "1.20 K"))
+    assert desk.values(column("293.5 K", "0", "294 K")) == {"x": [293.5, 0, 294]}
+
+
 def test_a_columns_own_mark_comes_before_that_of_the_file(desk):
     assert desk.values("a;b;c\n1,234;0.5;0.5\n0,5;0.5;0.5\n")["a"] == [1.234, 0.5]
 

@@ -51,3 +51,10 @@ def test_a_frames_index_is_its_time_and_categories_are_tags(desk):
 def test_a_damaged_file_is_refused(desk):
     pq.write_table(pa.table({"a": [1.5, 2.5]}), desk.path)
     assert "damaged" in desk.refusal(desk.path.read_bytes()[:-9])
+
+
+def test_the_index_of_a_filtered_frame_is_no_channel(desk):
+    times = pd.date_range("2024-01-31", periods=3, tz="Europe/Berlin")
+    pd.DataFrame({"time": times, "x": [1.5, 2, 3]}, [9, 2, 40]).to_parquet(desk.path)
+    assert desk.values() == {"x": [1.5, 2, 3]}
+    assert desk.times()[0] == "2024-01-30 23:00:00"

@@ -20,6 +20,7 @@ def column(*cells, name="time"):
         *("Wed, 31 Jan 2024 13:45:00 GMT", "Wed Jan 31 13:45:00 2024", "31JAN2024:13:45:00"),
         *("20240131T134500Z", "20240131134500", "202401311345", "2024-01-31_13-45-00"),
         *("2024-01-31 오후 1:45:00", "2024年1月31日 13:45", "31. Jan. 2024 13:45 Uhr"),
+        "1:45:00.000 PM 1/31/2024",
         *("1706708700", "1706708700000", "1706708700000000", "1706708700000000000"),
         *("1706708700.0", "1.7067087e9", "45322.572917", "45322,5729166667", "45322.57292"),
     ],
@@ -95,6 +96,7 @@ def test_a_date_order_is_settled_by_any_row_or_else_asked_for(desk):
         (["2024-02-28", "2924-02-29"], "between the years 1970 and 2099"),
         (["2024-02-28 10:00 CST"], "choose that time zone"),
         (["24/01/30 10:00", "24/01/30 11:00", "24/01/31 10:00"], "seems to start with its year"),
+        (["3852698400", "3852698401"], 'line 2: "3852698400" seems to count from 1900 or 1904'),
         (["10:00:00", "10:00:01"], "is not a full date and time"),
         ([f"2024-01-31 {time}" for time in ("12:40", "12:50", "1:00", "1:10")], "no AM or PM"),
     ],
@@ -117,6 +119,25 @@ def test_an_abbreviation_with_several_meanings_is_that_of_the_chosen_zone(desk):
 def test_seconds_since_the_start_are_no_dates_and_no_channel(desk):
     table = desk.table(column(45000, 45001, 45002, name="Time [s]"))
     assert (table.timed, table.channels) == (False, ("x",))
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"), [("x", (0, 10, 20)), ("created_at", (0, 3, 50)), ("when", (0,))]
+)
+def test_epoch_times_are_known_by_their_rhythm_or_their_name(desk, name, steps):
+    text = column(*(1_706_708_700 + step for step in steps), name=name).replace(";x\n", ";y\n")
+    assert desk.times(text) == [f"2024-01-31 13:45:{step:02}" for step in steps]
+
+
+def test_a_large_meter_is_no_time(desk):
+    table = desk.table(column(*(1_706_708_700 + step for step in (0, 3, 50, 61)), name="Energy"))
+    assert (table.timed, table.channels) == (False, ("Energy", "x"))
+
+
+def test_milliseconds_may_have_a_column_of_their_own(desk):
+    text = "Date,Time,Millitm,x\n01/31/2024,10:00:00,50,1\n01/31/2024,10:00:00,550,2\n"
+    assert desk.times(text) == ["2024-01-31 10:00:00.050000", "2024-01-31 10:00:00.550000"]
+    assert desk.values() == {"x": [1, 2]}
 
 
 FORMATS = ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%d/%m/%y %I:%M:%S %p", "%b %d %Y %H:%M:%S.%f"]

@@ -49,9 +49,10 @@ def test_they_are_told_apart_with_one_row_per_tag(desk, step_s, by_tag):
 
 
 @pytest.mark.parametrize(("before_s", "after_s"), [(7200, -1200), (-1200, 7200), (7200, 1800)])
-def test_a_file_may_begin_or_end_in_the_repeated_hour(desk, before_s, after_s):
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_file_may_begin_or_end_in_the_repeated_hour(desk, before_s, after_s, way):
     seconds = around(step_s=600, before_s=before_s, after_s=after_s)
-    table = desk.table(wide(seconds), timezone="Europe/Berlin")
+    table = desk.table(wide(seconds[::way]), timezone="Europe/Berlin")
     assert_each_reading_is_its_own_time(table, seconds)
 
 
@@ -78,3 +79,15 @@ def test_the_zone_is_only_for_times_that_name_none(desk, text):
 @pytest.mark.parametrize("zone", ["Berlin", "Europe", "", "../x", "a\0b", "x" * 999])
 def test_an_unknown_zone_is_refused(desk, zone):
     assert "is not a time zone" in desk.refusal("time,x\n2024-07-01,1\n", timezone=zone)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_lone_reading_in_the_repeated_hour_is_not_guessed(desk, way):
+    text = wide(around(step_s=7200, before_s=10_800, after_s=10_800)[::way])
+    assert "happened twice" in desk.refusal(text, timezone="Europe/Berlin")
+
+
+def test_an_abbreviation_in_the_header_counts_unless_a_zone_is_chosen(desk):
+    assert desk.times("Time (EST),x\n2024-07-01 10:00,1\n") == ["2024-07-01 15:00:00"]
+    assert desk.times(timezone="America/New_York") == ["2024-07-01 14:00:00"]
+    assert "choose its time zone" in desk.refusal("Time (CET/CEST),x\n2024-07-01 10:00,1\n")
