@@ -30,5 +30,5 @@ def test_values_sum_exactly_on_any_budget(rows, columns, evaluations, seed):
 
 
 def test_a_single_cell_takes_all_of_the_difference():
-    base, values = shapley.attribute(lambda masks: 2.0 + 3 * masks[:, 0, 0], (1, 1), 10, seed=0)
+    base, values = attribute(lambda masks: 2.0 + 3 * masks[:, 0, 0], (1, 1), 10, seed=0)
     assert (base, values.tolist()) == (2, [[3]])
