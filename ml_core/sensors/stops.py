@@ -22,6 +22,7 @@ SAGGED = 2.5  # times the collapsed level
 SLOW, QUICK, DRIVE = 0.4, 1.0, 2.0
 LINGERING_UNITS = ("°C", "°F", "K", "degC", "degF", "C", "V", "kV")
 DRIVE_UNITS = ("rpm", "RPM", "1/min", "A", "kW", "MW")
+SLOW_HEADROOM = 1.05  # a run-down hides no overheating, but temperatures wander
 MIN_OFF_ROWS = 10  # for a history to show what a stop looks like
 MIN_RAMP = 0.01  # of its level, in one look back
 
@@ -157,6 +158,7 @@ class Stops:
         votes = np.minimum(self.weight, QUICK)
         rows = np.flatnonzero((smooth < self.low - least / 2).any(axis=1))
         now, least = smooth[rows], least[rows]
+        precise = self.quick & (least < 2 * MIN_RAMP * now)
         half = ~np.isnan(now) @ votes / 2
         falling, rising = np.zeros((2, len(size)), bool)
         # The short look sees a ramp that began within the long one, or that began the readings.
@@ -166,13 +168,13 @@ class Stops:
                 leading = (gain > least) & (now < self.low - least / 2)
                 # A precise channel shows a run-down first. Until it has gone far, noisy ones need
                 # only lean the same way.
-                begun = (leading & self.quick & (now > BEGUN * self.low)).any(axis=1, keepdims=True)
+                begun = (leading & precise & (now > BEGUN * self.low)).any(axis=1, keepdims=True)
                 along = gain > least * np.where(begun & (ramp is falling), 1 / 4, 1 / 2)
                 agreed = (along.sum(axis=1) >= self._quorum) & (along @ votes > half)
                 # In a start everything is low. A temperature that is low by itself is no start.
                 needed = 1 if ramp is falling else self._quorum
                 ramp[rows] |= (leading.sum(axis=1) >= needed) & agreed
-        falling[rows] &= ~((now > self.ceiling) & self.quick).any(axis=1)
+        falling[rows] &= ~(now > self.ceiling * np.where(self.quick, 1, SLOW_HEADROOM)).any(axis=1)
         return falling, rising
 
 
