@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
@@ -77,9 +78,10 @@ class Reading:
     def _with_machines(self, bad: BadRow, block: Block) -> BadRow:
         """Whoever must export again for the times should learn of both faults at once."""
         found = self.parts[0].layout
-        if len(found.time) == 1 and not found.tag:
+        if found.time and not found.tag:
+            cells = [as_text(block.column(column.place)) for column in found.time]
             try:
-                Mixtures(found).check(block, distinct(block.column(found.time[0].place))[1])
+                Mixtures(found).check(block, distinct(pc.binary_join_element_wise(*cells, " "))[1])
             except Refusal as other:
                 return BadRow(bad.row, _("%(one)s. Also, %(other)s") % {"one": bad, "other": other})
         return bad

@@ -10,10 +10,8 @@ from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.tables import MAX_LINE
 
-WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# A table has too few words to tell more encodings apart: a lone °C would pass for Japanese.
-ENCODINGS = ["utf_8", *WIDE, "cp1252", "latin_1"]
-MOST_MESS = 2.0  # figures and signs look messier to the library than the prose it expects
+WIDE = ["utf_16", "utf_32"]  # known by their byte-order marks
+ENCODINGS = ["utf_8", *WIDE, "cp1252"]
 SAMPLE_BYTES = 2**20
 QUOTED_BYTES = 2**16  # the most that a cell with line ends in it is waited for
 
@@ -23,11 +21,15 @@ def encoding_of(path: Path) -> str:
         sample = file.read(SAMPLE_BYTES)
     while len(sample) > SAMPLE_BYTES - 4096 and sample[-1] > 127:  # not within a character
         sample = sample[:-4]
+    # The library ranks by how like prose a text looks, which in a table puts Â°C before °C.
+    # With nothing to rank by, the first encoding that fits the whole sample wins.
     match = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, threshold=MOST_MESS
+        sample, cp_isolation=ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise Refusal(_("it is not a table that Harken can read; save it as CSV, xlsx or Parquet"))
+        raise Refusal(
+            _("it is not a table that Harken can read; save it as CSV in UTF-8, xlsx or Parquet")
+        )
     return match.encoding
 
 

@@ -73,6 +73,16 @@ def test_names_survive_the_usual_encodings(desk, encoding, names, rows):
     assert desk.table(text.encode(encoding)).channels == names
 
 
+@settings(max_examples=100)
+@given(
+    st.text("aCT°µ²³éÖßñ€Жя温도\N{MINUS SIGN}", min_size=1, max_size=6),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_unicode_is_never_taken_for_another_encoding(desk, name, encoding):
+    text = f"{name}x,time\n\N{MINUS SIGN}2.75,2024-01-31 10:00\n"
+    assert desk.values(text.encode(encoding)) == {f"{name}x": [-2.75]}
+
+
 @pytest.mark.usefixtures("any_block_size")
 @pytest.mark.parametrize(
     "text",

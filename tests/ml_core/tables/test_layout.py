@@ -208,7 +208,7 @@ def test_a_rising_temperature_named_t_is_no_elapsed_time(desk):
 
 def test_several_machines_are_named_beside_a_fault_in_the_times(desk):
     clocks = ("12:40", "12:50", "1:00", "1:10", "1:20", "1:30")
-    rows = (f"2024-01-31 {clock},{machine},1.5,2" for machine in ("P1", "P2") for clock in clocks)
-    refusal = desk.refusal(table("time,Title,a,b", *rows))
+    rows = (f"2024-01-31,{clock},{machine},1.5,2" for machine in ("P1", "P2") for clock in clocks)
+    refusal = desk.refusal(table("Date,Time,Title,a,b", *rows))
     assert "no AM or PM" in refusal
     assert "it holds several machines" in refusal
