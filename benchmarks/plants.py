@@ -9,13 +9,13 @@ from benchmarks import report
 from benchmarks.skab import Flagger, harken, read
 from ml_core.tables.table import Table
 
-EXPORTS = {"solar plant": "alsoenergy_*", "solar test rig": "wincc_*"}
+EXPORTS = {"AlsoEnergy export": ("alsoenergy_*", "mdy"), "WinCC export": ("wincc_*", "dmy")}
 
 
 def run(data: Path) -> None:
     rows = [_tennessee_eastman(data / "tennessee-eastman"), *_hydraulic(data / "hydraulic")]
-    for name, pattern in EXPORTS.items():
-        table = read(next((data / "exports").glob(pattern)), date_order="dmy")
+    for name, (pattern, date_order) in EXPORTS.items():
+        table = read(next((data / "exports").glob(pattern)), date_order=date_order)
         first, second = table.take(slice(len(table) // 2)), table.take(slice(len(table) // 2, None))
         rows.append([f"{name}, second half, not labelled", _share(harken(first), [second]), ""])
     report.table("Other plants", ["", "healthy rows flagged", "faulty rows flagged"], rows)

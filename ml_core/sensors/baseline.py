@@ -108,9 +108,11 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
     variance = np.square(noise)
     # What the latest rows no longer bear out is over.
     borne = np.abs(recent) + 1.5 * np.sqrt(variance / few)
+    # The allowance for wander covers the noise that a few gaps add.
+    worth = count / np.maximum(1 - count / len(rows), count / len(rows))
     level = np.maximum(
         np.abs(recent) / np.sqrt(1 - variance + variance / few),
-        np.minimum(np.abs(mean), borne) / np.sqrt(1 - variance + variance / count),
+        np.minimum(np.abs(mean), borne) / np.sqrt(1 - variance + variance / worth),
     )
     return _Summary(level, mean, variance / count, roughness)
 

@@ -93,9 +93,8 @@ class Conditions:
             moved = np.nansum(np.log1p(by_context.effect / by_context.unit)[:, ~marked], axis=1)
             found = replace(found, by_context=by_context, main=int(moved.argmax()))
         if ordered and (found.by_context or gauge):
-            found = replace(
-                found, loads=Loads.fit(found._choices(joined)[0][1][:, [found.main]], seed)
-            )
+            load = found._choices(joined)[0][1][:, [found.main]]
+            found = replace(found, loads=Loads.fit(load, seed))
         return found
 
     @property

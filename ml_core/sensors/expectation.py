@@ -107,7 +107,7 @@ def _best_regression(
     Readings that wander fit anything by chance, so a channel keeps its mean unless it gains much.
     """
     count, level = conditions[0].shape[1], np.nan_to_num(statistics.mean(values))
-    longest = len(values) / 3 if ordered and count else 0  # a longer lag would only fit the date
+    longest = len(values) / 2 if ordered and count else 0  # a longer lag would only fit the date
     choices = {tuple(n for n in lags if n <= longest) for lags in (LAGS_ROWS, LONG_LAGS_ROWS)}
     fits = []
     for lags_rows in sorted(choices):

@@ -35,7 +35,9 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
     cases = window == 1 and not sample.grids[0].timed  # rows that are not a machine's day
     levels = [np.where(counters | cases, np.nan, each) for each in bridged]
     stops = Stops.fit(levels, units, marked, sample.step_s)
-    running = [_running(stops, each) if window > 1 else ~stops.off(each) for each in bridged]
+    running = [
+        _running(stops, each) if window > 1 else ~stops.collapse.off(each) for each in bridged
+    ]
     values = np.where(np.concatenate(running)[:, None], np.concatenate(stretches), np.nan)
     _require([values], MIN_ROWS // 2, sample)
 
@@ -104,14 +106,14 @@ def _marked(sample: Sample, context: Collection[str], job: Job) -> np.ndarray:
 def _running(stops: Stops, bridged: np.ndarray) -> np.ndarray:
     """In hindsight, a run-down began a little before it could be seen."""
     resting = stops.phases(bridged) != Phase.RUNNING
-    return rolling.since(resting[::-1])[::-1] > stops.look_rows // 3
+    return rolling.since(resting[::-1])[::-1] > stops.brief_rows
 
 
 def _cold(stops: Stops, bridged: list[np.ndarray], middle: np.ndarray) -> np.ndarray:
     """What has yet to warm up after a stop. It would widen the range, and hide overheating."""
     found = []
     for values in bridged:
-        cooled = stops.lingering(values, stops.phases(values) == Phase.OFF)
+        cooled = stops.collapse.lingering(values, stops.phases(values) == Phase.OFF)
         found.append(rolling.since(cooled) < np.minimum(rolling.since(values >= middle), NEVER))
     return np.concatenate(found)
 

@@ -98,7 +98,7 @@ class Profile:
         if alone:
             stuck = dead = np.zeros(values.shape, bool)
             frozen, latest, trusted, bridged = stuck[:, 0], values, values, values
-            phases = np.where(self.stops.off(values), Phase.OFF, Phase.RUNNING)
+            phases = np.where(self.stops.collapse.off(values), Phase.OFF, Phase.RUNNING)
         else:
             still, suspect, stuck, dead = self.dropouts.find(values, ~np.isnan(grid.last_s))
             latest = rolling.held(values, self.dropouts.memory_rows) if suspect.any() else values
@@ -108,7 +108,9 @@ class Profile:
             trusted = np.where(doubted, np.nan, values)
             bridged = rolling.held(values, self.dropouts.hold_rows)
             # In a stop, zeros do not change either.
-            phases = self.stops.phases(np.where(doubted & self.stops.up(bridged), np.nan, bridged))
+            phases = self.stops.phases(
+                np.where(doubted & self.stops.collapse.up(bridged), np.nan, bridged)
+            )
             bridged = np.where(doubted, np.nan, bridged)
         running = (phases == Phase.RUNNING)[:, None]
         expected, outside, load = self.conditions.at(np.where(running, bridged, np.nan))
@@ -116,10 +118,12 @@ class Profile:
         residuals[~running[:, 0] | outside.any(axis=1)] = np.nan
         if not alone:
             residuals[excuses.glitches(residuals, self.dropouts.hold_rows, self.window)] = np.nan
-            cooled = self.stops.lingering(bridged, phases == Phase.OFF)
+            cooled = self.stops.collapse.lingering(bridged, phases == Phase.OFF)
             cooled = rolling.since(cooled) <= self.warm_rows if cooled.any() else cooled
             noise = self.conditions.first.noise
-            residuals[excuses.warming(residuals, cooled, noise, ~self.stops.quick)] = np.nan
+            residuals[excuses.warming(residuals, cooled, noise, ~self.stops.collapse.quick)] = (
+                np.nan
+            )
             outside &= rolling.earlier(outside | np.isnan(bridged), 1, True)  # one may be a glitch
         stuck_at = np.where(stuck & running, latest, np.nan)
         return Assessed(values, expected, residuals, phases, load, outside, stuck_at, dead, frozen)

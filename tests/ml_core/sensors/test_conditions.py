@@ -77,3 +77,9 @@ def test_the_air_is_allowed_for_and_frost_is_not_a_stop():
     assert flagged(judge(fitted, changed(cool, "temperature", lambda values: values + 6))) == 1
     frost = judge(fitted, outdoors(speeds((1, 10)), np.zeros(10)))
     assert {each.problem for each in frost} == {"air is outside the learned range"}
+
+
+def test_a_history_that_never_showed_a_load_change_allows_for_one(context):
+    fitted = fit(motor(speeds((1, 450))), motor(speeds((0.5, 400))), context=context)
+    speed = speeds((1, 200), (0.5, 600), (1, 600))
+    assert flagged(judge(fitted, motor(speed, lag_rows=50, seed=1))) == 0

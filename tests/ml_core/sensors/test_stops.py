@@ -88,3 +88,17 @@ def test_status_bits_and_idle_dosing_lines_are_no_stop():
     doses = {f"dose {n}": on * rng.normal(5, 0.1, 2000) for n, on in enumerate(busy)}
     readings = table(current=rng.normal(20, 0.3, 2000), open=busy[0], lit=busy[0], **doses)
     assert states(judge(fit(readings), readings)[:200]).count("off") == 0
+
+
+def test_a_marked_speed_that_never_changed_shows_a_stop_at_zero():
+    def readings(speed):
+        noise = np.random.default_rng(0).normal(0, 0.02, 300)
+        return table(speed=np.full(300, speed), vibration=1 + speed / 1500 + noise)
+
+    assert states(judge(fit(readings(1500), context=["speed"]), readings(0))) == ["off"]
+
+
+def test_a_dip_in_the_other_channels_does_not_hide_overheating():
+    dipping = motor(speeds((1, 100), (0.97, 30), (1, 100), ramp_rows=20))
+    hot = changed(dipping, "temperature", lambda values: values + 15)
+    assert flagged(judge(fit(motor(STEADY)), hot)) == 1
