@@ -17,7 +17,7 @@ from ml_core.sensors.umap import cross_entropy, fuzzy_graph
 MAX_ROWS = 2000  # drawn from a longer history, as the neighbour graph compares every pair
 STEPS = 300
 EDGES = 64  # of the neighbour graph in a batch, which is the rows at both of their ends
-LEARNING_RATE = 3e-3
+LEARNING_RATE = 5e-3  # over the fourth root of the channels, as wider layers learn sooner
 UMAP_WEIGHT, ENERGY_WEIGHT, COVARIANCE_WEIGHT = 1.0, 0.1, 0.005
 NOISE = 1.0  # on the encoder's input, or it learns a short history by heart
 GAPPY_ROWS, MOST_DROPPED = 0.5, 0.7  # the share of a batch that loses cells, and of their cells
@@ -74,7 +74,8 @@ def _train(
     network: Network, som: Som | None, rows: np.ndarray, random: np.random.Generator, job: Job
 ) -> None:
     heads, tails, weights = fuzzy_graph(rows)
-    optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
+    rate = LEARNING_RATE / rows.shape[1] ** 0.25
+    optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
     for step, edges in enumerate(
         random.choice(len(heads), (STEPS, EDGES), p=weights / weights.sum())
     ):
