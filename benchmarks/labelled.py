@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks import clips, plain, report
 from ml_core import model
+from ml_core.costs import Costs
 from ml_core.examples import NORMAL, Example
 from ml_core.sound.baseline import Baseline
 from ml_core.sound.classifier import Classifier
@@ -27,14 +28,12 @@ def cross_validate(
     flags: dict[str, list[bool]] = defaultdict(list)
     truth = []
     for training, test in clips.mimii_folds(data):
-        fitted = model.fit(training, method=method, miss_cost=1, device=device)
+        fitted = model.fit(training, method=method, costs=Costs(1), device=device)
         baseline = replace(fitted, detector=Baseline(fitted.detector.machines))
         for example in test:
             truth.append(example.labels != (NORMAL,))
             flags["Harken, miss cost 1"].append(clips.flags(fitted, example))
-            flags["Harken, miss cost 10"].append(
-                clips.flags(replace(fitted, miss_cost=10), example)
-            )
+            flags["Harken, miss cost 10"].append(clips.flags(fitted.priced(Costs(10)), example))
             flags["its faults named"].append(bool(clips.predict(fitted, example).faults))
             flags["its baseline alone"].append(clips.flags(baseline, example))
             flags["its network alone"].append(_network_flags(fitted, example))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ml_core.costs import Costs
 from ml_core.detector import Evidence
 from ml_core.examples import DISTURBANCE, RESERVED, Span
 from ml_core.results import Prediction, Verdict
@@ -12,14 +13,14 @@ LOG_ODDS_PER_STEP = 2.0
 FAULT_RATE = 0.003  # the share of clips in service that we take to be faulty
 
 
-def scores(evidence: Evidence, miss_cost: float) -> np.ndarray:
+def scores(evidence: Evidence, costs: Costs) -> np.ndarray:
     """(window,): 0 for the usual, THRESHOLD at the limit, and about 1 more for each doubling.
 
     A classifier can only raise a score, so that no label makes a machine deaf to a new fault.
     """
-    worst = np.maximum(evidence.deviation, 0).astype(np.float64)
-    if evidence.log_odds is not None:
-        regret = (evidence.log_odds - _limit(evidence, miss_cost)) / LOG_ODDS_PER_STEP
+    worst = np.maximum(evidence.deviation, 0).astype(np.float64) / min(costs.limit, CLEAR)
+    for name, log_odds in evidence.odds.items():
+        regret = (log_odds - _limit(evidence, costs.of(name))) / LOG_ODDS_PER_STEP
         worst = np.maximum(worst, np.logaddexp2(0, regret))
     return np.log2(1 + worst)
 
@@ -37,12 +38,12 @@ def _limit(evidence: Evidence, miss_cost: float) -> float:
     return max(by_cost, min(float(affordable), 0))
 
 
-def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Prediction]:
+def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Prediction]:
     predictions = []
-    for index, score in enumerate(scores(evidence, miss_cost).tolist()):
+    for index, score in enumerate(scores(evidence, costs).tolist()):
         flagged = score > THRESHOLD
         odds = {name: log_odds[index] for name, log_odds in evidence.classes.items() if flagged}
-        faults = tuple(sorted(n for n in odds.keys() - RESERVED if odds[n] > -np.log(miss_cost)))
+        faults = tuple(sorted(n for n in odds.keys() - RESERVED if odds[n] > -np.log(costs.of(n))))
         # Calling a fault a disturbance delays its alarm, so no cost makes that easier.
         disturbance = not faults and odds.get(DISTURBANCE, 0) > 0
         predictions.append(
@@ -54,6 +55,8 @@ def decide(evidence: Evidence, miss_cost: float, spans: list[Span]) -> list[Pred
                 faults=faults,
                 clear=bool(evidence.deviation[index] > CLEAR),
                 disturbance=bool(disturbance),
+                chances={name: float(np.exp(-np.logaddexp(0, -odds[name]))) for name in faults},
+                evidence=(evidence, index),
             )
         )
     return predictions

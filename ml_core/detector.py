@@ -1,12 +1,13 @@
 """The contract that every detection method keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
+from ml_core.costs import Costs
 from ml_core.packing import Packed, pack, unpack
 
 Data = TypeVar("Data")  # a kind's training set
@@ -23,6 +24,8 @@ class Job:
     device: str = "auto"
     progress: Progress = lambda share, phrase: None
     notes: list[str] = field(default_factory=list)  # sentences on what could not be learned
+    costs: Costs = field(default_factory=Costs)  # which weight a classifier's loss
+    types: Mapping[str, str] = field(default_factory=dict)  # by machine; each shares a classifier
 
     def part(self, start: float, end: float) -> "Job":
         """The same job, for a step that runs from `start` to `end` of its progress."""
@@ -38,10 +41,30 @@ class Evidence:
     """What a detector finds, before any cost or threshold. Each array is (window,)."""
 
     deviation: np.ndarray  # from the baseline: about 0 for the usual, 1 at the limit
-    log_odds: np.ndarray | None = None  # of being like a labelled example, where there are any
-    classes: dict[str, np.ndarray] = field(default_factory=dict)  # log odds of each name
-    # Not by window: the `log_odds` that healthy windows got when they were held out of training.
+    odds: dict[str, np.ndarray] = field(default_factory=dict)  # log odds that can flag a window
+    classes: dict[str, np.ndarray] = field(default_factory=dict)  # and those that can name it
+    # Not by window: the highest of `odds` that healthy windows got when held out of training.
     healthy_odds: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def gather(cls, windows: Sequence[tuple["Evidence", int]]) -> "Evidence":
+        """One model's evidence on some windows, each given by its batch and its place there."""
+
+        def by_class(part: Callable[[Evidence], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+            names = sorted({name for batch, _place in windows for name in part(batch)})
+            return {
+                name: np.array(
+                    [part(b)[name][i] if name in part(b) else -np.inf for b, i in windows]
+                )
+                for name in names
+            }
+
+        return cls(
+            np.array([batch.deviation[place] for batch, place in windows]),
+            by_class(lambda batch: batch.odds),
+            by_class(lambda batch: batch.classes),
+            max((batch.healthy_odds for batch, _place in windows), key=len, default=np.empty(0)),
+        )
 
 
 class Detector(ABC, Generic[Data, Batch]):

@@ -1,6 +1,5 @@
 """Fitting, loading and using a model: the calls that the commands and the workers share."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any, ClassVar, Generic, Self
 import numpy as np
 
 from ml_core import decision, registry, storage
+from ml_core.costs import Costs
 from ml_core.detector import Job, Progress
 from ml_core.errors import Refusal
 from ml_core.examples import RESERVED, Example, Source, Span
@@ -23,7 +23,6 @@ class Recipe:
     """What a person may choose about a model."""
 
     method: str = "auto"
-    miss_cost: float = 10.0
     window: int | None = None  # rows of readings in one verdict
     context: Mapping[str, Collection[str]] = field(default_factory=dict)  # channels, by machine
 
@@ -34,7 +33,7 @@ class Model(ABC, Generic[Source]):
 
     method: str  # the detector's name in the registry
     detector: Any
-    miss_cost: float
+    costs: Costs  # those it was trained with, unless it has been `priced`
     seed: int
     dataset: str  # a hash of the data and the labels that it learned from
     notes: list[str]  # what could not be learned, in plain sentences
@@ -71,6 +70,10 @@ class Model(ABC, Generic[Source]):
     def faults(self) -> list[str]:
         return sorted(set(self.detector.classes) - RESERVED)
 
+    def priced(self, costs: Costs) -> Self:
+        """The same model, deciding by other costs."""
+        return replace(self, costs=costs)
+
     def save(self, folder: Path) -> None:
         packed = self.detector.save()
         manifest = {
@@ -79,7 +82,8 @@ class Model(ABC, Generic[Source]):
             "machines": self.machines,
             "faults": self.faults,
             "threshold": decision.THRESHOLD,
-            "miss_cost": self.miss_cost,
+            "miss_cost": self.costs.miss,
+            "fault_costs": dict(self.costs.by_fault),
             "seed": self.seed,
             "dataset": self.dataset,
             "notes": self.notes,
@@ -99,6 +103,8 @@ def fit(
     examples: Sequence[Example],
     *,
     kind: str = Kind.SOUND,
+    costs: Costs | None = None,
+    types: Mapping[str, str] | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
@@ -107,9 +113,7 @@ def fit(
     """Train a model of one kind. `choices` are the fields of a Recipe."""
     recipe = Recipe(**choices)
     registry.require(kind, recipe.method)
-    if not 0 < recipe.miss_cost < math.inf:
-        raise Refusal(_("The cost of a miss must be a number above zero."))
-    job = Job(seed, device)
+    job = Job(seed, device, costs=costs or Costs(), types=types or {})
     job = replace(job, progress=progress or job.progress)
     model = registry.model(kind).fit(examples, recipe, job)
     job.progress(1, _("Done"))
@@ -123,7 +127,7 @@ def load(folder: Path, device: str = "auto") -> Any:
         return registry.model(kind)(
             method=method,
             detector=registry.detector(kind, method).load(packed, device),
-            miss_cost=float(manifest["miss_cost"]),
+            costs=Costs(float(manifest["miss_cost"]), manifest.get("fault_costs", {})),
             seed=manifest["seed"],
             dataset=manifest["dataset"],
             notes=manifest["notes"],

@@ -44,6 +44,9 @@ class Prediction:
     disturbance: bool = False  # flagged, but like the disturbances that people have labelled
     problem: str = ""  # what is wrong with the data, as a short phrase; the rest may be judged
     state: str = ""  # the operating state, where the signal shows one
+    chances: Mapping[str, float] = field(default_factory=dict)  # how likely each of its faults is
+    # The Evidence of its batch and its place there, so that other costs can be tried on it.
+    evidence: tuple[Any, int] | None = field(default=None, compare=False, repr=False)
 
     @property
     def severity(self) -> float:
@@ -58,6 +61,15 @@ class Picture:
     values: np.ndarray  # (row, column), in dB for sound, and in each channel's unit for readings
     rows: np.ndarray
     columns: np.ndarray
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """SHAP values of one named fault's log odds, on the axes of its Explanation."""
+
+    base: float
+    output: float
+    values: np.ndarray  # (row, column), summing to output - base
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,7 @@ class Explanation:
     tolerance: Picture | None = None  # of readings: healthy ones lie this far around `healthy`
     units: dict[str, str] = field(default_factory=dict)
     limits: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    faults: Mapping[str, Attribution] = field(default_factory=dict)  # of each that was named
     timed: bool = False  # whether columns and spans are times since 1970
 
     def as_json(self) -> dict[str, Any]:
@@ -92,6 +105,10 @@ class Explanation:
             "summary": self.summary,
             "seed": self.seed,
             "background": list(self.background),
+            "faults": {
+                name: {"base": each.base, "output": each.output, "values": each.values.tolist()}
+                for name, each in self.faults.items()
+            },
             **({"units": self.units} if self.tolerance else {}),
         }
 

@@ -13,6 +13,7 @@ from typing import Any
 from harken.commands import progress
 from ml_core import folders
 from ml_core import model as models
+from ml_core.costs import Costs
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.results import Kind, iso
@@ -47,7 +48,8 @@ def fit(args: Namespace) -> None:
                 method=args.method,
                 window=args.window,
                 context={example.machine: args.context for example in examples},
-                miss_cost=args.miss_cost,
+                costs=Costs(args.miss_cost),
+                types={e.machine: e.machine.rpartition("/")[0] for e in examples},
                 seed=args.seed,
                 device=DEVICE,
                 progress=show,

@@ -36,7 +36,7 @@ class SensorModel(Model[Readings]):
         name = "baseline" if recipe.method == "auto" else recipe.method
         data = gather(examples, recipe, job.part(0, 0.5))
         detector = registry.detector(cls.kind, name).fit(data, job.part(0.5, 1))
-        return cls(name, detector, recipe.miss_cost, job.seed, data.digest, job.notes)
+        return cls(name, detector, job.costs, job.seed, data.digest, job.notes)
 
     @classmethod
     def warm_up(cls, device: str) -> None:
@@ -81,7 +81,7 @@ class SensorModel(Model[Readings]):
         from ml_core.sensors.explanation import explain  # shap takes seconds to import
 
         def score(windows: Windows) -> np.ndarray:
-            return decision.scores(self.detector.score(machine, windows), self.miss_cost)
+            return decision.scores(self.detector.score(machine, windows), self.costs)
 
         upto = piece[: int(np.flatnonzero(piece.last_s == worst.end)[0]) + 1]
         return explain(profile, upto, worst, score, seed)
@@ -93,7 +93,7 @@ class SensorModel(Model[Readings]):
         for piece, ends in _pieces(profile, source, span):
             ends = ends[(piece.last_s[ends] >= first) & (piece.last_s[ends] <= last)]
             if len(ends):
-                found = verdicts.judge(self.detector, machine, piece, ends, self.miss_cost)
+                found = verdicts.judge(self.detector, machine, piece, ends, self.costs)
                 yield from ((prediction, piece) for prediction in found)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml_core import decision
+from ml_core.costs import Costs
 from ml_core.language import gettext as _
 from ml_core.results import OFF, STARTING, STOPPING, Prediction, Verdict
 from ml_core.sensors import rolling, sentence
@@ -17,7 +18,7 @@ BATCH_CELLS = 2**17  # small enough to stay in the processor's cache
 
 
 def judge(
-    detector: SensorDetector, machine: str, grid: Grid, ends: np.ndarray, miss_cost: float
+    detector: SensorDetector, machine: str, grid: Grid, ends: np.ndarray, costs: Costs
 ) -> list[Prediction]:
     """`ends` are the last rows of the windows, in an even grid."""
     profile = detector.machines[machine]
@@ -43,7 +44,7 @@ def judge(
         evidence = detector.score(
             machine, assessed.windows(ends[batch], profile.window, profile.judged)
         )
-        decided = decision.decide(evidence, miss_cost, [spans[place] for place in batch])
+        decided = decision.decide(evidence, costs, [spans[place] for place in batch])
         judged.update(zip(batch.tolist(), decided, strict=True))
 
     states = profile.conditions.states(assessed.load, ends)

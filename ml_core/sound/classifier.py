@@ -102,20 +102,20 @@ class Classifier(Baseline):
         main = self.machines[machine].references[0]
         logits = self.logits(machine, batch)
         spectra = spectra_of(batch, main)
-        fault_odds = []
+        fault_odds: dict[str, np.ndarray] = {}
         classes: dict[str, np.ndarray] = {}
         for likeness in self.likenesses[machine]:
             log_odds = _log_odds(_inputs(likeness, spectra, logits, self.outputs), self.weights)
             # Missing a disturbance costs nothing, so teaching one must never flag more clips.
             by_label = zip(likeness.labels, log_odds.T, strict=True)
-            fault_odds += [odds for label, odds in by_label if label != DISTURBANCE]
+            fault_odds |= {label: odds for label, odds in by_label if label != DISTURBANCE}
             nameable = np.where(likeness.is_familiar(spectra)[:, None], log_odds, -np.inf)
             classes |= dict(zip(likeness.labels, nameable.T, strict=True))
         # The odds hold for clips like those it learned from; a short or muffled one is only named.
         usual = self.machines[machine].is_like_its_own(batch.seconds, batch.bandwidth_hz)
         if not usual or not fault_odds:
             return replace(evidence, classes=classes)
-        return Evidence(evidence.deviation, np.max(fault_odds, axis=0), classes, self.healthy_odds)
+        return Evidence(evidence.deviation, fault_odds, classes, self.healthy_odds)
 
     def logits(self, machine: str, batch: Batch) -> np.ndarray:
         """(window, output): the network's own, uncalibrated."""

@@ -36,7 +36,7 @@ class SoundModel(Model[Path]):
         if recipe.method not in ("auto", name):
             job.notes.append(_("Every clip is labelled normal, so only baselines were learned."))
         detector = registry.detector(cls.kind, name).fit(data, job.part(0.1, 1))
-        return cls(name, detector, recipe.miss_cost, job.seed, data.digest(), job.notes)
+        return cls(name, detector, job.costs, job.seed, data.digest(), job.notes)
 
     @classmethod
     def warm_up(cls, device: str) -> None:
@@ -60,7 +60,7 @@ class SoundModel(Model[Path]):
             return Prediction(*window.span, Verdict.NO_DATA, problem=window.problem)
         batch = hear(window).batch(self.detector.mel_rows(machine))
         evidence = self.detector.score(machine, batch)
-        return decision.decide(evidence, self.miss_cost, [window.span])[0]
+        return decision.decide(evidence, self.costs, [window.span])[0]
 
     def explain(
         self, machine: str, source: Path, span: Span | None = None, seed: int = 0
@@ -75,7 +75,7 @@ class SoundModel(Model[Path]):
         from ml_core.sound.explanation import explain  # shap takes seconds to import
 
         def score(batch: Batch) -> np.ndarray:
-            return decision.scores(self.detector.score(machine, batch), self.miss_cost)
+            return decision.scores(self.detector.score(machine, batch), self.costs)
 
         healthy, mel_rows = self.detector.machines[machine], self.detector.mel_rows(machine)
         return explain(window, prediction, score, healthy, mel_rows=mel_rows, seed=seed)

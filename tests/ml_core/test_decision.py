@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ml_core.costs import Costs
 from ml_core.decision import THRESHOLD, decide, scores
 from ml_core.detector import Evidence
 from ml_core.results import FLAGGED, Verdict
@@ -12,8 +13,7 @@ from ml_core.results import FLAGGED, Verdict
 
 def judge(deviation, miss_cost=10.0, **classes):
     odds = {name: np.array([value]) for name, value in classes.items()}
-    highest = np.array([max(classes.values())]) if classes else None
-    return decide(Evidence(np.array([deviation]), highest, odds), miss_cost, [(0, 10)])[0]
+    return decide(Evidence(np.array([deviation]), odds, odds), Costs(miss_cost), [(0, 10)])[0]
 
 
 @given(st.floats(-5, 1e6), st.floats(-100, 100), st.floats(1e-3, 1e3))
@@ -56,5 +56,7 @@ def test_a_disturbance_must_be_likely_and_come_with_no_fault():
 @pytest.mark.parametrize(("miss_cost", "share"), [(1, 0.003), (10, 0.03), (50, 0.15)])
 def test_a_miss_cost_flags_no_more_healthy_windows_than_it_can_pay_for(miss_cost, share):
     healthy = np.linspace(-4, 0.012, 1000)
-    evidence = Evidence(np.zeros(1000), healthy, {}, healthy)
-    assert np.mean(scores(evidence, miss_cost) > THRESHOLD) == pytest.approx(share, abs=0.002)
+    evidence = Evidence(np.zeros(1000), {"leak": healthy}, {}, healthy)
+    assert np.mean(scores(evidence, Costs(miss_cost)) > THRESHOLD) == pytest.approx(
+        share, abs=0.002
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ml_core import model
+from ml_core.costs import Costs
 from ml_core.errors import Refusal
 from ml_core.results import Verdict
 
@@ -94,7 +95,7 @@ def test_a_classifier_asked_for_without_labels_says_so(healthy_examples):
 @pytest.mark.parametrize("cost", [0, -1, float("nan"), float("inf")])
 def test_a_cost_must_be_a_positive_number(healthy_examples, cost):
     with pytest.raises(Refusal, match="cost of a miss"):
-        model.fit(healthy_examples, miss_cost=cost)
+        model.fit(healthy_examples, costs=Costs(cost))
 
 
 def test_history_alone_is_refused(healthy_examples):

@@ -49,7 +49,7 @@ def test_a_saved_model_gives_the_same_predictions(fitted, studio, tmp_path):
         sound = studio.sound("pump", fault)
         assert studio.judge(loaded, "pump", sound) == studio.judge(fitted, "pump", sound)
     assert (loaded.machines, loaded.faults) == (fitted.machines, fitted.faults)
-    assert (loaded.miss_cost, loaded.notes) == (fitted.miss_cost, fitted.notes)
+    assert (loaded.costs, loaded.notes) == (fitted.costs, fitted.notes)
 
 
 def test_the_order_and_names_of_files_do_not_matter(fitted, examples):
