@@ -72,7 +72,7 @@ def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
             if live and new:
                 cases.append(_case(label, held_out, live, new))
     return {
-        **judge(cases, candidate.miss_cost),
+        **judge(cases, candidate.costs.miss),
         "recent": _recent(candidate, versions),
         "against": sorted({version.id for version in versions.values()}),
     }

@@ -66,6 +66,23 @@ class Review(models.Model):
         return alike or list(seen.reverse())
 
 
+class Log(models.Model):
+    """An alarm or maintenance log that labels were, or may be, made from."""
+
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    timezone = models.CharField(max_length=64)
+    date_order = models.CharField(max_length=3, blank=True)
+    choices = models.JSONField(default=dict)
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    accepted_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+
 class LabelQuerySet(models.QuerySet["Label"]):
     def accepted(self) -> "LabelQuerySet":
         return self.filter(withdrawn_at=None)
@@ -94,6 +111,7 @@ class Label(models.Model):
         IMPORT = "import", _("imported")
         LEARNING = "learning", _("start of the feed")
         DECLARED = "declared", _("declared")
+        LOG = "log", _("from a log")
         REVIEW = "review", _("review")
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="labels")
@@ -106,6 +124,7 @@ class Label(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     # One for each kind of evidence that the review covers.
     review = models.ForeignKey(Review, models.PROTECT, null=True, related_name="labels")
+    log = models.ForeignKey(Log, models.PROTECT, null=True, related_name="labels")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)

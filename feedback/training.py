@@ -63,7 +63,7 @@ def _train(run: TrainingRun) -> None:
         kind=run.kind,
         folder_name=f"run-{run.id}-{uuid.uuid4().hex[:8]}",
         faults=model.faults,
-        miss_cost=model.miss_cost,
+        miss_cost=model.costs.miss,
         notes=model.notes,
     )
     model.save(version.folder)

@@ -30,4 +30,13 @@ def tidy(names: Iterable[str]) -> list[str]:
 
 
 def named(names: Iterable[str]) -> list[FaultType]:
-    return [FaultType.objects.get_or_create(name=name)[0] for name in tidy(names)]
+    return [FaultType.objects.get_or_create(name=name)[0] for name in current(tidy(names))]
+
+
+def current(names: Iterable[str]) -> list[str]:
+    """What these faults are called now."""
+    if not (names := set(names)):
+        return []
+    former = FaultType.objects.filter(name__in=names).exclude(replaced_by=None)
+    renamed = dict(former.values_list("name", "replaced_by__name"))
+    return sorted({renamed.get(name, name) for name in names})

@@ -16,6 +16,7 @@ class Machine(models.Model):
     type = models.CharField(max_length=100, blank=True)
     area = models.CharField(max_length=100, blank=True)
     simulated = models.BooleanField(default=False)
+    criticality = models.FloatField(default=1)  # multiplies the cost of missing a fault on it
 
     class Meta:
         ordering = ["name"]
@@ -27,6 +28,9 @@ class Machine(models.Model):
 
 class FaultType(models.Model):
     name = models.CharField(max_length=60, unique=True)
+    miss_cost = models.FloatField(null=True, blank=True)  # None for the plant's usual one
+    # A name that was changed or merged away stays, since live models may still give it.
+    replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="former")
 
     class Meta:
         ordering = ["name"]
