@@ -44,10 +44,7 @@ class Views:
     @classmethod
     def fit(cls, profile: Profile, history: History) -> Self:
         residuals, noise = history.windows.residuals, profile.noise
-        first = profile.conditions.first
-        quantum = (profile.resolution / first.unit)[profile.judged]
-        change = statistics.mean(statistics.mean(_changes(residuals.swapaxes(0, 1))))
-        change = np.fmax(np.fmax(change, 0.5 * quantum), MIN_CHANGE)
+        change = _usual_change(profile, history.windows)
         summary = _summarise(residuals, noise, change)
         mean_noise = np.nan_to_num(statistics.mean(summary.noise))
         expected = 1 - np.square(noise) + mean_noise
@@ -128,6 +125,17 @@ def _trimmed_mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _changes(rows: np.ndarray) -> np.ndarray:
     return np.abs(rolling.changes(rows, len(rows) + 1))
+
+
+def _usual_change(profile: Profile, windows: Windows) -> np.ndarray:
+    """Residuals understate it where the usual value was a band, and readings where loads moved."""
+    unit = profile.conditions.first.unit[profile.judged]
+    by_residuals, by_readings = (
+        statistics.mean(statistics.mean(_changes(each.swapaxes(0, 1))))
+        for each in (windows.residuals, windows.values / unit)
+    )
+    least = np.fmax(profile.resolution[profile.judged] / unit / 2, MIN_CHANGE)
+    return np.fmax(np.fmax(by_residuals, np.fmin(by_readings, profile.noise)), least)
 
 
 def _covariance(means: np.ndarray, expected: np.ndarray, independent: float) -> np.ndarray:

@@ -68,7 +68,6 @@ class Expectation:
         # A channel that was hardly measured in known conditions gets no spread, and no residual.
         measured = (~np.isnan(values)).sum(axis=0) >= MIN_READINGS
         widening = np.where(measured, np.hypot(fast, slow).clip(1e-3), np.nan)
-        tried = np.maximum(np.square(terms.changes(design)) - 0.01, 0).sum(axis=0)
         return cls(
             terms,
             centre,
@@ -78,13 +77,13 @@ class Expectation:
             noise=np.nan_to_num(fast / widening, nan=1),
             seen=statistics.quantiles(now, np.linspace(0, 1, 401).tolist()),
             effect=np.ptp(terms.at_knots(centre.T), axis=2).T,
-            untried=1 / (1 + 4 * tried),
+            untried=1 / (1 + 4 * terms.tried(design)),
         )
 
     def at(self, conditions: np.ndarray) -> Expected:
         design = self.terms.of(conditions)
         usual, spread = design @ self.centre, np.abs(design) @ self.scatter
-        doubt = (self.terms.changes(design) * self.untried).max(axis=1, initial=0) / 2
+        doubt = (self.terms.changes(design) * self.untried).max(axis=1, initial=0) / 1.5
         for column, (now, seen) in enumerate(zip(conditions.T, self.seen.T, strict=True)):
             after = np.searchsorted(seen, now).clip(1, len(seen) - 1)
             away = np.minimum(np.abs(now - seen[after]), np.abs(now - seen[after - 1]))
@@ -112,7 +111,7 @@ def _best_regression(
     fits = []
     for lags_rows in sorted(choices):
         terms = Terms(count, lags_rows)
-        design = np.concatenate([terms.of(each) for each in conditions])[known]
+        design = terms.without_untried(np.concatenate(list(map(terms.of, conditions)))[known])
         errors = terms.held_out(design, values) if count else values - level
         centre = terms.regression(design, values)
         steady = ~(statistics.rms(errors) < MAX_LEFT * statistics.rms(values - level))

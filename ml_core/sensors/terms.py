@@ -11,6 +11,7 @@ KNOTS = np.linspace(0, 1, 7)
 STIFFNESS = 1e-4  # against lagging, for each row learned from
 BEND_STIFFNESS = 50  # times that, so that the noise at two loads does not shape the curve between
 FOLDS = 5
+MIN_CHANGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,15 @@ class Terms:
         """(row, lag, condition): how far each is from its mean over each lag."""
         shape = len(terms), len(self.lags_rows), 2, self.count
         return np.abs(terms[:, self.first_lag :].reshape(shape)[:, :, 0])
+
+    def tried(self, terms: np.ndarray) -> np.ndarray:
+        """(lag, condition): how much real change a history holds, as opposed to noise."""
+        return np.maximum(np.square(self.changes(terms)) - MIN_CHANGE**2, 0).sum(axis=0)
+
+    def without_untried(self, terms: np.ndarray) -> np.ndarray:
+        """A lag fitted on noise alone would only smooth the condition, and be wrong in a change."""
+        tried = np.repeat(self.tried(terms) > MIN_CHANGE, 2, axis=0).ravel()
+        return terms * np.concatenate([np.ones(self.first_lag), tried])
 
     def regression(self, terms: np.ndarray, values: np.ndarray, stiffer: float = 1) -> np.ndarray:
         """(term, channel) by ridge regression, for each channel over the rows that measured it."""
