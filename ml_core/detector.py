@@ -26,6 +26,7 @@ class Job:
     notes: list[str] = field(default_factory=list)  # sentences on what could not be learned
     costs: Costs = field(default_factory=Costs)  # which weight a classifier's loss
     types: Mapping[str, str] = field(default_factory=dict)  # by machine; each shares a classifier
+    variant: str = "calibrated"  # of the output stage
 
     def part(self, start: float, end: float) -> "Job":
         """The same job, for a step that runs from `start` to `end` of its progress."""

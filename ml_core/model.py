@@ -105,6 +105,7 @@ def fit(
     kind: str = Kind.SOUND,
     costs: Costs | None = None,
     types: Mapping[str, str] | None = None,
+    variant: str = Job.variant,
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
@@ -113,7 +114,7 @@ def fit(
     """Train a model of one kind. `choices` are the fields of a Recipe."""
     recipe = Recipe(**choices)
     registry.require(kind, recipe.method)
-    job = Job(seed, device, costs=costs or Costs(), types=types or {})
+    job = Job(seed, device, costs=costs or Costs(), types=types or {}, variant=variant)
     job = replace(job, progress=progress or job.progress)
     model = registry.model(kind).fit(examples, recipe, job)
     job.progress(1, _("Done"))

@@ -3,11 +3,13 @@
 It needs no gradient, so it explains a baseline as well as a network, and its values sum exactly.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 import shap
+
+from ml_core.results import Attribution
 
 # (coalition, row, column), how much of each cell is the window's own, not a healthy one -> scores
 Game = Callable[[np.ndarray], np.ndarray]
@@ -19,9 +21,42 @@ def attribute(
     game: Game, shape: tuple[int, int], evaluations: int, seed: int, *, columns_first: bool = False
 ) -> tuple[float, np.ndarray]:
     """The score with every cell healthy, and each cell's share of the rest, as (row, column)."""
+    base, values = _shares(game, shape, evaluations, seed, columns_first)
+    return base.item(), values.reshape(shape)
+
+
+def attribute_faults(
+    game: Callable[[np.ndarray], Mapping[str, np.ndarray]],
+    faults: Sequence[str],
+    shape: tuple[int, int],
+    evaluations: int,
+    seed: int,
+    *,
+    columns_first: bool = False,
+) -> dict[str, Attribution]:
+    """For a game that gives finite log odds by class. All faults share one set of evaluations."""
+    if not faults:
+        return {}
+
+    def together(coalitions: np.ndarray) -> np.ndarray:
+        log_odds = game(coalitions)
+        return np.column_stack([log_odds[name] for name in faults]).astype(float)
+
+    bases, values = _shares(together, shape, evaluations, seed, columns_first)
+    (outputs,) = together(np.ones((1, *shape), bool))
+    return {
+        name: Attribution(float(bases[each]), float(outputs[each]), values[..., each])
+        for each, name in enumerate(faults)
+    }
+
+
+def _shares(
+    game: Game, shape: tuple[int, int], evaluations: int, seed: int, columns_first: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """(output,) and (row, column, output), for a game of one output or several."""
     if shape == (1, 1):  # shap needs something to halve
         base, whole = game(np.array([False, True]).reshape(2, 1, 1))
-        return float(base), np.full(shape, whole - base)
+        return np.ravel(base), np.reshape(whole - base, (1, 1, -1))
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
     masker = _Coalitions(_halvings(cells.T if columns_first else cells))
     explainer = shap.PartitionExplainer(lambda masks: game(masks.reshape(-1, *shape)), masker)
@@ -29,7 +64,7 @@ def attribute(
         found = explainer(
             cells.reshape(1, -1), max_evals=evaluations, batch_size=BATCH, silent=True
         )
-    return float(found.base_values[0]), found.values.reshape(shape)
+    return np.ravel(found.base_values), found.values.reshape(*shape, -1)
 
 
 class _Coalitions(shap.maskers.Masker):
