@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
@@ -13,6 +14,11 @@ MAX_AT_ONCE = 20
 
 
 def tidy(names: Iterable[str]) -> list[str]:
+    """The present names of the faults that someone typed."""
+    return current(spelled(names))
+
+
+def spelled(names: Iterable[str]) -> list[str]:
     """Names as they are stored, so that `Bearing  Wear` and `bearing wear` are one fault."""
     tidied = sorted({canonical(name) for name in names} - {""})
     if len(tidied) > MAX_AT_ONCE:
@@ -30,7 +36,7 @@ def tidy(names: Iterable[str]) -> list[str]:
 
 
 def named(names: Iterable[str]) -> list[FaultType]:
-    return [FaultType.objects.get_or_create(name=name)[0] for name in current(tidy(names))]
+    return [FaultType.objects.get_or_create(name=name)[0] for name in tidy(names)]
 
 
 def current(names: Iterable[str]) -> list[str]:
@@ -40,3 +46,8 @@ def current(names: Iterable[str]) -> list[str]:
     former = FaultType.objects.filter(name__in=names).exclude(replaced_by=None)
     renamed = dict(former.values_list("name", "replaced_by__name"))
     return sorted({renamed.get(name, name) for name in names})
+
+
+def in_use() -> QuerySet[FaultType]:
+    """Every fault type, without the names that were changed or merged away."""
+    return FaultType.objects.filter(replaced_by=None)

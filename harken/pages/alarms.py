@@ -14,8 +14,7 @@ from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import DecisionForm, NoteForm, ReviewForm
 from ml_core.errors import Refusal
-from plant import audit
-from plant.models import FaultType
+from plant import audit, faults
 
 CLIPS_SHOWN = 8
 
@@ -59,7 +58,7 @@ def alarm(request: Request, id: int) -> HttpResponse:
         "review": review,
         "answered": review and review.state in Review.STANDING,
         "history": audit.history_of(alarm),
-        "fault_types": FaultType.objects.all(),
+        "fault_types": faults.in_use(),
         "next_alarm": unseen.by_urgency().first(),
         "typed": request.POST,
     }

@@ -10,7 +10,7 @@ from feedback import reviews
 from feedback.models import Label, Review
 from ml_core.examples import BACKGROUND, NORMAL
 from plant import faults as fault_names
-from plant.models import KINDS, Channel, Machine
+from plant.models import KINDS, Channel, FaultType, Machine
 
 
 class NamesField(forms.CharField):
@@ -32,6 +32,18 @@ class NoteForm(forms.Form):
 
 class DecisionForm(NoteForm):
     review = forms.ModelChoiceField(Review.objects.all())
+
+
+class FaultTypeForm(forms.Form):
+    fault = forms.ModelChoiceField(FaultType.objects.all(), label=_("Fault type"))
+
+
+class RenameForm(FaultTypeForm):
+    name = forms.CharField(label=_("New name"))
+
+
+class MergeForm(FaultTypeForm):
+    into = forms.ModelChoiceField(FaultType.objects.all(), label=_("Merge into"))
 
 
 class KindForm(forms.Form):

@@ -21,8 +21,8 @@ from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, canonical
 from ml_core.results import Kind
 from ml_core.sound.reading import MAX_BYTES
-from plant import files, imports, machines
-from plant.models import Channel, FaultType, Import, Machine, Role
+from plant import faults, files, imports, machines
+from plant.models import Channel, Import, Machine, Role
 from plant.stored import Stored
 
 FIRST_VALUES = 3
@@ -73,7 +73,7 @@ def table(request: Request, id: int) -> HttpResponse:
         "left_out": [int(n) for n in request.POST.getlist("leave-out") if n.isdecimal()],
         "known": known,
         "columns": _columns(request, table, known) if table.status == Import.Status.READY else [],
-        "fault_types": FaultType.objects.all(),
+        "fault_types": faults.in_use(),
     }
     return render(request, "table.html", context, status=outcome.status)
 

@@ -18,8 +18,8 @@ from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, Example
 from ml_core.results import Kind
 from ml_core.sound import reading
-from plant import captures
-from plant.models import Capture, FaultType, Machine, Role
+from plant import captures, faults
+from plant.models import Capture, Machine, Role
 
 
 @page()
@@ -79,7 +79,7 @@ def _form(request: Request, template: str, status: int) -> HttpResponse:
     context = {
         "typed": request.POST or request.GET,
         "machines": Machine.objects.all(),
-        "fault_types": FaultType.objects.all(),
+        "fault_types": faults.in_use(),
         "min_healthy": MIN_HEALTHY,
         "max_bytes": reading.MAX_BYTES,
         "max_hours": round(reading.MAX_SECONDS / 3600),

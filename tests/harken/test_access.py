@@ -33,6 +33,8 @@ PAGES = {
     "evidence/{prediction}/healthy.wav": "operator",
     "upload/": "operator",
     "approvals/": "supervisor",
+    "faults/types/": "supervisor",
+    "costs/": "supervisor",
     "audit/": "supervisor",
     "import/": "admin",
     "models/": "admin",
