@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import episodes
+from detection import costs, episodes
 from detection.models import Alarm, Prediction
 from ml_core.errors import Refusal
 from ml_core.results import Verdict
@@ -23,7 +23,7 @@ def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
         machine=trigger.machine,
         trigger=trigger,
         started_at=evidence[0].start,
-        priority=Alarm.Priority.LOW,
+        disturbed=True,
     )
     _describe(alarm, evidence, trigger)
     changed(alarm, Action.RAISED)
@@ -65,10 +65,10 @@ def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Predictio
     changed(alarm, Action.WORSENED, detail=why)
 
 
-def reprioritise(alarm: Alarm, priority: Alarm.Priority) -> None:
-    alarm.priority = priority
-    alarm.save(update_fields=["priority"])
-    events.publish(events.Topic.ALARM, alarm.id)
+def reprioritise(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
+    if _weigh(alarm, evidence):
+        alarm.save(update_fields=["chances", "expected_cost", "priority"])
+        events.publish(events.Topic.ALARM, alarm.id)
 
 
 def return_to_normal(alarm: Alarm, at: datetime) -> None:
@@ -124,9 +124,19 @@ def _describe(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction)
     alarm.shown, alarm.kind = trigger, trigger.kind
     alarm.faults = sorted(episodes.steady_faults(evidence))
     alarm.verdict = Verdict.FAULT if alarm.faults else Verdict.UNKNOWN
-    alarm.priority = max(episodes.priority(evidence), alarm.priority)
+    alarm.disturbed &= episodes.is_disturbance(evidence)
+    _weigh(alarm, evidence)
     alarm.alerted_faults = sorted({*alarm.alerted_faults, *alarm.faults})
     alarm.alerted_limits = sorted({*alarm.alerted_limits, *episodes.steady_limits(evidence)})
-    if alarm.priority != Alarm.Priority.LOW:  # a loud disturbance must not set the bar for a fault
+    if not alarm.disturbed:  # a loud disturbance must not set the bar for a fault
         alarm.alerted_score = max(episodes.steady_score(evidence), alarm.alerted_score)
     jobs.enqueue(EXPLAIN, trigger.id)
+
+
+def _weigh(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
+    """Take in what has become more likely, and say whether anything has."""
+    found = {name: round(chance, 2) for name, chance in episodes.chances(evidence).items()}
+    if likelier := {n: chance for n, chance in found.items() if chance > alarm.chances.get(n, -1)}:
+        alarm.chances |= likelier
+        costs.rank(alarm)
+    return bool(likelier)

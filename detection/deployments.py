@@ -1,6 +1,7 @@
 """Which version is live where."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,8 @@ from django.conf import settings
 from django.db.models import Max, Min, Q
 from django.utils import timezone
 
-from detection.models import Deployment, ModelVersion
+from detection import costs
+from detection.models import Deployment, ModelVersion, Pricing
 from ml_core.results import Kind
 from plant import captures, events, jobs, machines, readings
 from plant.models import Capture, Machine
@@ -21,6 +23,22 @@ WAITED = timedelta(hours=1)  # readings fed this long before a first baseline ar
 def live_version(machine: Machine, kind: str) -> ModelVersion | None:
     live = ModelVersion.objects.filter(deployments__machine=machine, deployments__kind=kind)
     return live.first()
+
+
+@dataclass(frozen=True)
+class Live:
+    """What judges a machine's data of one kind just now."""
+
+    version: ModelVersion
+    pricing: Pricing
+    model: Any
+
+
+def live(machine: Machine, kind: str) -> Live | None:
+    if not (deployment := machine.deployments.filter(kind=kind).select_related("version").first()):
+        return None
+    pricing = costs.pricing(deployment)
+    return Live(deployment.version, pricing, load(deployment.version.folder).priced(pricing.costs))
 
 
 def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:

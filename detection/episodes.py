@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from statistics import median
 
 from detection.models import Alarm, Prediction
+from ml_core.examples import BACKGROUND
 from ml_core.results import OFF, Kind, Verdict
 
 ON_DELAY = 2, 3  # flagged, of the last
@@ -16,6 +17,8 @@ LOOK_BACK = DISTURBANCE_ON_DELAY[1]
 OFF_DELAY = timedelta(minutes=30)
 BLIP = timedelta(minutes=1)  # readings come often, and a shorter problem with them is none
 SPARSE = timedelta(hours=1)  # captures further apart than this cannot wait for a second opinion
+CLEAR_CHANCE, UNCLEAR_CHANCE, DISTURBED_CHANCE = 0.9, 0.5, 0.05
+MEDIUM_COST, HIGH_COST = 2, 7  # expected, in false alarms
 WORSE = 1.0  # above the score that people were last alerted to: about twice the deviation
 
 
@@ -86,10 +89,26 @@ def _is_well(prediction: Prediction) -> bool:
     return prediction.verdict == Verdict.NORMAL and not prediction.at_rest
 
 
-def priority(evidence: Sequence[Prediction]) -> Alarm.Priority:
-    if 2 * sum(p.disturbance for p in evidence) > len(evidence):
-        return Alarm.Priority.LOW
-    return Alarm.Priority.HIGH if any(p.clear for p in evidence) else Alarm.Priority.MEDIUM
+def is_disturbance(evidence: Sequence[Prediction]) -> bool:
+    return 2 * sum(p.disturbance for p in evidence) > len(evidence)
+
+
+def chances(evidence: Sequence[Prediction]) -> dict[str, float]:
+    """How likely each fault is. A baseline has no calibrated odds, so it gets round ones."""
+    if is_disturbance(evidence):
+        return {BACKGROUND: DISTURBED_CHANCE}
+    least = CLEAR_CHANCE if any(p.clear for p in evidence) else 0
+    named = [p.chances for p in evidence if p.chances]
+    if 2 * len(named) <= len(evidence):
+        return {BACKGROUND: max(least, UNCLEAR_CHANCE)}
+    names = {name for found in named for name in found}
+    return {name: max(least, median(found.get(name, 0) for found in named)) for name in names}
+
+
+def priority(expected_cost: float) -> Alarm.Priority:
+    if expected_cost >= HIGH_COST:
+        return Alarm.Priority.HIGH
+    return Alarm.Priority.MEDIUM if expected_cost >= MEDIUM_COST else Alarm.Priority.LOW
 
 
 def steady_score(evidence: Sequence[Prediction]) -> float:
@@ -114,9 +133,9 @@ def crosses_a_new_limit(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
 
 def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
     # A disturbance is no news on a machine in alarm, and anything else is on a disturbed one.
-    if priority(evidence) == Alarm.Priority.LOW:
+    if is_disturbance(evidence):
         return False
-    if alarm.priority == Alarm.Priority.LOW or crosses_a_new_limit(alarm, evidence):
+    if alarm.disturbed or crosses_a_new_limit(alarm, evidence):
         return True
     new_fault = not steady_faults(evidence) <= set(alarm.alerted_faults)
     lowest = min(p.score or 0.0 for p in evidence)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Self
 
 from detection import deployments
-from detection.models import ModelVersion, Prediction
+from detection.models import Prediction
 from ml_core import results
 from ml_core.examples import Span
 from ml_core.results import Kind, Verdict
@@ -22,27 +22,25 @@ LEARNING_BEAT_S = 10
 @dataclass(frozen=True)
 class Judge:
     machine: Machine
-    version: ModelVersion | None  # None while it is learning
-    model: Any
+    live: deployments.Live | None  # None while it is learning
     pace: Pace
 
     @classmethod
     def of(cls, machine: Machine) -> Self:
-        if version := deployments.live_version(machine, Kind.SENSORS):
-            model = deployments.load(version.folder)
-            return cls(machine, version, model, model.pace(machine.name))
+        if live := deployments.live(machine, Kind.SENSORS):
+            return cls(machine, live, live.model.pace(machine.name))
         step_s = max(round(Stored(machine.id).spacing_s()), 1)
         beat_s = max(step_s, LEARNING_BEAT_S // step_s * step_s)
-        return cls(machine, None, None, Pace(step_s, beat_s, memory_s=0))
+        return cls(machine, None, Pace(step_s, beat_s, memory_s=0))
 
     def __call__(self, span: Span) -> list[Prediction]:
         """Unsaved, one for each beat of the span that holds a row."""
         fixed = channels.limits(self.machine.id)
-        if not self.model and not fixed:
+        if not self.live and not fixed:
             return []
         table = Stored(self.machine.id).table((span[0] - self.pace.memory_s, span[1]))
-        if self.model:
-            windows = self.model.predict(self.machine.name, table, span)
+        if self.live:
+            windows = self.live.model.predict(self.machine.name, table, span)
         else:
             beats = sorted(set((table.times_us // (self.pace.beat_s * US)).tolist()))
             windows = (
@@ -58,7 +56,8 @@ class Judge:
             limits.enforce(window) if crossed else window,
             machine=self.machine,
             kind=Kind.SENSORS,
-            version=self.version,
+            version=self.live and self.live.version,
+            pricing=self.live and self.live.pricing,
             start=datetime.fromtimestamp(window.start, UTC),
             end=datetime.fromtimestamp(window.end, UTC),
             limits=crossed or None,

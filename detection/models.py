@@ -9,8 +9,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ml_core import results
+from ml_core.costs import USUAL_MISS, Costs
 from ml_core.examples import Span
 from ml_core.results import AT_REST, FLAGGED, Kind, Verdict
+from plant.faults import current as current_names
 from plant.models import KINDS, Capture, Machine, User
 from plant.stored import Stored
 
@@ -50,9 +52,29 @@ class Deployment(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS)
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="deployments")
     since = models.DateTimeField(auto_now=True)
+    alarms_per_week = models.FloatField(null=True)  # that someone asked for, on healthy history
+    limit = models.FloatField(default=1)  # which that came to, times the baseline's own
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["machine", "kind"], name="one_live_version")]
+
+
+class PlantCosts(models.Model):
+    """The one row of what holds for the whole plant."""
+
+    false_alarm = models.FloatField(default=1)
+    miss = models.FloatField(default=USUAL_MISS)
+
+
+class Pricing(models.Model):
+    """Costs that some predictions were made by. It never changes."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    values = models.JSONField()
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(**self.values)
 
 
 class Feed(models.Model):
@@ -90,6 +112,7 @@ class Prediction(models.Model):
         Capture, models.PROTECT, null=True, related_name="predictions", db_index=False
     )
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True)  # None while learning
+    pricing = models.ForeignKey(Pricing, models.PROTECT, null=True, db_index=False)
     alarm = models.ForeignKey("Alarm", models.PROTECT, null=True, related_name="evidence")
     history = models.BooleanField(default=False)  # imported, so it raises nothing
     start = models.DateTimeField()
@@ -99,6 +122,7 @@ class Prediction(models.Model):
 
     verdict = models.CharField(max_length=10, choices=VERDICTS)
     faults = models.JSONField(default=list)
+    chances = models.JSONField(null=True)  # of each of its faults, by the model's name for it
     score = models.FloatField(null=True)
     threshold = models.FloatField(null=True)
     clear = models.BooleanField(default=False)
@@ -129,7 +153,8 @@ class Prediction(models.Model):
             start_s=window.start,
             end_s=window.end,
             verdict=window.verdict,
-            faults=list(window.faults),
+            faults=current_names(window.faults),
+            chances=dict(window.chances) or None,
             score=window.score,
             threshold=window.threshold,
             clear=window.clear,
@@ -179,7 +204,9 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
 
     def by_urgency(self) -> "AlarmQuerySet":
         unseen = models.ExpressionWrapper(Q(seen_at=None), models.BooleanField())
-        return self.alias(unseen=unseen).order_by("data_problem", "-unseen", "-priority", "-id")
+        return self.alias(unseen=unseen).order_by(
+            "data_problem", "-unseen", "-expected_cost", "-id"
+        )
 
 
 class Alarm(models.Model):
@@ -203,6 +230,10 @@ class Alarm(models.Model):
     faults = models.JSONField(default=list)
     problem = models.CharField(max_length=200, blank=True)
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.MEDIUM)
+    # How likely each fault is, at the most that any evidence said. Background is any other.
+    chances = models.JSONField(default=dict)
+    expected_cost = models.FloatField(default=0)  # in false alarms
+    disturbed = models.BooleanField(default=False)  # so far it is only like a known disturbance
     trigger = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")
     # The trigger of the latest alert, which is a later one if the alarm has worsened.
     shown = models.ForeignKey(Prediction, models.PROTECT, null=True, related_name="+")

@@ -37,7 +37,7 @@ def score_fed(machine_id: int) -> None:
             return
         stored = [_store(judge, span, verdicts, history=False) for span, verdicts in runs.items()]
         predictions = [prediction for run in stored for prediction in run]
-        step_s, watched = judge.pace.step_s, bool(judge.model)
+        step_s, watched = judge.pace.step_s, bool(judge.live)
         feed = feeds.note_readings(judge.machine, owed, predictions, step_s, watched=watched)
         for run in filter(None, stored):
             watching.watch(run, feed, max(arrival.received_at for arrival in owed))
@@ -50,7 +50,7 @@ def score_imported(machine_id: int) -> None:
     """It waits for the machine's first baseline, and raises nothing."""
     if not (owed := _owed(machine_id, imported=True)):
         return
-    if not (judge := Judge.of(owed[0].machine)).model:
+    if not (judge := Judge.of(owed[0].machine)).live:
         return
     newest_s = max(arrival.end_s for arrival in owed)
     runs = {span: judge(span) for span in beats.due(owed, judge.pace, judge.pace.beat(newest_s))}

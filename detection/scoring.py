@@ -6,11 +6,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from detection import alarms, deployments, feeds, watching
-from detection.models import LIVE, ModelVersion, Prediction
+from detection.models import LIVE, Prediction
 from ml_core import results
 from ml_core.results import Kind, Verdict
 from ml_core.sound import reading
-from plant import events, jobs, machines
+from plant import events, faults, jobs, machines
 from plant.models import Capture
 
 LEARN = "chores.learn"
@@ -20,9 +20,8 @@ def score(capture_id: int) -> None:
     capture = Capture.objects.select_related("machine").get(id=capture_id)
     if capture.verdict:
         return
-    if version := deployments.live_version(capture.machine, capture.kind):
-        model = deployments.load(version.folder)
-        record(capture, version, list(model.predict(capture.machine.name, capture.path)))
+    if live := deployments.live(capture.machine, capture.kind):
+        record(capture, live, list(live.model.predict(capture.machine.name, capture.path)))
         return
 
     windows = reading.survey(capture.path)
@@ -35,7 +34,7 @@ def score(capture_id: int) -> None:
 
 @transaction.atomic
 def record(
-    capture: Capture, version: ModelVersion | None, windows: Sequence[results.Prediction]
+    capture: Capture, live: deployments.Live | None, windows: Sequence[results.Prediction]
 ) -> None:
     """Store a capture's verdicts and act on them, all or nothing, and only once."""
     machines.lock(capture.machine_id)
@@ -43,7 +42,8 @@ def record(
         return
     worst = max(windows, key=lambda window: window.severity)
     capture.status, capture.error = Capture.Status.SCORED, ""
-    capture.verdict, capture.faults, capture.score = worst.verdict, list(worst.faults), worst.score
+    capture.verdict, capture.score = worst.verdict, worst.score
+    capture.faults = faults.current(worst.faults)
     capture.usable_windows = sum(window.score is not None for window in windows)
     capture.save()
 
@@ -54,7 +54,8 @@ def record(
             machine=capture.machine,
             kind=capture.kind,
             capture=capture,
-            version=version,
+            version=live and live.version,
+            pricing=live and live.pricing,
             history=capture.imported,
             start=capture.time_at(window.start),
             end=capture.time_at(window.end),

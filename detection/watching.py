@@ -91,8 +91,8 @@ def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Pred
         alarm = alarms.raise_fault(evidence, trigger=new)
     elif episodes.has_worsened(alarm, evidence):
         alarms.alert_again(alarm, evidence, trigger=new)
-    elif episodes.priority(evidence) > alarm.priority:
-        alarms.reprioritise(alarm, episodes.priority(evidence))
+    else:
+        alarms.reprioritise(alarm, evidence)
     alarm.normal_s, alarm.counted_to = 0.0, max(evidence[-1].end, alarm.counted_to or new.end)
     Prediction.objects.filter(id__in=[p.id for p in evidence], alarm=None).update(alarm=alarm)
     return alarm

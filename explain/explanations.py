@@ -38,6 +38,8 @@ def compute(prediction_id: int) -> None:
 def _by_model(prediction: Prediction) -> results.Explanation:
     assert prediction.version
     model = deployments.load(prediction.version.folder)
+    if prediction.pricing:
+        model = model.priced(prediction.pricing.costs)
     return model.explain(prediction.machine.name, *prediction.data)
 
 

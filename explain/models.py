@@ -6,6 +6,7 @@ from safetensors import numpy as safetensors
 
 from detection.models import Prediction
 from ml_core import results
+from plant import faults
 from plant.models import Capture
 
 PICTURES = ("signal", "healthy", "tolerance")
@@ -45,6 +46,11 @@ class Explanation(models.Model):
     def healthy_span(self) -> tuple[float, float]:
         return self.healthy_start_s, self.healthy_end_s
 
+    @property
+    def fault_names(self) -> list[str]:
+        """Those that have a heatmap of their own, in the order of their figures."""
+        return [faults.current([name])[0] for name in sorted(self.record.get("faults", {}))]
+
     def result(self) -> results.Explanation:
         stored, record = safetensors.load(bytes(self.pictures)), self.record
         rows, columns = np.array(record["rows"]), record["columns"]
@@ -75,5 +81,9 @@ class Explanation(models.Model):
             tolerance=pictures.get("tolerance"),
             units=record.get("units", {}),
             limits=self.prediction.limits or {},
+            faults={
+                name: results.Attribution(each["base"], each["output"], np.array(each["values"]))
+                for name, each in sorted(record.get("faults", {}).items())
+            },
             timed=timed,
         )

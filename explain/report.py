@@ -27,6 +27,8 @@ def page(title: str, explanation: Explanation) -> str:
         "channels": _("Against their healthy range, in grey"),
         "heatmap": _("What stands out, in red"),
     }
+    for number, fault in enumerate(sorted(explanation.faults)):
+        headings[f"fault-{number}"] = _("What points to %s") % fault
     panels: list[str] = []
     for name, figure in figures.evidence(explanation).items():
         plot = plotly.io.to_html(

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from detection import deployments, episodes
-from detection.models import Deployment, ModelVersion
+from detection import costs, deployments, episodes
+from detection.models import Deployment
 from feedback import datasets
 from feedback.models import Label, TrainingRun
 from ml_core.results import FLAGGED, Kind, Verdict
+from plant.faults import current
 from plant.models import Machine
 
 if TYPE_CHECKING:
@@ -62,19 +63,26 @@ def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
     # Healthy data that the candidate learned from proves nothing, unless it once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
     deployed = Deployment.objects.filter(machine__name__in=candidate.machines, kind=candidate.kind)
-    versions = {d.machine: d.version for d in deployed.select_related("machine", "version")}
+    sheet = costs.sheet()
+    rivals = {
+        d.machine: [
+            model.priced(sheet.of(d.machine_id, d.id))
+            for model in (deployments.load(d.version.folder), candidate)
+        ]
+        for d in deployed.select_related("machine", "version")
+    }
     cases = []
     for held_out, labels in ((True, dataset.held_out), (False, replayed)):
         for label in labels:
-            if not (version := versions.get(label.machine)):
+            if label.machine not in rivals:
                 continue
-            live, new = _replay(deployments.load(version.folder), label), _replay(candidate, label)
+            live, new = (_replay(model, label) for model in rivals[label.machine])
             if live and new:
                 cases.append(_case(label, held_out, live, new))
     return {
         **judge(cases, candidate.costs.miss),
-        "recent": _recent(candidate, versions),
-        "against": sorted({version.id for version in versions.values()}),
+        "recent": _recent(rivals),
+        "against": sorted({d.version_id for d in deployed}),
     }
 
 
@@ -132,13 +140,13 @@ def _tally(cases: Sequence[Case], miss_cost: float) -> dict[str, Any]:
     return {**counts, "live": of("live"), "candidate": of("candidate")}
 
 
-def _recent(candidate: "Model", versions: dict[Machine, ModelVersion]) -> dict[str, int]:
+def _recent(rivals: dict[Machine, list["Model"]]) -> dict[str, int]:
     """How many of the latest windows that raised no alarm each version flags.
 
     No one has labelled them, so they gate nothing; but they show a candidate that would nag.
     """
     counts = {"clips": 0, "live": 0, "candidate": 0}
-    for machine, version in versions.items():
+    for machine, (live, candidate) in rivals.items():
         quiet = machine.predictions.filter(
             kind=candidate.kind,
             history=False,
@@ -146,7 +154,7 @@ def _recent(candidate: "Model", versions: dict[Machine, ModelVersion]) -> dict[s
             score__isnull=False,
             capture__excerpts=None,
         )
-        models = {"live": deployments.load(version.folder), "candidate": candidate}
+        models = {"live": live, "candidate": candidate}
         for past in quiet.select_related("capture")[:RECENT_CLIPS]:
             counts["clips"] += 1
             for side, model in models.items():
@@ -171,7 +179,7 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
     )
     if len(flagged) < needed:
         return Outcome(flagged=False)
-    said = Counter(Outcome(True, tuple(sorted(w.faults)), w.disturbance) for w in flagged)
+    said = Counter(Outcome(True, tuple(current(w.faults)), w.disturbance) for w in flagged)
     return said.most_common(1)[0][0]
 
 

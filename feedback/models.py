@@ -1,11 +1,13 @@
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy as _
 
-from detection.models import Alarm, ModelVersion, Prediction
+from detection.models import Alarm, Deployment, ModelVersion, Prediction
 from ml_core import examples
+from ml_core.sound.quality import MIN_SECONDS
 from plant.models import KINDS, Capture, FaultType, Import, Machine, User
 from plant.stored import Stored
 
@@ -146,6 +148,12 @@ class Label(models.Model):
             return tuple(fault.name for fault in self.faults.all())
         return (self.statement,)
 
+    @cached_property
+    def parts(self) -> list["Part"]:
+        """What training reads of it. A dataset narrows these where labels overlap."""
+        classes = self.classes
+        return [Part(excerpt, excerpt.span, classes) for excerpt in self.excerpts.all()]
+
 
 class Excerpt(models.Model):
     """A stretch of a capture, or of readings, that a label covers. It keeps them from deletion."""
@@ -166,6 +174,14 @@ class Excerpt(models.Model):
         return None if self.start_s is None or self.end_s is None else (self.start_s, self.end_s)
 
     @property
+    def extent(self) -> examples.Span:
+        return self.span or (0.0, self.capture.duration_s if self.capture else 0.0)
+
+    def holds(self, span: examples.Span) -> bool:
+        """Whether a piece of it is long enough to mean anything."""
+        return self.capture_id is None or span[1] - span[0] >= MIN_SECONDS
+
+    @property
     def source(self) -> Any:
         """What a model of its kind reads."""
         if self.capture:
@@ -174,6 +190,28 @@ class Excerpt(models.Model):
         return Stored(
             self.label.machine_id, self.origin_id, fed_only, imported_by=self.label.created_at
         )
+
+
+class Replay(models.Model):
+    """A live version's evidence on its machine's recent past: a packed `trials.Trial`."""
+
+    deployment = models.OneToOneField(Deployment, models.CASCADE, related_name="replay")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    made_at = models.DateTimeField()
+    tree = models.JSONField(null=True)  # None if it could not be made
+    arrays = models.BinaryField()
+
+
+class Part(NamedTuple):
+    """Some or all of an excerpt, and what it is an example of."""
+
+    excerpt: Excerpt
+    span: examples.Span | None
+    classes: tuple[str, ...]
+
+    @property
+    def extent(self) -> examples.Span:
+        return self.span or self.excerpt.extent
 
 
 class TrainingRun(models.Model):

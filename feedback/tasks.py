@@ -1,7 +1,8 @@
 from detection import readings, scoring
-from feedback import learning, runs
+from feedback import learning, replays, runs
 from plant import jobs
 
 jobs.register(scoring.LEARN, learning.learn_clips)
 jobs.register(readings.LEARN, learning.learn_readings)
 jobs.register(runs.TRAIN, runs.supervise, runs.fail)
+jobs.register(replays.REFRESH, replays.supervise)

@@ -1,4 +1,4 @@
-"""The training subprocess: `python -m feedback.trainer RUN_ID`."""
+"""The training subprocess: `python -m feedback.trainer RUN_ID`, or `replays` for an id."""
 
 import os
 import sys
@@ -11,6 +11,9 @@ if __name__ == "__main__":
     processes.end_with_parent()
     os.nice(10)  # verdicts come first
     django.setup()
-    from feedback import training
+    from feedback import replays, training
 
-    training.train(int(sys.argv[1]))
+    if sys.argv[1] == "replays":
+        replays.refresh()
+    else:
+        training.train(int(sys.argv[1]))

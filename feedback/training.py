@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from detection import deployments
+from detection import costs, deployments
 from detection.models import ModelVersion
 from feedback import comparison, datasets, runs
 from feedback.models import Label, TrainingRun
@@ -50,6 +50,8 @@ def _train(run: TrainingRun) -> None:
         datasets.examples(dataset.learned),
         kind=run.kind,
         context=dataset.context,
+        costs=costs.sheet().of(),
+        types=dict(run.machines.values_list("name", "type")),
         device=settings.DEVICE,
         progress=_reporter(run),
     )
@@ -64,7 +66,7 @@ def _train(run: TrainingRun) -> None:
         folder_name=f"run-{run.id}-{uuid.uuid4().hex[:8]}",
         faults=model.faults,
         miss_cost=model.costs.miss,
-        notes=model.notes,
+        notes=[*model.notes, *dataset.notes],
     )
     model.save(version.folder)
     with transaction.atomic():

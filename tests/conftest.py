@@ -24,12 +24,13 @@ def people(db):
 @pytest.fixture
 def work(db, monkeypatch):
     """Does every job that is due, training included, in this process."""
-    from feedback import runs, training
+    from feedback import replays, runs, training
     from harken.celery import app
     from plant import jobs
 
     app.loader.import_default_modules()
     monkeypatch.setitem(jobs.HANDLERS, runs.TRAIN, jobs.Handler(training.train, runs.fail))
+    monkeypatch.setitem(jobs.HANDLERS, replays.REFRESH, jobs.Handler(replays.refresh, None))
 
     def work(*, skip=()):
         while sum(jobs.drain(task) for task in jobs.HANDLERS if task not in skip):

@@ -1,5 +1,6 @@
 """Plotly figures. They are plain dictionaries, which cost nothing to build."""
 
+from dataclasses import replace
 from datetime import UTC, tzinfo
 
 from explain.figures import sensors, sound
@@ -8,6 +9,12 @@ from ml_core.results import Explanation
 
 
 def evidence(explanation: Explanation, zone: tzinfo = UTC) -> dict[str, Figure]:
-    if explanation.tolerance:
-        return sensors.evidence(explanation, zone)
-    return sound.evidence(explanation)
+    """By name. The heatmaps of its faults are `fault-0` and so on, in the order of their names."""
+
+    def drawn(of: Explanation) -> dict[str, Figure]:
+        return sensors.evidence(of, zone) if of.tolerance else sound.evidence(of)
+
+    figures = drawn(explanation)
+    for number, (_name, fault) in enumerate(sorted(explanation.faults.items())):
+        figures[f"fault-{number}"] = drawn(replace(explanation, values=fault.values))["heatmap"]
+    return figures

@@ -25,7 +25,7 @@ class AlarmSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "machine", "kind", "state", "verdict", "faults", "problem", "priority"),
             *("trigger", "started_at", "raised_at", "seen_at", "ended_at", "closed_at"),
-            "explanation",
+            *("expected_cost", "explanation"),
         ]
 
     def get_explanation(self, alarm: Alarm) -> dict[str, Any] | None:

@@ -56,18 +56,19 @@ class Captures(Resource):
 class PredictionSerializer(serializers.ModelSerializer):
     machine = MachineName(read_only=True)
     model_version = serializers.IntegerField(source="version_id", allow_null=True)
+    costs = serializers.JSONField(source="pricing.values", allow_null=True)
 
     class Meta:
         model = Prediction
         fields = [
             *("id", "machine", "kind", "capture", "alarm", "start", "end", "verdict", "faults"),
-            *("score", "threshold", "state", "problem", "model_version"),
+            *("score", "threshold", "state", "problem", "model_version", "costs"),
         ]
 
 
 class Predictions(Resource):
     # Imported examples have no place in time.
-    queryset = Prediction.objects.select_related("machine").exclude(
+    queryset = Prediction.objects.select_related("machine", "pricing").exclude(
         capture__source=Capture.Source.EXAMPLE
     )
     serializer_class = PredictionSerializer

@@ -42,6 +42,6 @@ urlpatterns = [
     path("faults/types/", fault_types.listing, name="fault-types"),
     path("models/", training.models, name="models"),
     path("models/runs/<int:id>/", training.run, name="run"),
-    path("costs/", costs.sheet, name="costs"),
+    path("faults/costs/", costs.sheet, name="costs"),
     path("audit/", audit.trail, name="audit"),
 ]

@@ -34,7 +34,7 @@ PAGES = {
     "upload/": "operator",
     "approvals/": "supervisor",
     "faults/types/": "supervisor",
-    "costs/": "supervisor",
+    "faults/costs/": "supervisor",
     "audit/": "supervisor",
     "import/": "admin",
     "models/": "admin",

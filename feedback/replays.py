@@ -1,0 +1,133 @@
+"""Keeping a trial of each live version on its machine's recent past, for the costs page."""
+
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import F, Max, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from safetensors import numpy as safetensors
+
+from detection import deployments
+from detection.models import Deployment
+from feedback import datasets, healthy
+from feedback.models import Label, Replay, Review
+from feedback.trials import Trial
+from ml_core import spans
+from ml_core.errors import Refusal
+from ml_core.examples import Span
+from ml_core.packing import Packed, pack, unpack
+from ml_core.results import Kind, Prediction
+from plant import events, jobs, processes
+from plant.models import Import, Machine
+from plant.stored import Stored
+
+REFRESH = "train.replay"
+STALE_AFTER = timedelta(hours=6)
+TURN_S = 20  # then other work on the queue has its turn
+MOST_WINDOWS, MOST_CLIPS = 125_000, 2000  # a week at 1 Hz
+LONGEST_S = 366 * 86_400
+MOST_FAULTS, FAULT_WINDOWS = 100, 500
+FAULTY = (Label.Statement.FAULT, Label.Statement.BACKGROUND)
+
+
+def ask_for() -> int:
+    """See that they are brought up to date, and say how many are not."""
+    if count := _stale().count():
+        jobs.enqueue(REFRESH, 0, backlog=True)
+    return count
+
+
+def trial(deployment: Deployment) -> Trial | None:
+    replay = getattr(deployment, "replay", None)
+    if not replay or replay.version_id != deployment.version_id or not replay.tree:
+        return None
+    return unpack(Trial, Packed(replay.tree, safetensors.load(bytes(replay.arrays))))
+
+
+def supervise(_subject: int) -> None:
+    """In a process of its own, so that the models' memory comes back."""
+    with processes.start("feedback.trainer", "replays") as replayer:
+        if code := replayer.wait():
+            raise ChildProcessError(_("The replay stopped (exit code %d).") % code)
+
+
+def refresh(_subject: int = 0) -> None:
+    until = time.monotonic() + TURN_S
+    for deployment in _stale().select_related("machine", "version"):
+        if time.monotonic() > until:
+            ask_for()
+            return
+        found = {"version": deployment.version, "made_at": timezone.now(), "tree": None}
+        try:
+            tree, arrays = pack(_try(deployment))
+            found |= {"tree": tree, "arrays": safetensors.save(arrays)}
+        except Refusal:
+            pass  # a damaged model has no replay, and its machine already shows why
+        Replay.objects.update_or_create(deployment=deployment, defaults=found)
+        events.publish(events.Topic.MODEL, deployment.version_id)
+
+
+def _stale() -> QuerySet[Deployment]:
+    fresh = Replay.objects.filter(
+        version=F("deployment__version"), made_at__gt=timezone.now() - STALE_AFTER
+    )
+    relabelled = Q(deployment__machine__labels__created_at__gt=F("made_at")) | Q(
+        deployment__machine__labels__withdrawn_at__gt=F("made_at")
+    )
+    outdated = Replay.objects.filter(relabelled).values("deployment")
+    return Deployment.objects.filter(~Q(id__in=fresh.values("deployment")) | Q(id__in=outdated))
+
+
+def _try(deployment: Deployment) -> Trial:
+    machine, model = deployment.machine, deployments.load(deployment.version.folder)
+    labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=FAULTY)
+    faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
+    running = _readings if deployment.kind == Kind.SENSORS else _clips
+    return Trial.of(list(running(model, machine)), _doubts(machine), faults)
+
+
+def _readings(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
+    stored = Stored(machine.id)
+    if whole := stored.span():
+        reach_s = min(MOST_WINDOWS * model.pace(machine.name).beat_s, LONGEST_S)
+        for window in model.predict(machine.name, stored, (whole[1] - reach_s, whole[1])):
+            yield window.end, window
+
+
+def _clips(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
+    """Imported clips have no time, so they cannot tell how often it would alarm."""
+    heard = machine.predictions.filter(kind=Kind.SOUND, history=False, score__isnull=False)
+    for past in list(heard.select_related("capture")[:MOST_CLIPS])[::-1]:
+        if not past.at_rest:
+            yield from ((past.end.timestamp(), w) for w in model.predict(machine.name, *past.data))
+
+
+def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:
+    for example in datasets.examples([label]):
+        span = example.span
+        if span and label.kind == Kind.SENSORS:  # a fault is plainest at the end of its label
+            span = (
+                max(span[0], span[1] - FAULT_WINDOWS * model.pace(example.machine).beat_s),
+                span[1],
+            )
+        yield from model.predict(example.machine, example.source, span)
+
+
+def _doubts(machine: Machine) -> list[Span]:
+    """Where an alarm would not be known to be false: faults, and whatever no one has cleared."""
+    cleared = Review.objects.filter(
+        decision=Review.Decision.OVERRIDE, state=Review.State.ACCEPTED, faults=[]
+    )
+    alarms = machine.alarms.filter(data_problem=False).exclude(id__in=cleared.values("alarm"))
+    labelled = machine.labels.accepted().filter(statement__in=FAULTY)
+    stretches = [
+        *alarms.annotate(end=Max("evidence__end")).values_list("started_at", "end"),
+        *labelled.values_list("start", "end"),
+    ]
+    found = [(start.timestamp(), end.timestamp()) for start, end in stretches]
+    for table in machine.imports.filter(status=Import.Status.DONE):
+        found += healthy.suspects(table)
+    return spans.joined(found)
