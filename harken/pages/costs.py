@@ -25,24 +25,29 @@ class CostsForm(forms.Form):
         self.now = now
         self.faults = list(FaultType.objects.filter(replaced_by=None))
         self.machines = list(Machine.objects.prefetch_related("deployments"))
-        self._add("false_alarm", _("A false alarm"), now.false_alarm, required=True)
-        self._add("miss", _("Missing a fault"), now.miss, required=True)
+        self._add("false_alarm", _("A false alarm"), now.false_alarm)
+        self._add("miss", _("Missing a fault"), now.miss)
         for fault in self.faults:
-            self._add(f"fault-{fault.id}", _("Missing %s") % fault, now.by_fault.get(fault.name))
+            self._add(
+                f"fault-{fault.id}",
+                _("Missing %s") % fault,
+                now.by_fault.get(fault.name),
+                _("as above"),
+            )
         for machine in self.machines:
             self._add(
-                f"machine-{machine.id}", _("Criticality of %s") % machine, machine.criticality
+                f"machine-{machine.id}", _("Criticality of %s") % machine, machine.criticality, "1"
             )
             for each in machine.deployments.all():
                 label = _("Alarms a week of %s") % f"{machine}, {each.get_kind_display()}"
-                self._add(f"rate-{each.id}", label, each.alarms_per_week)
+                self._add(f"rate-{each.id}", label, each.alarms_per_week, _("as learned"))
 
-    def _add(self, name: str, label: str, value: float | None, required: bool = False) -> None:
+    def _add(self, name: str, label: str, value: float | None, empty: str = "") -> None:
         shown = None if value is None else f"{value:.12g}"
         field = forms.FloatField(
-            label=label, initial=shown, required=required, min_value=1e-6, max_value=1e12
+            label=label, initial=shown, required=not empty, min_value=1e-6, max_value=1e12
         )
-        field.widget.attrs["aria-label"] = label
+        field.widget.attrs |= {"aria-label": label, "placeholder": empty}
         self.fields[name] = field
 
     def sheet(self) -> Sheet:

@@ -52,6 +52,11 @@ def reading(value: float | None) -> str:
 
 
 @register.filter
+def rate(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+@register.filter
 def clock(seconds: float) -> str:
     return "{}:{:02}".format(*divmod(round(seconds), 60))
 
