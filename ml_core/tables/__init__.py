@@ -13,6 +13,7 @@
 5. Order. `ordering` sorts the pieces, on disk if there are several.
 
 `records` reads posted rows with `times`, `zones`, `numbers` and `channels`.
+`logs` reads alarm and maintenance logs with the same cells, header and times, and `log_columns`.
 """
 
 SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"})

@@ -74,10 +74,12 @@ def time_columns(columns: list[Column]) -> list[Column]:
     columns = sorted(
         columns, key=lambda c: (sum(map(bool, c.cells)) < len(c.cells) / 2, not says_time(c.name))
     )
-    clocks = [column for column in columns if _is_time_of_day(column)]
-    dated = [c for c in columns if c not in clocks and (c.kind in ("moment", "date") or _counts(c))]
+    clocks = [column for column in columns if is_time_of_day(column)]
+    dated = [
+        c for c in columns if c not in clocks and (c.kind in ("moment", "date") or counts_time(c))
+    ]
     dated.sort(key=lambda column: column.kind == "number")
-    whole = [column for column in dated if not _is_day(column)]
+    whole = [column for column in dated if not is_day(column)]
     dated = [column for column in dated if column not in whole]
     if whole and (says_time(whole[0].name) or not (dated and clocks)):
         return whole[:1]
@@ -104,7 +106,7 @@ def time_columns(columns: list[Column]) -> list[Column]:
     return dated[:1] or list(filter(_ticks, columns))[:1]
 
 
-def _is_time_of_day(column: Column) -> bool:
+def is_time_of_day(column: Column) -> bool:
     if column.kind == "moment":
         return column.all_match(r"^(1899|190[04])\D")  # as a spreadsheet writes a bare time
     if column.kind == "number" and says_time(column.name) and len(column.name) > 2:
@@ -113,7 +115,7 @@ def _is_time_of_day(column: Column) -> bool:
     return column.kind == "clock"
 
 
-def _is_day(column: Column) -> bool:
+def is_day(column: Column) -> bool:
     if column.kind == "number":
         return column.all_match(r"^(\d{5}|\d{8})$")
     return column.kind == "date" or column.all_match(MIDNIGHT)
@@ -127,7 +129,7 @@ def _looks_dated(column: Column) -> bool:
     return column.kind == "text" and bool(re.search(r"\d\D+\d", column.sample[0]))
 
 
-def _counts(column: Column) -> bool:
+def counts_time(column: Column) -> bool:
     """Whether its numbers are epoch times, a spreadsheet's days or dates with no separators."""
     if column.kind != "number":
         return False

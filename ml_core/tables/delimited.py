@@ -22,14 +22,14 @@ BLOCK_BYTES = 2**22
 class Delimited:
     has_titles = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, separators: str = SEPARATORS) -> None:
         self.path, self.encoding = path, text.encoding_of(path)
         lines: list[bytes] = []
         for data, _done in text.pieces(path, self.encoding, MAX_LINE):
             lines += data.splitlines(keepends=True)[: HEAD_ROWS - len(lines)]
             if len(lines) == HEAD_ROWS or sum(map(len, lines)) > MAX_LINE:
                 break
-        self.separator = _separator(lines)
+        self.separator = _separator(lines, separators)
         rows, self._starts = _rows(lines, self.separator, 1, strict=False)
         self.head = [[cell.strip() for cell in row] for row in rows]
 
@@ -96,7 +96,7 @@ def _cells(line: bytes, separator: str) -> list[str]:
     return _rows([line], separator, 1, strict=False)[0][0]
 
 
-def _separator(lines: list[bytes]) -> str:
+def _separator(lines: list[bytes], separators: str) -> str:
     """The one that leaves most of the text in whole numbers and times."""
     filled = [line[:2000] for line in lines if line.strip()]
     sample = filled[:: max(len(filled) // 40, 1)]
@@ -106,7 +106,7 @@ def _separator(lines: list[bytes]) -> str:
         cells = [cell.strip() for row in rows if len(row) > 1 for cell in row[:12]]
         return sum(len(cell) + 1 for cell in cells if is_number(cell) or stamps.kind(cell))
 
-    return max(SEPARATORS, key=merit)
+    return max(separators, key=merit)
 
 
 def _rows(

@@ -1,6 +1,7 @@
 """A table file of any format, as readings."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from ml_core.errors import Refusal
 from ml_core.examples import Span
 from ml_core.language import gettext as _
 from ml_core.tables.blocks import BadRow, Source
-from ml_core.tables.delimited import Delimited
+from ml_core.tables.delimited import SEPARATORS, Delimited
 from ml_core.tables.ordering import in_order
 from ml_core.tables.parquet import Parquet
 from ml_core.tables.reading import Reading
@@ -33,39 +34,47 @@ class TableFile:
 
         A refusal may come after any piece, the last one included.
         """
-        try:
+        with opened(self.path, str(self)) as source:
             if self.date_order not in (None, "", "dmy", "mdy"):
                 raise Refusal(_("the date order must be dmy or mdy"))
-            zone, source = zone_named(self.timezone), self._source()
-            reading = Reading(source, zone, self.date_order or None)
+            reading = Reading(source, zone_named(self.timezone), self.date_order or None)
             try:
                 yield from (table for table in reading.chunks(progress) if table.channels)
             finally:
                 self.notes[:] = reading.notes()
             if not any(part.kept() for part in reading.parts):
                 raise Refusal(_("none of its columns holds readings; check the export"))
-        except BadRow as bad:
-            place = _("line %d") if source.separator else _("row %d")
-            raise Refusal(f"{self}: {place % bad.row}: {bad}") from None
-        except Refusal as refusal:
-            raise Refusal(f"{self}: {refusal}") from None
 
     def tables(self, span: Span | None = None) -> Iterator[Table]:
         return in_order(self.chunks(), span)
 
-    def _source(self) -> Source:
-        """By content, as an upload is stored with no suffix."""
-        try:
-            if self.path.exists() and not self.path.is_file():
-                raise Refusal(_("it is not a file; name a CSV, xlsx or Parquet file"))
-            with self.path.open("rb") as file:
-                start = file.read(4)
-        except OSError as error:
-            raise Refusal(error.strerror) from None
-        if not start:
-            raise Refusal(_("it is empty; export it again"))
-        if start == b"\xd0\xcf\x11\xe0":
-            raise Refusal(_("it is an old or locked workbook; save it as xlsx, with no password"))
-        if start == b"PK\x03\x04":
-            return Workbook(self.path)
-        return Parquet(self.path) if start == b"PAR1" else Delimited(self.path)
+
+@contextmanager
+def opened(path: Path, name: str, separators: str = SEPARATORS) -> Iterator[Source]:
+    """A file's cells. Any refusal meanwhile gets the file's name, and the place of a bad row."""
+    try:
+        source = _source(path, separators)
+        yield source
+    except BadRow as bad:
+        place = _("line %d") if source.separator else _("row %d")
+        raise Refusal(f"{name}: {place % bad.row}: {bad}") from None
+    except Refusal as refusal:
+        raise Refusal(f"{name}: {refusal}") from None
+
+
+def _source(path: Path, separators: str) -> Source:
+    """By content, as an upload is stored with no suffix."""
+    try:
+        if path.exists() and not path.is_file():
+            raise Refusal(_("it is not a file; name a CSV, xlsx or Parquet file"))
+        with path.open("rb") as file:
+            start = file.read(4)
+    except OSError as error:
+        raise Refusal(error.strerror) from None
+    if not start:
+        raise Refusal(_("it is empty; export it again"))
+    if start == b"\xd0\xcf\x11\xe0":
+        raise Refusal(_("it is an old or locked workbook; save it as xlsx, with no password"))
+    if start == b"PK\x03\x04":
+        return Workbook(path)
+    return Parquet(path) if start == b"PAR1" else Delimited(path, separators)

@@ -33,7 +33,7 @@ class Timeline:
         self.source, self.header, self.layout, self.zone = source, header, layout, zone
         self.times = times.Times(zone, order, self._file_order)
         self.strays = Strays(header.cells, source.head[: header.first], layout)
-        self._ahead_us = _named_offset_us(layout.time, zone)
+        self._ahead_us = named_offset_us(layout.time, zone)
         self._counted = 0
         self._last_us: int | None = None
         self._held: list[tuple[Block, np.ndarray]] = []
@@ -46,7 +46,7 @@ class Timeline:
                 yield block, np.arange(first, self._counted) * US
             return
         with renumbered(block.lines):
-            times_us, in_utc = self.times.read(_joined(block, self.layout.time))
+            times_us, in_utc = self.times.read(joined(block, self.layout.time))
         self.strays.check(block, timed := times_us != times.NO_TIME)
         if not timed.any():
             return
@@ -87,7 +87,7 @@ class Timeline:
         return None
 
 
-def _named_offset_us(columns: list[Column], zone: ZoneInfo) -> int | None:
+def named_offset_us(columns: list[Column], zone: ZoneInfo) -> int | None:
     """As in `Time (UTC+01:00)`. `Time (CET)` is said all year round, so a chosen zone stands."""
     written = " ".join(f"{column.name} {column.unit}" for column in columns)
     if not (named := NAMED_ZONE.search(written)):
@@ -101,7 +101,7 @@ def _named_offset_us(columns: list[Column], zone: ZoneInfo) -> int | None:
     return ahead_s * (-US if named[1] == "-" else US)
 
 
-def _joined(block: Block, columns: list[Column]) -> pa.Array:
+def joined(block: Block, columns: list[Column]) -> pa.Array:
     """The columns that make up the time, as one."""
     if len(columns) == 1:
         return block.column(columns[0].place)

@@ -38,6 +38,26 @@ COUNTER = _any_of("record rec recno index idx ndx row no nr id seq scan sample l
 NUMBERING = _any_of("id tagid index no nr number")
 FILLER = NUMBERING | _any_of("name code data eng engineering numeric real opc abbreviation")
 
+# Of alarm and maintenance logs.
+START = _any_of(
+    "start started starts begin began on from raised occurred came opened beginn anfang von kommt"
+    " gekommen startzeit startdatum starttime startdate début debut inicio inizio"
+)
+END = _any_of(
+    "end ended ends off to until stop stopped cleared reset closed finish finished completed"
+    " resolved ende bis geht gegangen endzeit enddatum endtime enddate fin fine"
+)
+DURATION = _any_of("duration downtime length elapsed hours spent dauer durée duración durata")
+PLACE = _any_of("unit station wtg tag source location system line pump motor aggregat équipement")
+CODE = _any_of("code errorcode alarmcode faultcode fehlercode fehlernummer código codice")
+TROUBLE = _any_of(
+    "alarm fault failure error event type category cause reason fehler störung défaut"
+)
+DESCRIPTION = _any_of(
+    "description message text comment comments remark remarks note notes details beschreibung"
+    " meldung meldetext bemerkung descripción descrizione"
+)
+
 SUMMARY = re.compile(
     r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|count"
     r"|min|minimum|max|maximum|std|stdev)\b",
