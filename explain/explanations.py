@@ -1,8 +1,10 @@
 """Computing and asking for explanations."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,6 +12,7 @@ from django.utils import timezone
 from detection import deployments
 from detection.alarms import EXPLAIN
 from detection.models import Prediction
+from explain import signatures
 from explain.models import Explanation
 from ml_core import results
 from ml_core.errors import Refusal
@@ -30,9 +33,21 @@ def compute(prediction_id: int) -> None:
     if prediction.score is None or hasattr(prediction, "explanation"):
         return
     result = _by_limits(prediction) if prediction.limits else _by_model(prediction)
+    stored = Explanation.of(prediction, result)
+    stored.signature = signatures.of(stored.result())
     with transaction.atomic():
-        Explanation.objects.bulk_create([Explanation.of(prediction, result)], ignore_conflicts=True)
+        Explanation.objects.bulk_create([stored], ignore_conflicts=True)
         events.publish(events.Topic.EXPLANATION, prediction_id)
+
+
+def signatures_of(prediction_ids: Sequence[int]) -> list[signatures.Signature]:
+    """Of predictions that have been explained. A missing one is made, and kept."""
+    explained = Explanation.objects.filter(prediction__in=prediction_ids)
+    known: dict[int, Any] = dict(explained.values_list("prediction", "signature"))
+    for id in [id for id in known if known[id] is None]:
+        known[id] = signatures.of(Explanation.objects.get(prediction=id).result())
+        Explanation.objects.filter(prediction=id).update(signature=known[id])
+    return [known[id] for id in prediction_ids]
 
 
 def _by_model(prediction: Prediction) -> results.Explanation:

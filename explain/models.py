@@ -18,6 +18,7 @@ class Explanation(models.Model):
     prediction = models.OneToOneField(Prediction, models.CASCADE, related_name="explanation")
     summary = models.TextField()
     record = models.JSONField()  # as `harken explain` writes it
+    signature = models.JSONField(null=True)  # None on those made before alarms were grouped
     pictures = models.BinaryField()  # safetensors of the signal and of what is healthy
     healthy = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="+")
     healthy_start_s = models.FloatField()

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from django.utils.translation import ngettext
 
-from feedback.models import Excerpt, Label, TrainingRun
+from feedback import contradictions, overlaps, parts
+from feedback.models import Label, Part, TrainingRun
 from ml_core.examples import NORMAL, Example
 from ml_core.results import Kind
 from plant.models import Channel
@@ -24,14 +26,26 @@ class Dataset:
     learned: list[Label]
     held_out: list[Label]
     context: dict[str, list[str]]  # the channels marked as such, by machine
+    left_out: int = 0  # contradictions, of which neither side is read
+
+    @property
+    def notes(self) -> list[str]:
+        note = ngettext(
+            "Labels contradict each other in %d place. That data is left out until a supervisor "
+            "settles it, under Faults.",
+            "Labels contradict each other in %d places. That data is left out until a supervisor "
+            "settles them, under Faults.",
+            self.left_out,
+        )
+        return [note % self.left_out] if self.left_out else []
 
     @cached_property
     def hash(self) -> str:
         """Of what the labels say about which data, whichever side of the split they fall."""
         said = sorted(
-            (label.machine.name, label.classes, _content(excerpt), excerpt.span or ())
+            (label.machine.name, part.classes, _content(part), part.span or ())
             for label in [*self.learned, *self.held_out]
-            for excerpt in label.excerpts.all()
+            for part in label.parts
         )
         return hashlib.sha256(json.dumps([said, self.context]).encode()).hexdigest()
 
@@ -44,16 +58,25 @@ def freeze(run: TrainingRun) -> Dataset:
         .prefetch_related("faults", "excerpts__capture")
         .order_by("id")
     )
-    labels = list(accepted.filter(statement=NORMAL) if run.first_baseline else accepted)
+    labels = list(accepted)
+    frozen = Label.objects.filter(id__in=[label.id for label in labels])
+    disputes = list(overlaps.disputes(frozen))
+    parts.leave_out(labels, disputes)
+    undisputed = {label.id for label in labels if label.parts}
+    sharing = parts.combine(labels, overlaps.coincidences(frozen))
+    labels = [label for label in labels if label.id in undisputed]
+    if run.first_baseline:
+        labels = [label for label in labels if label.statement == NORMAL]
     # What a live version has learned cannot test it fairly, so holding that out would only cost.
-    known = set(
-        accepted.filter(learned_by__version__deployments__isnull=False).values_list("id", flat=True)
-    )
+    # That goes by episode, since a label may have been superseded.
+    learned = Label.objects.filter(kind=run.kind, learned_by__version__deployments__isnull=False)
+    known = set(learned.values_list("machine", "episode"))
     episodes = Counter(group for label in labels for group in _groups(label))
     held_out = {
         label.id
         for label in labels
-        if label.id not in known
+        if (label.machine_id, label.episode) not in known
+        and label.id not in sharing
         and all(episodes[group] >= _enough_to_spare(label) for group in _groups(label))
         and _bucket(label.episode) == 0
     }
@@ -66,6 +89,7 @@ def freeze(run: TrainingRun) -> Dataset:
         [label for label in labels if label.id not in held_out],
         [label for label in labels if label.id in held_out],
         context,
+        left_out=len(contradictions.by_labels(disputes)),
     )
 
 
@@ -74,24 +98,24 @@ def examples(labels: Sequence[Label]) -> list[Example]:
 
 
 def _examples_of(label: Label) -> list[Example]:
-    excerpts = list(label.excerpts.all())
-    most = len(excerpts) if label.everyday else min(len(excerpts), MAX_EXCERPTS)
-    spread = np.linspace(0, len(excerpts) - 1, most).round()
+    count = len(label.parts)
+    spread = np.linspace(0, count - 1, count if label.everyday else min(count, MAX_EXCERPTS))
     return [
         Example(
             id=str(excerpt.capture_id or excerpt.id),
             source=excerpt.source,
             machine=label.machine.name,
-            labels=label.classes,
+            labels=classes,
             episode=label.episode,
-            span=excerpt.span,
+            span=span,
         )
-        for excerpt in (excerpts[int(index)] for index in spread)
+        for excerpt, span, classes in (label.parts[round(index)] for index in spread)
     ]
 
 
-def _content(excerpt: Excerpt) -> str:
-    return excerpt.capture.sha256 if excerpt.capture else str(excerpt.source.origins(excerpt.span))
+def _content(part: Part) -> str:
+    excerpt = part.excerpt
+    return excerpt.capture.sha256 if excerpt.capture else str(excerpt.source.origins(part.span))
 
 
 def _groups(label: Label) -> list[tuple[int, str, bool]]:

@@ -1,15 +1,16 @@
 """How much is known of each fault type, and renaming and merging them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
+from detection import costs
 from detection.models import Alarm, ModelVersion, Prediction
 from feedback.models import Label, Review
-from ml_core.costs import USUAL_MISS
 from ml_core.errors import Refusal
 from ml_core.results import Verdict
 from plant import audit, events, faults, machines, people
@@ -32,9 +33,10 @@ class Standing:
         return self.episodes < ENOUGH_EPISODES
 
 
-def standings() -> list[Standing]:
+def standings(of: Sequence[FaultType]) -> list[Standing]:
     episodes, seen_on = defaultdict(set), defaultdict(set)
-    labels = Label.objects.accepted().filter(statement=Label.Statement.FAULT).order_by()
+    prefetch_related_objects(of, "former")
+    labels = Label.objects.accepted().filter(faults__in=of).order_by()
     for fault_id, machine, episode in labels.values_list("faults", "machine__name", "episode"):
         episodes[fault_id].add((machine, episode))
         seen_on[fault_id].add(machine)
@@ -48,7 +50,7 @@ def standings() -> list[Standing]:
             sorted(seen_on[fault.id]),
             fault.name in named,
         )
-        for fault in faults.in_use().prefetch_related("former")
+        for fault in of
     ]
 
 
@@ -82,7 +84,8 @@ def merge(fault: FaultType, into: FaultType, *, by: User) -> None:
     _lock(fault, into)
     if fault == into:
         raise Refusal(_("Choose another fault type to merge it into."))
-    into.miss_cost = max(into.miss_cost, fault.miss_cost, key=lambda cost: cost or USUAL_MISS)
+    usual = costs.sheet().miss
+    into.miss_cost = max(into.miss_cost, fault.miss_cost, key=lambda cost: cost or usual)
     into.save(update_fields=["miss_cost"])
     into.labels.add(*fault.labels.values_list("id", flat=True))
     fault.labels.clear()

@@ -77,6 +77,19 @@ def submit(
 
 
 @transaction.atomic
+def name(alarm: Alarm, faults: list[str], *, by: User, seen_through: int) -> Review:
+    """Confirm an unknown alarm as these faults, in place of an answer that gave it no name."""
+    people.require(by, Role.SUPERVISOR)
+    alarms.lock(alarm)
+    if alarm.faults:
+        raise Conflict(_("The alarm has changed since you opened it. Look again, then answer."))
+    unnamed = alarm.reviews.filter(state=State.ACCEPTED, faults=[])
+    if earlier := unnamed.exclude(decision=Decision.OVERRIDE).first():
+        _take_back(earlier, by, _("Superseded by a name."))
+    return submit(alarm, by=by, decision=Decision.CONFIRM, faults=faults, seen_through=seen_through)
+
+
+@transaction.atomic
 def approve(review: Review, *, by: User, note: str = "") -> None:
     """Turn a pending override into a label."""
     people.require(by, Role.SUPERVISOR)
@@ -102,10 +115,9 @@ def send_back(review: Review, *, by: User, note: str) -> None:
 def withdraw(review: Review, *, by: User, note: str) -> None:
     """Take back an accepted answer and its label, which later training will not read."""
     people.require(by, Role.SUPERVISOR)
-    _move(review, State.ACCEPTED, State.WITHDRAWN, by, note)
+    _take_back(review, by, note)
     if not review.note:
         raise Refusal(_("Say why the answer was wrong."))
-    Label.objects.filter(review=review).update(withdrawn_at=timezone.now())
     review.alarm.confirmed = False
     alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
@@ -135,6 +147,11 @@ def _check_override(review: Review, cause: str) -> None:
 def _accept(review: Review) -> None:
     review.alarm.confirmed = review.decision == Decision.CONFIRM or bool(review.faults)
     labels.from_review(review)
+
+
+def _take_back(review: Review, by: User, note: str) -> None:
+    _move(review, State.ACCEPTED, State.WITHDRAWN, by, note)
+    Label.objects.accepted().filter(review=review).update(withdrawn_at=timezone.now())
 
 
 def _move(review: Review, expected: State, to: State, by: User, note: str) -> None:

@@ -1,7 +1,7 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from harken.api import alarms, captures, errors, machines, readings, reviews, training
+from harken.api import alarms, captures, errors, fault_types, machines, readings, reviews, training
 
 router = SimpleRouter()
 router.register("machines", machines.Machines)
@@ -12,6 +12,7 @@ router.register("predictions", captures.Predictions)
 router.register("alarms", alarms.Alarms)
 router.register("reviews", reviews.Reviews)
 router.register("labels", reviews.Labels)
+router.register("fault-types", fault_types.FaultTypes)
 router.register("training-runs", training.Runs)
 router.register("model-versions", training.Versions)
 

@@ -71,5 +71,5 @@ def cleaned(form: Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def paged(request: Request, rows: QuerySet[Any], size: int = 50) -> "Page[Any]":
+def paged(request: Request, rows: QuerySet[Any] | list[Any], size: int = 50) -> "Page[Any]":
     return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from feedback import fault_types
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import MergeForm, RenameForm
+from plant import faults
 from plant.models import Role
 
 
@@ -22,7 +23,7 @@ def listing(request: Request) -> HttpResponse:
             return redirect("fault-types")
 
     context = {
-        "standings": fault_types.standings(),
+        "standings": fault_types.standings(list(faults.in_use())),
         "enough": fault_types.ENOUGH_EPISODES,
         "typed": request.POST,
     }

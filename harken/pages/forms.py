@@ -6,6 +6,7 @@ from django.http import QueryDict
 from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
 
+from detection.models import Alarm
 from feedback import reviews
 from feedback.models import Label, Review
 from ml_core.examples import BACKGROUND, NORMAL
@@ -44,6 +45,18 @@ class RenameForm(FaultTypeForm):
 
 class MergeForm(FaultTypeForm):
     into = forms.ModelChoiceField(FaultType.objects.all(), label=_("Merge into"))
+
+
+class NamingForm(forms.Form):
+    alarms = forms.ModelMultipleChoiceField(Alarm.objects.all(), label=_("Alarms"), required=False)
+    faults = NamesField(label=_("Fault"), required=False)
+    seen_through = forms.IntegerField(min_value=1)
+
+
+class SettlingForm(forms.Form):
+    wrong = forms.ModelChoiceField(Label.objects.all())
+    right = forms.IntegerField()
+    through = forms.IntegerField(required=False)
 
 
 class KindForm(forms.Form):
@@ -85,6 +98,12 @@ class TimesForm(forms.Form):
 
 class NewTableForm(TimesForm):
     machine = forms.CharField(label=_("Machine"), max_length=100)
+
+
+class LogRulesForm(forms.Form):
+    before_days = forms.FloatField(label=_("Days before"))
+    quiet_days = forms.FloatField(label=_("Quiet days"))
+    strict = forms.BooleanField(required=False)
 
 
 class WallClockField(forms.Field):

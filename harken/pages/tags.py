@@ -7,6 +7,7 @@ from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from feedback import contradictions
 from feedback.models import Label
 
 register = template.Library()
@@ -64,6 +65,11 @@ def clock(seconds: float) -> str:
 @register.filter
 def statement(value: str) -> str:
     return str(Label.Statement(value).label)
+
+
+@register.simple_tag
+def contradiction_count() -> int:
+    return len(contradictions.unsettled())
 
 
 @register.simple_tag

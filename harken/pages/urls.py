@@ -6,6 +6,7 @@ from harken.pages import (
     approvals,
     audit,
     clips,
+    contradictions,
     costs,
     evidence,
     fault_types,
@@ -14,6 +15,7 @@ from harken.pages import (
     sensors,
     timelines,
     training,
+    unknowns,
     uploads,
 )
 
@@ -39,6 +41,10 @@ urlpatterns = [
     path("import/readings/<int:id>/", imports.table, name="table"),
     path("import/readings/<int:id>/timeline.json", timelines.of_import, name="table-timeline"),
     path("approvals/", approvals.inbox, name="approvals"),
+    path("faults/", unknowns.overview, name="unknowns"),
+    path("faults/map.json", unknowns.chart, name="unknowns-map"),
+    path("faults/like/<int:id>/", unknowns.group, name="group"),
+    path("faults/contradictions/", contradictions.listing, name="contradictions"),
     path("faults/types/", fault_types.listing, name="fault-types"),
     path("models/", training.models, name="models"),
     path("models/runs/<int:id>/", training.run, name="run"),

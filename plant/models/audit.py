@@ -16,6 +16,7 @@ class Action(models.TextChoices):
     DECLARED_HEALTHY = "declared_healthy", _("Declared readings healthy")
     LABEL_WITHDRAWN = "label_withdrawn", _("Withdrew a label")
     LOG_IMPORTED = "log_imported", _("Labelled from a log")
+    SETTLED = "settled", _("Settled a contradiction")
     FAULT_RENAMED = "fault_renamed", _("Renamed a fault type")
     FAULTS_MERGED = "faults_merged", _("Merged fault types")
     COSTS_CHANGED = "costs_changed", _("Changed the costs")

@@ -17,7 +17,8 @@ async function draw(group) {
     const { color, fontFamily } = getComputedStyle(plot);
     const first = !plot.data;
     if (layout.meta?.height_px) plot.style.height = `${layout.meta.height_px}px`;
-    await Plotly.react(plot, data, {
+    const lettered = data.map((trace) => ({ insidetextfont: { color }, ...trace }));
+    await Plotly.react(plot, lettered, {
       ...layout,
       font: { color, family: fontFamily, size: 12 },
       paper_bgcolor: "transparent",
@@ -26,6 +27,9 @@ async function draw(group) {
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     }, { ...CONFIG, doubleClick: "zooms" in group.dataset ? false : "reset" });
     if (first && "zooms" in group.dataset) followZoom(plot, group);
+    if (first && layout.meta?.links) {
+      plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+    }
     if (first && layout.meta?.start_s !== undefined) {
       plot.on("plotly_relayout", () => zoomAlike(plot, group));
     }

@@ -10,8 +10,8 @@ from feedback.models import TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
 from plant import imports
-from plant.models import Import
-from tests import readings
+from plant.models import FaultType, Import
+from tests import readings, sounds
 
 ROLES = ["operator", "supervisor", "admin"]
 PAGES = {
@@ -33,6 +33,10 @@ PAGES = {
     "evidence/{prediction}/healthy.wav": "operator",
     "upload/": "operator",
     "approvals/": "supervisor",
+    "faults/": "supervisor",
+    "faults/map.json": "supervisor",
+    "faults/like/{alarm}/": "supervisor",
+    "faults/contradictions/": "supervisor",
     "faults/types/": "supervisor",
     "faults/costs/": "supervisor",
     "audit/": "supervisor",
@@ -50,15 +54,18 @@ WRITES = {
     "reviews/{review}/approve/": "supervisor",
     "reviews/{review}/return/": "supervisor",
     "reviews/{review}/withdraw/": "supervisor",
+    "fault-types/{fault}/rename/": "supervisor",
+    "fault-types/{fault}/merge/": "supervisor",
     "training-runs/": "admin",
     "model-versions/{version}/promote/": "admin",
 }
 
 
 @pytest.fixture
-def ids(alarm, sensed, people, work, tmp_path):
+def ids(alarm, sensed, teach, people, work, tmp_path):
     file = readings.write(tmp_path / "new.csv", readings.pump(readings.ago(600), 10))
     table = imports.begin(Import(timezone="UTC"), file, by=people["admin"])
+    teach(sounds.humming, [0], "hum")
     work()
     review = reviews.submit(alarm, by=people["second"], decision="override", reason="Washdown.")
     return {
@@ -67,6 +74,7 @@ def ids(alarm, sensed, people, work, tmp_path):
         "capture": alarm.trigger.capture_id,
         "prediction": alarm.trigger_id,
         "review": review.id,
+        "fault": FaultType.objects.get(name="hum").id,
         "run": TrainingRun.objects.last().id,
         "table": table.id,
         "window": sensed.predictions.filter(kind="sensors").first().id,

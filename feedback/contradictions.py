@@ -1,0 +1,100 @@
+"""Labels that disagree on whether some data is healthy, and settling which is right."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from feedback import labels, learning, overlaps, reviews
+from feedback.models import Excerpt, Label
+from feedback.overlaps import Overlap
+from ml_core import spans
+from ml_core.examples import Span
+from ml_core.results import Kind
+from plant import audit, events, machines, people
+from plant.errors import Conflict
+from plant.models import Action, Role, User
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    healthy_id: int
+    other_id: int
+    overlaps: list[Overlap]  # each with the healthy label's claim first
+
+
+def unsettled() -> list[Contradiction]:
+    return by_labels(overlaps.disputes(Label.objects.teaching()))
+
+
+def by_labels(disputes: Iterable[Overlap]) -> list[Contradiction]:
+    """One for each pair of labels, with the newest statement of a fault first."""
+    pairs = defaultdict(list)
+    for dispute in disputes:
+        pairs[dispute.second.label_id, dispute.first.label_id].append(dispute)
+    return [
+        Contradiction(healthy_id, other_id, pairs[other_id, healthy_id])
+        for other_id, healthy_id in sorted(pairs, reverse=True)
+    ]
+
+
+@transaction.atomic
+def settle(wrong: Label, right_ids: Collection[int], *, by: User) -> None:
+    """Supersede a label by one that says the same of all but what those others dispute."""
+    people.require(by, Role.SUPERVISOR)
+    machine = machines.lock(wrong.machine_id)
+    holes = defaultdict(list)
+    for span, *sides in overlaps.disputes(machine.labels.teaching()):
+        for side, rival in (sides, sides[::-1]):
+            if side.label_id == wrong.id and rival.label_id in right_ids:
+                holes[side.excerpt_id].append(span)
+    if not holes:
+        raise Conflict(_("One of those labels has changed meanwhile. Look again."))
+
+    Label.objects.filter(id=wrong.id).update(withdrawn_at=timezone.now())
+    excerpts = wrong.excerpts.select_related("capture")
+    if rest := [part for excerpt in excerpts for part in _cut(excerpt, holes[excerpt.id])]:
+        _succeed(wrong, rest)
+    elif wrong.review and not wrong.review.labels.accepted().exists():
+        reviews.withdraw(wrong.review, by=by, note=_("It contradicted a label that was right."))
+    said = ", ".join(map(str, wrong.faults.all())) or wrong.get_statement_display()
+    detail = _("The label “%(said)s” was wrong where it was disputed.") % {"said": said}
+    audit.record(Action.SETTLED, wrong, by=by, detail=detail)
+    learning.consider([machine], Kind(wrong.kind))
+    events.publish(events.Topic.MACHINE, machine.id)
+
+
+def _cut(excerpt: Excerpt, holes: list[Span]) -> Iterator[Excerpt]:
+    """Unsaved copies of what is left of it."""
+    for span in spans.without(excerpt.extent, holes) if holes else [None]:
+        part = copy(excerpt)
+        part.id = None
+        if span is None:
+            yield part
+        elif excerpt.holds(span):
+            part.start_s, part.end_s = span
+            part.rows = 0 if excerpt.capture else labels.count_rows(excerpt.source, span)
+            if excerpt.capture or part.rows:
+                yield part
+
+
+def _succeed(label: Label, excerpts: list[Excerpt]) -> None:
+    moments = [
+        excerpt.capture.time_at(at_s) if excerpt.capture else datetime.fromtimestamp(at_s, UTC)
+        for excerpt in excerpts
+        for at_s in excerpt.extent
+    ]
+    successor = copy(label)
+    successor.id, successor.start, successor.end = None, min(moments), max(moments)
+    successor.save()
+    # It vouches for no readings that were imported after the label was first given.
+    Label.objects.filter(id=successor.id).update(created_at=label.created_at)
+    successor.faults.set(label.faults.all())
+    for excerpt in excerpts:
+        excerpt.label = successor
+    Excerpt.objects.bulk_create(excerpts)
