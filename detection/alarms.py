@@ -22,7 +22,8 @@ def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
     alarm = Alarm(
         machine=trigger.machine,
         trigger=trigger,
-        started_at=evidence[0].start,
+        # A window of readings reaches back to before what it found.
+        started_at=evidence[0].start if trigger.capture_id else evidence[0].end,
         disturbed=True,
     )
     _describe(alarm, evidence, trigger)

@@ -32,6 +32,8 @@ def onset(
     """
     if not new.flagged or new.at_rest:
         return []
+    if new.limits:  # someone drew that line, and one crossing is what they asked to hear of
+        return [new]
     needed, of = DISTURBANCE_ON_DELAY if new.disturbance else ON_DELAY
     earlier = before[-(of - 1) :]
     around = [*earlier, new, *after[: of - 1]]

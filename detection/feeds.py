@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from statistics import median
+from statistics import median, quantiles
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,10 +17,11 @@ from plant.models import Arrival, Capture, Job, Machine
 
 TREND_LENGTH = 60
 RHYTHM_LENGTH = 20
-MIN_ARRIVALS = 5  # fewer have no rhythm to break
+MIN_CLIPS, MIN_WAITS = 5, 3  # fewer have no rhythm to break
+BURST_S = 20
 MISSED = 3  # arrivals
 MIN_SILENCE = {Kind.SOUND: timedelta(minutes=10), Kind.SENSORS: timedelta(minutes=2)}
-MAX_LAG = timedelta(hours=8)  # that is put down to a sender working in batches
+MAX_LAG_S = 1500  # that is put down to a sender working in batches
 
 
 def of(machine: Machine, kind: str) -> Feed:
@@ -35,7 +36,7 @@ def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
         feed.latest_at, feed.latest_verdict = end, capture.verdict
         _extend_trend(feed, predictions)
     if capture.source == Capture.Source.FEED:
-        _expect_more(feed, [capture.received_at])
+        _note_clip_rhythm(feed, capture.received_at)
     feed.save()
     return feed
 
@@ -56,16 +57,14 @@ def note_readings(
     for arrival in arrivals:
         end = datetime.fromtimestamp(arrival.end_s, UTC)
         # An average is stamped with the start of its step, and sent at its end.
-        if not feed.live_since and arrival.received_at - end < LIVE + min(step, MAX_LAG):
+        if not feed.live_since and arrival.received_at - end < LIVE + min(step, timedelta(days=1)):
             feed.live_since = end
     # A source that repeats its last rows for ever is as silent as one that sends nothing.
     news = [a for a in arrivals if not feed.latest_at or a.end_s > feed.latest_at.timestamp()]
     if news:
         newest_s = max(min(a.end_s, a.received_at.timestamp()) for a in news)  # a clock may be fast
         feed.latest_at = datetime.fromtimestamp(newest_s, UTC)
-        lag = timedelta(seconds=max(a.received_at.timestamp() - a.start_s for a in news))
-        usual = max(min(lag, MAX_LAG), step) if watched else None
-        _expect_more(feed, [arrival.received_at for arrival in news], usual)
+        _note_reading_rhythm(feed, news, step_s, watched)
     feed.save()
     return feed
 
@@ -100,13 +99,24 @@ def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
     feed.threshold = scored[-1].threshold if scored else feed.threshold
 
 
-def _expect_more(feed: Feed, times: Sequence[datetime], usual: timedelta | None = None) -> None:
-    """Set when the feed is overdue: by the wait that is `usual`, or by its rhythm if longer."""
-    feed.arrivals = sorted({*feed.arrivals, *(t.timestamp() for t in times)})[-RHYTHM_LENGTH:]
-    waits = [] if usual is None else [usual]
-    if len(feed.arrivals) >= MIN_ARRIVALS:
-        waits.append(timedelta(seconds=median(b - a for a, b in pairwise(feed.arrivals))))
-    if waits:
-        silence = max(MIN_SILENCE[Kind(feed.kind)], MISSED * max(waits))
-        feed.overdue_at = datetime.fromtimestamp(feed.arrivals[-1], UTC) + silence
-        feed.reported = False
+def _note_clip_rhythm(feed: Feed, at: datetime) -> None:
+    feed.arrivals = sorted({*feed.arrivals, at.timestamp()})[-RHYTHM_LENGTH:]
+    if len(feed.arrivals) >= MIN_CLIPS:
+        _expect_more(feed, feed.arrivals[-1], median(b - a for a, b in pairwise(feed.arrivals)))
+
+
+def _note_reading_rhythm(feed: Feed, news: Sequence[Arrival], step_s: int, watched: bool) -> None:
+    """Requests close together count as one, so that a sender of batches has a rhythm too."""
+    at_s = max(arrival.received_at for arrival in news).timestamp()
+    if not feed.arrivals or at_s - feed.arrivals[-1] >= BURST_S:
+        feed.arrivals = [*feed.arrivals, at_s][-RHYTHM_LENGTH:]
+    if len(waits_s := [b - a for a, b in pairwise(feed.arrivals)]) >= MIN_WAITS:
+        _expect_more(feed, at_s, max(quantiles(waits_s, method="inclusive")[-1], step_s))
+    elif watched:  # until it has a rhythm, the age of what it sends is the best guess
+        lag_s = max(arrival.received_at.timestamp() - arrival.start_s for arrival in news)
+        _expect_more(feed, at_s, max(min(lag_s, MAX_LAG_S), *waits_s, step_s))
+
+
+def _expect_more(feed: Feed, last_s: float, usual_s: float) -> None:
+    silence = max(MIN_SILENCE[Kind(feed.kind)], timedelta(seconds=MISSED * usual_s))
+    feed.overdue_at, feed.reported = datetime.fromtimestamp(last_s, UTC) + silence, False

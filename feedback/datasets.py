@@ -107,6 +107,7 @@ def _examples_of(label: Label) -> list[Example]:
             machine=label.machine.name,
             labels=classes,
             episode=label.episode,
+            exceptional=label.statement == NORMAL and not label.everyday,
             span=span,
         )
         for excerpt, span, classes in (label.parts[round(index)] for index in spread)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
-from django.db.models import Max
+from django.db.models import Max, Min, QuerySet
+from django.utils import timezone
 
 from feedback.models import Excerpt, Label, Review
 from ml_core import spans
@@ -131,11 +132,20 @@ def count_rows(stored: Stored, span: Span) -> int:
     return rows
 
 
+def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
+    """Withdraw some of a machine's labels, and end a first baseline that was learned from them."""
+    machine.deployments.filter(
+        version__run__first_baseline=True, version__run__learned__in=undone
+    ).delete()
+    undone.update(withdrawn_at=timezone.now())
+
+
 def in_alarm(machine: Machine) -> Iterator[Span]:
     """The time of each fault alarm, but for those that were found to be a new normal."""
     cleared = machine.labels.accepted().filter(statement=Statement.NORMAL, review__isnull=False)
     alarms = machine.alarms.filter(data_problem=False).exclude(
         id__in=cleared.values("review__alarm")
     )
-    for start, end in alarms.annotate(end=Max("evidence__end")).values_list("started_at", "end"):
+    timed = alarms.annotate(start=Min("evidence__start"), end=Max("evidence__end"))
+    for start, end in timed.values_list("start", "end"):
         yield start.timestamp(), end.timestamp()

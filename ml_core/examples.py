@@ -23,6 +23,7 @@ class Example(Generic[Source]):
     labels: tuple[str, ...]  # (NORMAL,), (BACKGROUND,), (DISTURBANCE,) or fault names
     episode: str  # examples of one episode are near copies, and never split across folds
     span: Span | None = None  # None for all of it
+    exceptional: bool = False  # healthy on someone's word, though it raised an alarm
 
 
 def canonical(name: str) -> str:

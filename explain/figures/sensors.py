@@ -41,6 +41,9 @@ def _channel(explanation: Explanation, row: int, clock: Clock, height_px: int) -
         parts.line(times, usual - tolerance, **edge),
         parts.line(times, usual + tolerance, **edge, fill="tonexty", fillcolor=BAND),
         parts.line(
+            times, usual, **edge | {"line": {"color": parts.GREY, "width": 1, "dash": "dot"}}
+        ),
+        parts.line(
             times, explanation.signal.values[row], line={"color": parts.ALERT, "width": 1.6}
         ),
     ]

@@ -10,7 +10,7 @@ from detection import alarms
 from detection.models import Alarm
 from feedback import reviews
 from feedback.models import Review
-from harken.pages import evidence
+from harken.pages import evidence, sensors
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import DecisionForm, NoteForm, ReviewForm
 from ml_core.errors import Refusal
@@ -53,6 +53,7 @@ def alarm(request: Request, id: int) -> HttpResponse:
     context = {
         "alarm": alarm,
         "evidence": evidence.of(alarm.shown) if alarm.shown else None,
+        "troubled": sensors.around(alarm) if alarm.data_problem else "",
         "flagged": alarm.evidence.all()[:CLIPS_SHOWN],
         **alarm.evidence.aggregate(flagged_count=Count("id"), seen_through=Max("id")),
         "review": review,

@@ -1,5 +1,7 @@
 """The sensor side of a machine's page, and the pages for its channels and its baseline."""
 
+import json
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -8,19 +10,22 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from detection.models import Prediction
+from detection import deployments
+from detection.models import Alarm, Prediction
 from feedback import healthy, learning
 from harken.pages import evidence, timelines
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import ChannelForm, LabelForm
-from ml_core.examples import NORMAL, Span
-from ml_core.results import Kind
+from ml_core import storage
+from ml_core.examples import NORMAL, Span, canonical
+from ml_core.results import Kind, iso
 from ml_core.sensors import quality
 from plant import channels
-from plant.models import Machine, Role
+from plant.models import Channel, Machine, Role
 from plant.stored import Stored
 
 RANGES = {
@@ -54,10 +59,36 @@ def overview(request: Request, machine: Machine) -> dict[str, Any] | None:
         "follows": last_s <= fitting,
         "newest_s": whole[1],
         "channels": [(c, v[0] if len(v) else None) for c, v in zip(known, latest, strict=True)],
+        "unlearned": _unlearned(machine, known),
         "plotted": timelines.chosen(request, known),
         "most_plotted": timelines.MOST_CHANNELS,
         "standing": healthy.standing(machine),
     }
+
+
+def _unlearned(machine: Machine, known: list[Channel]) -> list[Channel]:
+    """The channels that the live version has never seen."""
+    if version := deployments.live_version(machine, Kind.SENSORS):
+        with suppress(OSError, ValueError):  # a damaged model is reported as a data problem
+            grids = json.loads((version.folder / storage.MANIFEST).read_bytes())["grids"]
+            learned = set(map(canonical, grids[machine.name]["channels"]))
+            return [channel for channel in known if channel.key not in learned]
+    return []
+
+
+def around(problem: Alarm) -> str:
+    """The query of a timeline that shows a problem begin, in the channels that it names."""
+    stored = Stored(problem.machine_id)
+    if problem.kind != Kind.SENSORS or not (whole := stored.span()):
+        return ""
+    began_s, reach_s = (
+        min(problem.started_at.timestamp(), whole[1]),
+        USUAL_ROWS * stored.spacing_s(),
+    )
+    known = list(problem.machine.channels.all())
+    named = [c.id for c in known if c.name in problem.problem] or [c.id for c in known[:3]]
+    query = {"start": iso(began_s - reach_s), "end": iso(began_s + reach_s), "channel": named}
+    return urlencode(query, doseq=True)
 
 
 @page()

@@ -9,6 +9,7 @@ import numpy as np
 from ml_core.detector import Evidence, Job
 from ml_core.sensors import rolling, statistics
 from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.new_normals import Looks, NewNormals
 from ml_core.sensors.profile import Profile, Windows
 
 RECENT_SHARE = 1 / 3  # of a window
@@ -40,6 +41,7 @@ class Views:
     mean_noise: np.ndarray  # the variance that noise gave the mean of a healthy window
     precision: np.ndarray  # (channel, channel), of the windows' means
     limits: np.ndarray  # (view, channel)
+    new_normals: NewNormals | None = None
 
     @classmethod
     def fit(cls, profile: Profile, history: History) -> Self:
@@ -52,7 +54,29 @@ class Views:
         views = cls(noise, change, mean_noise, np.linalg.inv(covariance), np.ones((3, len(noise))))
         reached = [statistics.quantiles(view, [0.999])[0] for view in views._sizes(summary)]
         least = [[LEVEL_LIMIT], [RELATION_LIMIT], [ROUGHNESS_LIMIT - 1]]
-        return replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
+        views = replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
+        if odd := history.exceptions:
+            flagged = views.deviation(odd.residuals) > 1
+            looks = views._looks(Windows(odd.values[flagged], odd.residuals[flagged]))
+            found = NewNormals.fit(
+                looks, profile.conditions.first.unit[profile.judged], views.limits
+            )
+            return replace(views, new_normals=found)
+        return views
+
+    def judge(self, windows: Windows) -> np.ndarray:
+        """The deviation from everyday running or from a new normal, whichever is less."""
+        deviation = self.deviation(windows.residuals)
+        if self.new_normals:
+            return np.fmin(deviation, self.new_normals.deviation(self._looks(windows)))
+        return deviation
+
+    def _looks(self, windows: Windows) -> Looks:
+        latest = -ceil(RECENT_SHARE * windows.values.shape[1])
+        both = (each[:, latest:].swapaxes(0, 1) for each in (windows.values, windows.residuals))
+        values, residuals = (_trimmed_mean(rows)[0] for rows in both)
+        roughness = _summarise(windows.residuals, self.noise, self.change).roughness
+        return Looks(values, residuals, roughness)
 
     def deviation(self, residuals: np.ndarray) -> np.ndarray:
         sizes = self._sizes(_summarise(residuals, self.noise, self.change))
@@ -90,7 +114,7 @@ class Baseline(SensorDetector):
         return cls(data.profiles, views)
 
     def score(self, machine: str, batch: Windows) -> Evidence:
-        return Evidence(self.views[machine].deviation(batch.residuals))
+        return Evidence(self.views[machine].judge(batch))
 
 
 def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> _Summary:

@@ -12,6 +12,7 @@ from ml_core.sensors.loads import AGREEMENT, Gauge, Loads
 
 # How far past its healthy range a context channel may go: shares of that range, and of its level.
 RANGE_MARGIN, LEVEL_MARGIN = 0.15, 0.02
+MAX_EFFECT = 1.0  # spreads, across a context's range, for a channel to be judged beyond it
 MIN_KNOWN_ROWS = 50
 
 
@@ -27,6 +28,7 @@ class Context:
     low: np.ndarray
     width: np.ndarray
     margin: np.ndarray  # as a share of the width
+    varied: np.ndarray  # enough for the history to show which channels it moves
 
     @classmethod
     def fit(cls, values: np.ndarray, marked: np.ndarray) -> Self:
@@ -36,13 +38,23 @@ class Context:
         # The noise of a steady context is no range of conditions, and must not be fitted as one.
         width = np.maximum(high - low, 4 * slack)
         margin = (RANGE_MARGIN * (high - low) + slack - (width - high + low) / 2) / width
-        return cls(np.flatnonzero(marked), (low + high - width) / 2, width, margin)
+        return cls(
+            np.flatnonzero(marked), (low + high - width) / 2, width, margin, width == high - low
+        )
 
     def scaled(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(row, context) from about 0 to 1, and which of them are outside, and so made NaN."""
         places = (values[:, self.channels] - self.low) / self.width
         outside = np.abs(places - 0.5) > 0.5 + self.margin
         return np.where(outside, np.nan, places), outside
+
+    def at_edge(self, values: np.ndarray) -> np.ndarray:
+        """(row, channel) with context held to its range, where it is known what that moves."""
+        held, own = values.copy(), values[:, self.channels]
+        held[:, self.channels] = np.where(
+            self.varied, own.clip(self.low, self.low + self.width), own
+        )
+        return held
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,7 @@ class Conditions:
         bridged: list[np.ndarray],
         marked: np.ndarray,
         resolution: np.ndarray,
+        levels: np.ndarray,
         *,
         ordered: bool,
         history_s: float,
@@ -74,7 +87,7 @@ class Conditions:
 
         def expect(conditions: list[np.ndarray]) -> Expectation:
             return Expectation.fit(
-                values, conditions, resolution, ordered=ordered, history_s=history_s
+                values, conditions, resolution, levels, ordered=ordered, history_s=history_s
             )
 
         joined = np.concatenate(bridged)
@@ -108,7 +121,8 @@ class Conditions:
     def at(self, bridged: np.ndarray) -> Setting:
         """From (row, channel), which is NaN throughout where the machine is not running."""
         outside = np.zeros(bridged.shape, bool)
-        outside[:, self.context.channels] = self.context.scaled(bridged)[1]
+        beyond = self.context.scaled(bridged)[1]
+        outside[:, self.context.channels] = beyond
         (expectation, first), *fallbacks = self._choices(bridged)
 
         def expect(expectation: Expectation, conditions: np.ndarray) -> Expected:
@@ -119,6 +133,12 @@ class Conditions:
             return found
 
         expected = expect(expectation, first)
+        if beyond.any() and self.by_context:  # the channels that it hardly moves are still judged
+            moves = self.by_context.effect[: beyond.shape[1]] > MAX_EFFECT * self.by_context.unit
+            unmoved = beyond.any(axis=1)[:, None] & ~(beyond @ moves)
+            at_edge = expect(self.by_context, self._marked(self.context.at_edge(bridged)))
+            for whole, part in zip(expected, at_edge, strict=True):
+                whole[unmoved] = part[unmoved]
         wanted = ~np.isnan(bridged).all(axis=1) & ~outside.any(axis=1)
         for expectation, conditions in fallbacks:
             if (unknown := wanted & np.isnan(expected.usual[:, 0])).any():

@@ -46,6 +46,7 @@ class Expectation:
         values: np.ndarray,
         conditions: list[np.ndarray],
         resolution: np.ndarray,
+        levels: np.ndarray,
         *,
         ordered: bool,
         history_s: float,
@@ -63,8 +64,7 @@ class Expectation:
         fast, slow = wander.split(errors, ordered)
         fast = np.fmax(fast, np.maximum(0.3 * resolution, 0.7 * noise) / unit)
         if ordered:
-            level = np.abs(statistics.mean(values)) / unit
-            slow = wander.widened(errors, fast, slow, level, history_s)
+            slow = wander.widened(errors, fast, slow, levels / unit, history_s)
         # A channel that was hardly measured in known conditions gets no spread, and no residual.
         measured = (~np.isnan(values)).sum(axis=0) >= MIN_READINGS
         widening = np.where(measured, np.hypot(fast, slow).clip(1e-3), np.nan)

@@ -8,7 +8,7 @@ from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
 from ml_core.language import gettext as _
-from ml_core.sensors import rolling, statistics
+from ml_core.sensors import rolling, statistics, wander
 from ml_core.sensors.conditions import Conditions
 from ml_core.sensors.dropouts import Dropouts
 from ml_core.sensors.grid import MIN_ROWS
@@ -64,6 +64,7 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
         np.split(steady, np.cumsum([len(each) for each in stretches[:-1]], dtype=int)),
         marked & ~few,
         resolution,
+        wander.levels(values, units),
         ordered=window > 1,
         history_s=sample.rows * sample.step_s,
         seed=job.seed,

@@ -113,9 +113,12 @@ class Profile:
             )
             bridged = np.where(doubted, np.nan, bridged)
         running = (phases == Phase.RUNNING)[:, None]
+        # A context sensor that is stuck tells nothing of the conditions, whatever it reads.
+        unheard = stuck & np.isin(np.arange(len(self.channels)), self.conditions.context.channels)
+        bridged = np.where(unheard, np.nan, bridged) if unheard.any() else bridged
         expected, outside, load = self.conditions.at(np.where(running, bridged, np.nan))
         residuals = expected.residuals(trusted)
-        residuals[~running[:, 0] | outside.any(axis=1)] = np.nan
+        residuals[~running[:, 0]] = np.nan
         if not alone:
             residuals[excuses.glitches(residuals, self.dropouts.hold_rows, self.window)] = np.nan
             cooled = self.stops.collapse.lingering(bridged, phases == Phase.OFF)

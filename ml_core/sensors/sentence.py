@@ -69,6 +69,10 @@ def _change(profile: Profile, assessed: Assessed, rows: slice, channel: int) -> 
         return _("%(name)s is fluctuating more than usual.") % words
     if size < 0.5 and len(profile.judged) > 1:
         return _("%(name)s is out of step with the other readings.") % words
+    if profile.channels[channel] not in profile.units:  # a bare difference would say little
+        usual = np.median(assessed.expected.usual[rows, channel][judged][latest:])
+        if abs(usual) > abs(offset) / 10:
+            words["amount"] += f" ({abs(offset / usual):.{int(abs(offset / usual) < 0.02)}%})"
     loaded = profile.conditions.by_context or profile.conditions.gauge
     if offset > 0:
         plain = _("%(name)s is %(amount)s above its usual value.")

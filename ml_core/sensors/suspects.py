@@ -122,7 +122,7 @@ def _features(means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     features.append(_scaled(lasting, np.maximum(noise, spreads / 8))[0])
     if 1 < len(means) <= means.shape[1] / 10:
         residuals = np.where(np.isnan(levels), np.nan, _residuals(_filled(levels)))
-        features.append(_scaled(residuals, np.maximum(noise / spreads, 0.05))[0])
+        features.append(_scaled(residuals, np.full_like(noise, 0.05))[0])
     return np.concatenate(features).clip(-1e6, 1e6).astype(np.float32)
 
 

@@ -10,6 +10,14 @@ LEVEL_SHARE = 0.02
 MAX_DRIFTS = 8.0
 MIN_WANDER = 0.3  # of the noise: no average is trusted further
 SETTLED_S = 86400  # of history, by when half of the allowance is gone
+SCALES = {"°C": (0, 1), "K": (273, 1), "°F": (32, 1.8)}  # freezing, and a degree Celsius
+LEAST_CELSIUS = 35  # what is as cool as the air still moves with the day
+
+
+def levels(values: np.ndarray, units: list[str]) -> np.ndarray:
+    """What each channel's wander is a share of. A temperature's is the same in any unit."""
+    zeros, degrees = np.array([SCALES.get(unit, (0, 0)) for unit in units]).T
+    return np.maximum(np.abs(statistics.mean(values) - zeros), LEAST_CELSIUS * degrees)
 
 
 def split(errors: np.ndarray, ordered: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -133,9 +133,27 @@ def test_a_live_feed_is_overdue_within_minutes_and_an_hourly_sender_is_not(sense
 
     now_s = int(timezone.now().timestamp())
     readings.receive(sensed, pump(now_s - 3610, 3600))
-    assert patience() > timedelta(hours=2)
+    assert timedelta(hours=1) < patience() < timedelta(hours=2)
     readings.receive(sensed, pump(now_s - 10, 10))
     assert patience() <= timedelta(minutes=2)
+
+
+def test_a_backlog_does_not_excuse_the_silence_of_a_steady_feed(sensed, feed, work):
+    feed(60)
+    now_s = int(timezone.now().timestamp())
+    Feed.objects.update(arrivals=[now_s - 7200 + 20 * n for n in range(10)])
+    readings.receive(sensed, pump(now_s - 7000, 7000))
+    work()
+    assert Feed.objects.get().overdue_at - timezone.now() <= timedelta(minutes=2)
+
+
+def test_one_reading_past_a_limit_is_an_alarm(sensed, work):
+    channels.describe(sensed.channels.get(name=PRESSURE), by=None, high=9.0)
+    table = pump(ago(120), 60)
+    table.values[30, table.channels.index(PRESSURE)] = 9.5
+    readings.receive(sensed, table)
+    work()
+    assert "reached 9.5 bar" in sensed.alarms.get().shown.explanation.summary
 
 
 def test_a_fixed_limit_alarms_while_the_machine_is_learning(machine, feed, work):
