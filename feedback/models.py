@@ -1,6 +1,8 @@
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Count, Q
 from django.utils.translation import gettext_lazy as _
@@ -68,6 +70,12 @@ class Review(models.Model):
         return alike or list(seen.reverse())
 
 
+class LogQuerySet(models.QuerySet["Log"]):
+    def open(self) -> "LogQuerySet":
+        """Those that have no labels, and so can be read in another way."""
+        return self.filter(Q(accepted_at=None) | Q(undone_at__isnull=False))
+
+
 class Log(models.Model):
     """An alarm or maintenance log that labels were, or may be, made from."""
 
@@ -81,8 +89,18 @@ class Log(models.Model):
     accepted_at = models.DateTimeField(null=True)
     undone_at = models.DateTimeField(null=True)
 
+    objects = LogQuerySet.as_manager()
+
     class Meta:
         ordering = ["-id"]
+
+    @property
+    def path(self) -> Path:
+        return settings.READINGS_DIR / f"log-{self.id}"
+
+    @property
+    def stands(self) -> bool:
+        return bool(self.accepted_at and not self.undone_at)
 
 
 class LabelQuerySet(models.QuerySet["Label"]):

@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from detection.models import Deployment
 from detection.readings import FORGET
 from feedback import labels, learning
 from feedback.models import Excerpt, Label
@@ -130,10 +129,7 @@ def undo(table: Import, *, by: User) -> None:
         end_s__gte=table.start_s,
     )
     undone = {e.label_id for e in over_it if table.id in e.source.origins(e.span)}
-    Label.objects.filter(id__in=undone).update(withdrawn_at=timezone.now())
-    Deployment.objects.filter(
-        machine=machine, version__run__first_baseline=True, version__run__learned__in=undone
-    ).delete()
+    labels.take_back(machine, Label.objects.filter(id__in=undone))
 
     imports.detach(table)
     machine.arrivals.filter(imported=True, start_s__gte=table.start_s, end_s=table.end_s).delete()

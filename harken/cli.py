@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from harken import __version__
 from ml_core.errors import Refusal
+from ml_core.log_plan import BEFORE_DAYS, QUIET_DAYS
 from ml_core.registry import METHODS
 
 MAX_WINDOW = 3600
@@ -104,12 +105,36 @@ def parser() -> Parser:
 
     preview = command("preview", "preview:run", _("print a table as Harken reads it"))
     preview.add_argument("file", type=Path, help=_("CSV, TSV, xlsx or Parquet"))
-    for reader in (imports, fit, predict, explain, preview):
+    log = command("import-log", "logs:run", _("make labels from an alarm or maintenance log"))
+    _log_options(log)
+    for reader in (imports, log, fit, predict, explain, preview):
         reader.add_argument(
             "--timezone", default="UTC", metavar="ZONE", help=_("of times that name none; UTC")
         )
         reader.add_argument("--date-order", choices=["dmy", "mdy"], help=_("if 01/02 is unclear"))
     return harken
+
+
+def _log_options(log: argparse.ArgumentParser) -> None:
+    log.add_argument("file", type=Path, help=_("CSV or xlsx, with one event to a row"))
+    log.add_argument("--preview", action="store_true", help=_("save nothing; lists the codes too"))
+    for option, metavar, help in (
+        (
+            "--code",
+            "CODE,...[=FAULT]",
+            _("codes that matter, where * is any text; may be repeated"),
+        ),
+        ("--machine", "[LOGGED=]NAME", _("a machine to label, and its name in the log; likewise")),
+    ):
+        log.add_argument(option, action="append", default=[], metavar=metavar, help=help)
+    for option, days, help in (
+        ("--before", BEFORE_DAYS, _("labelled before each event; %(default)g by default")),
+        ("--quiet", QUIET_DAYS, _("the shortest gap that is healthy; %(default)g by default")),
+    ):
+        log.add_argument(option, type=float, default=days, metavar="DAYS", help=help)
+    log.add_argument("--strict", action="store_true", help=_("any code ends a quiet gap"))
+    for role in ("start", "end", "machine", "code", "description"):
+        log.add_argument(f"--{role}-column", metavar="NAME", help=_("empty for none"))
 
 
 def main() -> None:

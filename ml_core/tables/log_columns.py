@@ -73,8 +73,9 @@ def _likely(role: str, names: list[str], roles: Roles) -> list[str]:
             return only(vocabulary.MACHINE) + only(vocabulary.PLACE)
         case "code":
             named = having(vocabulary.CODE) + only(vocabulary.TROUBLE) + having(vocabulary.TROUBLE)
-            return named + having(vocabulary.DESCRIPTION) + (names if len(names) == 1 else [])
-    return having(vocabulary.DESCRIPTION) + having(vocabulary.TROUBLE)
+            alone = names if len(names) == 1 and not having(vocabulary.ASIDE) else []
+            return named + having(vocabulary.DESCRIPTION) + alone
+    return having(vocabulary.DESCRIPTION) + having(vocabulary.TROUBLE) + having(vocabulary.ASIDE)
 
 
 def _times(columns: list[Column]) -> list[list[Column]]:

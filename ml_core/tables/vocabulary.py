@@ -54,9 +54,9 @@ TROUBLE = _any_of(
     "alarm fault failure error event type category cause reason fehler störung défaut"
 )
 DESCRIPTION = _any_of(
-    "description message text comment comments remark remarks note notes details beschreibung"
-    " meldung meldetext bemerkung descripción descrizione"
+    "description message text beschreibung meldung meldetext descripción descrizione"
 )
+ASIDE = _any_of("comment comments remark remarks note notes details bemerkung kommentar")
 
 SUMMARY = re.compile(
     r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|count"

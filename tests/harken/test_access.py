@@ -5,8 +5,8 @@ import re
 import pytest
 from django.urls import get_resolver
 
-from feedback import reviews
-from feedback.models import TrainingRun
+from feedback import log_imports, reviews
+from feedback.models import Log, TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
 from plant import imports
@@ -25,6 +25,9 @@ PAGES = {
     "import/readings/": "admin",
     "import/readings/{table}/": "admin",
     "import/readings/{table}/timeline.json": "admin",
+    "import/logs/": "admin",
+    "import/logs/{log}/": "admin",
+    "import/logs/{log}/timeline.json": "admin",
     "alarms/": "operator",
     "alarms/{alarm}/": "operator",
     "clips/{capture}/": "operator",
@@ -65,6 +68,7 @@ WRITES = {
 def ids(alarm, sensed, teach, people, work, tmp_path):
     file = readings.write(tmp_path / "new.csv", readings.pump(readings.ago(600), 10))
     table = imports.begin(Import(timezone="UTC"), file, by=people["admin"])
+    (stops := tmp_path / "stops.csv").write_text("start\n2024-01-31 10:00\n")
     teach(sounds.humming, [0], "hum")
     work()
     review = reviews.submit(alarm, by=people["second"], decision="override", reason="Washdown.")
@@ -77,6 +81,7 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
         "fault": FaultType.objects.get(name="hum").id,
         "run": TrainingRun.objects.last().id,
         "table": table.id,
+        "log": log_imports.begin(Log(timezone="UTC"), stops, by=people["admin"]).id,
         "window": sensed.predictions.filter(kind="sensors").first().id,
         "version": alarm.trigger.version_id,
     }

@@ -33,6 +33,7 @@ def rows(desk, content=None, **options):
         ("Failed at\nJan 31 2024 10:00\n", ["01-31 10:00|01-31 10:00"]),
         ("Date,Work done\n2024-01-31,New seal\n", ["01-31 00:00|02-01 00:00||New seal"]),
         ("Date,Duration,Fault\n2024-01-31,00:20,Leak\n", ["01-31 00:00|02-01 00:00||Leak"]),
+        ("Date,Remarks\n2024-01-31,checked\n", ["01-31 00:00|02-01 00:00|||checked"]),
         ("Date,From,To\n2024-01-31,23:00,01:00\n", ["01-31 23:00|02-01 01:00"]),
         (
             "Start date,End date,Start time,End time\n2024-01-30,2024-01-31,10:00,09:00\n",
