@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from explain.signatures import Signature
 
 APART = 0.5  # the cosine distance at which two groups have no more in common than not
+PUSH, ROUNDS = 0.01, 30
 
 
 def vectors(signatures: Sequence[Signature]) -> np.ndarray:
@@ -35,7 +36,15 @@ def groups(points: np.ndarray) -> list[np.ndarray]:
 
 
 def places(points: np.ndarray) -> np.ndarray:
-    """(signature, 2): along the two directions in which they differ most."""
+    """(signature, 2), about as far from each other as their signatures are."""
     centred = np.pad(points - points.mean(axis=0), ((0, 1), (0, 1)))  # two, however few there are
     _left, _sizes, directions = np.linalg.svd(centred, full_matrices=False)
-    return centred[:-1] @ directions[:2].T
+    flat = centred[:-1] @ directions[:2].T
+    # That projection can lay unlike groups on top of each other. Guttman's transform parts them,
+    # given a slight push in some direction that like signatures share.
+    flat += PUSH * centred[:-1] @ np.random.default_rng(0).normal(size=(centred.shape[1], 2))
+    wanted = pdist(points)
+    for _ in range(ROUNDS):
+        pull = squareform(wanted / np.maximum(pdist(flat), 1e-12))
+        flat = (pull.sum(axis=1, keepdims=True) * flat - pull @ flat) / len(flat)
+    return flat

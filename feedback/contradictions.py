@@ -57,8 +57,7 @@ def settle(wrong: Label, right_ids: Collection[int], *, by: User) -> None:
         raise Conflict(_("One of those labels has changed meanwhile. Look again."))
 
     Label.objects.filter(id=wrong.id).update(withdrawn_at=timezone.now())
-    excerpts = wrong.excerpts.select_related("capture")
-    if rest := [part for excerpt in excerpts for part in _cut(excerpt, holes[excerpt.id])]:
+    if rest := list(_rest(wrong, holes)):
         _succeed(wrong, rest)
     elif wrong.review and not wrong.review.labels.accepted().exists():
         reviews.withdraw(wrong.review, by=by, note=_("It contradicted a label that was right."))
@@ -69,18 +68,23 @@ def settle(wrong: Label, right_ids: Collection[int], *, by: User) -> None:
     events.publish(events.Topic.MACHINE, machine.id)
 
 
-def _cut(excerpt: Excerpt, holes: list[Span]) -> Iterator[Excerpt]:
-    """Unsaved copies of what is left of it."""
-    for span in spans.without(excerpt.extent, holes) if holes else [None]:
-        part = copy(excerpt)
-        part.id = None
-        if span is None:
+def _rest(label: Label, holes: dict[int, list[Span]]) -> Iterator[Excerpt]:
+    """Unsaved copies of what is left of its excerpts."""
+    counted = 0
+    for excerpt in label.excerpts.select_related("capture"):
+        if excerpt.id not in holes:
+            yield copy(excerpt)
+            continue
+        for span in filter(excerpt.holds, spans.without(excerpt.extent, holes[excerpt.id])):
+            part = copy(excerpt)
+            (part.start_s, part.end_s), part.rows = span, 0
+            # A log can leave thousands of pieces, and others wait while these are counted.
+            if not excerpt.capture and counted < labels.PLENTY_ROWS:
+                part.rows = labels.count_rows(excerpt.source, span)
+                counted += part.rows
+                if not part.rows:
+                    continue
             yield part
-        elif excerpt.holds(span):
-            part.start_s, part.end_s = span
-            part.rows = 0 if excerpt.capture else labels.count_rows(excerpt.source, span)
-            if excerpt.capture or part.rows:
-                yield part
 
 
 def _succeed(label: Label, excerpts: list[Excerpt]) -> None:
@@ -96,5 +100,5 @@ def _succeed(label: Label, excerpts: list[Excerpt]) -> None:
     Label.objects.filter(id=successor.id).update(created_at=label.created_at)
     successor.faults.set(label.faults.all())
     for excerpt in excerpts:
-        excerpt.label = successor
+        excerpt.id, excerpt.label = None, successor
     Excerpt.objects.bulk_create(excerpts)

@@ -12,12 +12,11 @@ from detection import costs
 from detection.models import Alarm, ModelVersion, Prediction
 from feedback.models import Label, Review
 from ml_core.errors import Refusal
+from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Verdict
 from plant import audit, events, faults, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Capture, FaultType, Machine, Role, User
-
-ENOUGH_EPISODES = 5
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Standing:
 
     @property
     def too_few(self) -> bool:
-        return self.episodes < ENOUGH_EPISODES
+        return self.episodes < MIN_EPISODES
 
 
 def standings(of: Sequence[FaultType]) -> list[Standing]:

@@ -134,8 +134,9 @@ def count_rows(stored: Stored, span: Span) -> int:
 
 def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
     """Withdraw some of a machine's labels, and end a first baseline that was learned from them."""
+    episodes = undone.values("episode")  # what was learned may have been superseded since
     machine.deployments.filter(
-        version__run__first_baseline=True, version__run__learned__in=undone
+        version__run__first_baseline=True, version__run__learned__episode__in=episodes
     ).delete()
     undone.update(withdrawn_at=timezone.now())
 

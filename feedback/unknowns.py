@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from detection.models import Alarm
 from explain import explanations, likeness
+from explain.signatures import Signature
 from feedback import reviews
 from feedback.models import Review
 from ml_core.errors import Refusal
@@ -35,7 +36,7 @@ class Family:
 
 @dataclass(frozen=True)
 class Member:
-    place: tuple[float, float]  # on the map
+    signature: Signature
     id: int  # the alarm's
     shown_id: int
     machine: str
@@ -86,12 +87,11 @@ def groups(family: Family) -> list[Group]:
     )
     if not rows:
         return []
-    points = likeness.vectors(explanations.signatures_of([row[1] for row in rows]))
-    places = likeness.places(points).round(3).tolist()
-    members = [Member((x, y), *row) for row, (x, y) in zip(rows, places, strict=True)]
+    signatures = explanations.signatures_of([row[1] for row in rows])
+    members = [Member(signature, *row) for signature, row in zip(signatures, rows, strict=True)]
     return [
         Group(number, [members[index] for index in group])
-        for number, group in enumerate(likeness.groups(points), start=1)
+        for number, group in enumerate(likeness.groups(likeness.vectors(signatures)), start=1)
     ]
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explain import likeness
 from explain.figures.parts import GREY, Figure, text
+from explain.signatures import Signature
 
 SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "x", "star"]
 MOST_TITLED = len(SYMBOLS)
@@ -14,16 +16,18 @@ REACH = 0.6  # the least that is shown around the middle, so that one tight grou
 
 
 class Point(NamedTuple):
-    place: tuple[float, float]
+    signature: Signature
     caption: str
     url: str
 
 
 def scatter(groups: Sequence[tuple[str, Sequence[Point]]]) -> Figure:
     """The first groups have a title and a shape of their own; the rest are open circles."""
+    signatures = [point.signature for _title, points in groups for point in points]
+    laid_out = iter(likeness.places(likeness.vectors(signatures)) if groups else ())
     data, titles, reach = [], [], np.full(2, REACH)
     for number, (title, points) in enumerate(groups):
-        places = np.array([point.place for point in points]) + _sunflower(len(points))
+        places = np.array([next(laid_out) for _point in points]) + _sunflower(len(points))
         reach = np.maximum(reach, 1.1 * np.abs(places).max(axis=0) + 0.1)
         symbol = SYMBOLS[number] if number < MOST_TITLED else "circle-open"
         data.append(

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from feedback import fault_types
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import MergeForm, RenameForm
+from ml_core.holdout import MIN_EPISODES
 from plant import faults
 from plant.models import Role
 
@@ -24,7 +25,7 @@ def listing(request: Request) -> HttpResponse:
 
     context = {
         "standings": fault_types.standings(list(faults.in_use())),
-        "enough": fault_types.ENOUGH_EPISODES,
+        "enough": MIN_EPISODES,
         "typed": request.POST,
     }
     return render(request, "fault_types.html", context, status=outcome.status)

@@ -11,11 +11,12 @@ from django.utils.translation import ngettext
 
 from detection.models import Alarm, Prediction
 from explain.figures import groups as drawing
-from feedback import fault_types, unknowns
+from feedback import unknowns
 from feedback.unknowns import Family, Group, Member
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import NamingForm
+from ml_core.holdout import MIN_EPISODES
 from plant import faults
 from plant.models import Role
 
@@ -68,7 +69,7 @@ def group(request: Request, id: int) -> HttpResponse:
         "group": found,
         "examples": _examples(found) if found else [],
         "seen_through": seen_through,
-        "enough": fault_types.ENOUGH_EPISODES,
+        "enough": MIN_EPISODES,
         "fault_types": faults.in_use(),
         "typed": request.POST,
         "ticked": [int(id) for id in request.POST.getlist("alarms") if id.isdecimal()],
@@ -108,7 +109,7 @@ def _query(family: Family) -> str:
 
 
 def _point(member: Member) -> drawing.Point:
-    return drawing.Point(member.place, member.machine, reverse("alarm", args=[member.id]))
+    return drawing.Point(member.signature, member.machine, reverse("alarm", args=[member.id]))
 
 
 def _examples(group: Group) -> list[tuple[Member, evidence.Evidence]]:

@@ -72,4 +72,10 @@ def test_any_signatures_fall_in_one_group_each_and_a_flat_map_keeps_distances(gi
     places = likeness.places(points)
     assert places.shape == (len(given), 2)
     if all(given):
-        assert pdist(places) == pytest.approx(pdist(points), abs=1e-9)
+        assert pdist(places) == pytest.approx(pdist(points), abs=0.02)
+
+
+def test_unlike_groups_lie_apart_on_the_map_however_many_there_are():
+    places = likeness.places(likeness.vectors([{key: 1.0} for key in "aaabbbcdef"]))
+    assert pdist(places[:3]).max() < 0.01
+    assert pdist(places[[0, 3, 6, 7, 8, 9]]).min() > 0.5

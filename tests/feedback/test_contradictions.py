@@ -4,7 +4,7 @@ import random
 import pytest
 from django.utils import timezone
 
-from feedback import contradictions, datasets, labels, overlaps, reviews, runs
+from feedback import contradictions, datasets, labels, overlaps, reviews, runs, table_imports
 from feedback.models import Excerpt, Label, TrainingRun
 from plant.errors import Conflict
 from plant.models import Import
@@ -72,6 +72,13 @@ def test_settling_for_health_keeps_what_else_the_fault_covers(say, bring, taught
     bring(readings.pump(readings.ago(86_400 - 1500), 100))
     contradictions.settle(say(1400, 1599, "leak"), [healthy().id], by=people["supervisor"])
     assert taught() == [(0, 1499, "normal"), (1499, 1599, "leak")]
+
+
+def test_undoing_an_import_ends_its_first_baseline_after_a_settling_too(say, sensed, people):
+    contradictions.settle(healthy(), [say(100, 200, "leak").id], by=people["supervisor"])
+    Label.objects.filter(statement="fault").update(withdrawn_at=timezone.now())
+    table_imports.undo(Import.objects.get(), by=people["admin"])
+    assert not sensed.deployments.exists()
 
 
 def test_tables_with_the_same_times_are_different_data(say, bring):
