@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 
 from feedback import contradictions, overlaps, parts
 from feedback.models import Label, Part, TrainingRun
-from ml_core.examples import NORMAL, Example
+from ml_core.examples import NORMAL, Example, canonical
 from ml_core.results import Kind
 from plant.models import Channel
 
@@ -26,6 +26,7 @@ class Dataset:
     learned: list[Label]
     held_out: list[Label]
     context: dict[str, list[str]]  # the channels marked as such, by machine
+    types: dict[str, str]  # by machine
     left_out: int = 0  # contradictions, of which neither side is read
 
     @property
@@ -47,7 +48,9 @@ class Dataset:
             for label in [*self.learned, *self.held_out]
             for part in label.parts
         )
-        return hashlib.sha256(json.dumps([said, self.context]).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps([said, self.context, self.types], sort_keys=True).encode()
+        ).hexdigest()
 
 
 def freeze(run: TrainingRun) -> Dataset:
@@ -71,7 +74,8 @@ def freeze(run: TrainingRun) -> Dataset:
     # That goes by episode, since a label may have been superseded.
     learned = Label.objects.filter(kind=run.kind, learned_by__version__deployments__isnull=False)
     known = set(learned.values_list("machine", "episode"))
-    episodes = Counter(group for label in labels for group in _groups(label))
+    members = {(group, label.episode) for label in labels for group in _groups(label)}
+    episodes = Counter(group for group, _episode in members)
     held_out = {
         label.id
         for label in labels
@@ -89,6 +93,7 @@ def freeze(run: TrainingRun) -> Dataset:
         [label for label in labels if label.id not in held_out],
         [label for label in labels if label.id in held_out],
         context,
+        {m.name: canonical(m.type) for m in {label.machine for label in labels}},
         left_out=len(contradictions.by_labels(disputes)),
     )
 

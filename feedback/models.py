@@ -113,7 +113,8 @@ class LabelQuerySet(models.QuerySet["Label"]):
 
     def tally(self) -> list[tuple[str, int]]:
         """How many episodes there are of each class."""
-        counts = self.order_by().values_list("statement", "faults__name").annotate(Count("id"))
+        classes = self.order_by().values_list("statement", "faults__name")
+        counts = classes.annotate(Count("episode", distinct=True))
         return sorted((fault or str(Label.Statement(s).label), n) for s, fault, n in counts)
 
 

@@ -51,7 +51,7 @@ def _train(run: TrainingRun) -> None:
         kind=run.kind,
         context=dataset.context,
         costs=costs.sheet().of(),
-        types=dict(run.machines.values_list("name", "type")),
+        types=dataset.types,
         device=settings.DEVICE,
         progress=_reporter(run),
     )

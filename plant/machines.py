@@ -44,6 +44,23 @@ def add(machine: Machine, *, by: User | None) -> Machine:
     return machine
 
 
+@transaction.atomic
+def place(machine: Machine, *, by: User, **settings: str) -> None:
+    """Change its type or its area. Machines of one type share what is taught, once retrained."""
+    people.require(by, Role.ADMIN)
+    given = {
+        name: " ".join(settings[name].split()) for name in ("type", "area") if name in settings
+    }
+    if not (changed := {n: value for n, value in given.items() if value != getattr(machine, n)}):
+        return
+    if any(len(value) > 100 or not value.isprintable() for value in changed.values()):
+        raise Refusal(_("A type or an area has at most 100 characters, and no control codes."))
+    Machine.objects.filter(id=machine.id).update(**changed)
+    said = ", ".join(f"{name} {value or '-'}" for name, value in changed.items())
+    audit.record(Action.MACHINE_CHANGED, machine, by=by, detail=said)
+    events.publish(events.Topic.MACHINE, machine.id)
+
+
 def lock(machine_id: int) -> Machine:
     """Take turns, until the transaction ends, with all else that changes this machine's records."""
     return Machine.objects.select_for_update().get(id=machine_id)

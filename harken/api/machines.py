@@ -38,3 +38,9 @@ class Machines(Resource):
         machine = machines.described(**parsed(request, MachineSerializer)["machine"])
         machines.add(machine, by=caller(request))
         return Response(MachineSerializer(status.of([machine])[0]).data, status=201)
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change its type or its area."""
+        given = parsed(request, MachineSerializer, partial=True).get("machine", {})
+        machines.place(self.get_object().machine, by=caller(request), **given)
+        return self.retrieve(request)

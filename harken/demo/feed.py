@@ -82,4 +82,5 @@ def _add_simulated(heard: Sequence[str], sensed: Sequence[str]) -> None:
     lines = {name: number % 2 + 1 for number, name in enumerate(heard)} | dict.fromkeys(sensed, 3)
     for name, line in lines.items():
         area = _("Simulated line %(number)d") % {"number": line}
-        machines.add(machines.described(name, area=area, simulated=True), by=None)
+        type = name.rpartition(" ")[0]
+        machines.add(machines.described(name, type=type, area=area, simulated=True), by=None)

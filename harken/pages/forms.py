@@ -59,6 +59,11 @@ class SettlingForm(forms.Form):
     through = forms.IntegerField(required=False)
 
 
+class PlaceForm(forms.Form):
+    type = forms.CharField(label=_("Type"), required=False)
+    area = forms.CharField(label=_("Area"), required=False)
+
+
 class KindForm(forms.Form):
     kind = forms.ChoiceField(label=_("Kind"), choices=KINDS)
 

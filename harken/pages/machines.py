@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,9 +13,11 @@ from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
 from feedback import learning
 from harken.pages import sensors
 from harken.pages.alarms import with_summaries
-from harken.pages.base import Request, page, paged
+from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages.forms import PlaceForm
 from ml_core.results import FLAGGED, Kind
-from plant.models import Machine
+from plant import machines
+from plant.models import Machine, Role
 
 TREND_LENGTH = 1000
 
@@ -70,6 +72,23 @@ def machine(request: Request, id: int) -> HttpResponse:
         "labels": machine.labels.accepted().tally(),
     }
     return render(request, "machine.html", context)
+
+
+@page(Role.ADMIN)
+def place(request: Request, id: int) -> HttpResponse:
+    machine = get_object_or_404(Machine, id=id)
+    with attempt(request) as outcome:
+        if request.method == "POST":
+            machines.place(machine, by=request.user, **cleaned(PlaceForm(request.POST)))
+            return redirect("machine", id)
+    known = Machine.objects.order_by().distinct()
+    context = {
+        "machine": machine,
+        "typed": request.POST or vars(machine),
+        "types": known.exclude(type="").values_list("type", flat=True),
+        "areas": known.exclude(area="").values_list("area", flat=True),
+    }
+    return render(request, "place.html", context, status=outcome.status)
 
 
 @page()

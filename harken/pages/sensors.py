@@ -87,7 +87,11 @@ def around(problem: Alarm) -> str:
     )
     known = list(problem.machine.channels.all())
     named = [c.id for c in known if c.name in problem.problem] or [c.id for c in known[:3]]
-    query = {"start": iso(began_s - reach_s), "end": iso(began_s + reach_s), "channel": named}
+    query: dict[str, Any] = {
+        "start": iso(began_s - reach_s),
+        "end": iso(began_s + reach_s),
+        "channel": named,
+    }
     return urlencode(query, doseq=True)
 
 

@@ -135,7 +135,7 @@ class Conditions:
         expected = expect(expectation, first)
         if beyond.any() and self.by_context:  # the channels that it hardly moves are still judged
             moves = self.by_context.effect[: beyond.shape[1]] > MAX_EFFECT * self.by_context.unit
-            unmoved = beyond.any(axis=1)[:, None] & ~(beyond @ moves)
+            unmoved = beyond.any(axis=1, keepdims=True) & ~(beyond @ moves)
             at_edge = expect(self.by_context, self._marked(self.context.at_edge(bridged)))
             for whole, part in zip(expected, at_edge, strict=True):
                 whole[unmoved] = part[unmoved]

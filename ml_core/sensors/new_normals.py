@@ -5,7 +5,7 @@ range at every load, and hide faults that no one approved.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,12 @@ class NewNormals:
     roughness_limit: np.ndarray
 
     @classmethod
-    def fit(cls, looks: Looks, unit: np.ndarray, limits: np.ndarray) -> Self | None:
+    def fit(cls, looks: Looks, unit: np.ndarray, limits: np.ndarray) -> "NewNormals | None":
         """Keeps the window that is least like those kept so far, until all are alike."""
         if not len(looks.values):
             return None
 
-        def keeping(places: list[int]) -> Self:
+        def keeping(places: list[int]) -> NewNormals:
             return cls(Looks(*(part[places] for part in looks)), unit, limits[0], limits[-1])
 
         places, apart = [0], keeping([0]).deviation(looks)

@@ -10,6 +10,7 @@ class Action(models.TextChoices):
     TOKEN_ISSUED = "token_issued", _("Issued a token")
     TOKENS_REVOKED = "tokens_revoked", _("Revoked tokens")
     MACHINE_ADDED = "machine_added", _("Added the machine")
+    MACHINE_CHANGED = "machine_changed", _("Changed the machine")
     IMPORTED = "imported", _("Imported")
     IMPORT_UNDONE = "import_undone", _("Undid an import")
     CHANNEL_CHANGED = "channel_changed", _("Changed a channel")

@@ -5,13 +5,13 @@ import time
 import numpy as np
 import pytest
 
-from detection import status
+from detection import alarms, status
 from feedback import healthy, learning, promotion, reviews, runs, table_imports
 from feedback.models import TrainingRun
 from ml_core.errors import Refusal
 from ml_core.examples import Example
 from ml_core.tables.table import merge
-from plant import channels, readings
+from plant import channels, machines, readings
 from plant.errors import Conflict
 from plant.models import Block, Import, Machine
 from plant.stored import Stored
@@ -193,3 +193,39 @@ def test_averages_that_are_sent_a_step_late_are_a_live_feed(machine, work):
     readings.receive(machine, pump(int(time.time()) - 605 - 2099 * 600, 2100, step_s=600))
     work()
     assert state(machine) == "normal"
+
+
+def test_a_change_of_type_is_a_reason_to_retrain(sensed, work, people, api):
+    assert api("admin").patch(f"machines/{sensed.id}/", {"type": "Pump"}).json()["type"] == "Pump"
+    run = runs.start("sensors", by=people["admin"])
+    work()
+    assert TrainingRun.objects.get(id=run.id).status == "done"
+
+
+def test_confirmed_faults_are_named_on_another_machine_of_the_type(
+    sensed, feed, bring, work, people
+):
+    other = bring(pump(ago(DAY), 1500, seed=1), "normal", machine="fan-2").machines[0]
+    for machine in (sensed, other):
+        machines.place(machine, by=people["admin"], type="pump")
+    for _episode in range(5):
+        feed(120, fault="imbalance")
+        alarm = sensed.alarms.first()
+        reviews.submit(alarm, by=people["operator"], decision="confirm", faults=["imbalance"])
+        feed(200)
+        alarms.close(alarm, by=people["operator"], note="Balanced.")
+    run = runs.start("sensors", by=people["admin"])
+    work()
+    promotion.promote(TrainingRun.objects.get(id=run.id).version, by=people["admin"], reason="Go.")
+
+    readings.receive(other, pump(ago(900), 300, seed=1))
+    work()
+    assert not other.alarms.exists()
+    readings.receive(other, pump(ago(600), 120, fault="imbalance", seed=1))
+    work()
+    alarm = other.alarms.get()
+    assert alarm.faults == alarm.shown.explanation.fault_names == ["imbalance"]
+    alarms.close(alarm, by=people["operator"], note="Balanced.")
+    readings.receive(other, pump(ago(300), 120, fault="blockage", seed=1))
+    work()
+    assert (other.alarms.first().verdict, other.alarms.count()) == ("unknown", 2)

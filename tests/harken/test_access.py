@@ -17,6 +17,7 @@ ROLES = ["operator", "supervisor", "admin"]
 PAGES = {
     "": "operator",
     "machines/{machine}/": "operator",
+    "machines/{machine}/place/": "admin",
     "machines/{machine}/trend.json": "operator",
     "machines/{machine}/timeline.json": "operator",
     "machines/{machine}/baseline/": "supervisor",
