@@ -11,6 +11,9 @@ THRESHOLD = 1.0
 CLEAR = 2.0  # times the baseline's limit
 LOG_ODDS_PER_STEP = 2.0
 FAULT_RATE = 0.003  # the share of clips in service that we take to be faulty
+# Whatever the costs: a few episodes cannot vouch for smaller chances, nor a crew for more alarms.
+LEAST_TO_FLAG, LEAST_TO_NAME = -np.log(100), -np.log(20)  # log odds
+MAX_FLAGGED = 0.05  # of healthy windows
 
 
 def scores(evidence: Evidence, costs: Costs) -> np.ndarray:
@@ -31,10 +34,11 @@ def _limit(evidence: Evidence, miss_cost: float) -> float:
     Faults are far commoner among examples than in service. There, flagging more healthy windows
     than FAULT_RATE x miss cost would cost more than missing every fault. Even odds always flag.
     """
-    by_cost = -float(np.log(miss_cost))
+    by_cost = max(-float(np.log(miss_cost)), LEAST_TO_FLAG)
     if not len(evidence.healthy_odds):
         return by_cost
-    affordable = np.quantile(evidence.healthy_odds, max(0, 1 - FAULT_RATE * miss_cost))
+    share = min(FAULT_RATE * miss_cost, MAX_FLAGGED)
+    affordable = np.quantile(evidence.healthy_odds, 1 - share, method="higher")
     return max(by_cost, min(float(affordable), 0))
 
 
@@ -43,7 +47,8 @@ def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Predicti
     for index, score in enumerate(scores(evidence, costs).tolist()):
         flagged = score > THRESHOLD
         odds = {name: log_odds[index] for name, log_odds in evidence.classes.items() if flagged}
-        faults = tuple(sorted(n for n in odds.keys() - RESERVED if odds[n] > -np.log(costs.of(n))))
+        clear = bool(evidence.deviation[index] > CLEAR)
+        faults = _named(odds, costs, clear)
         # Calling a fault a disturbance delays its alarm, so no cost makes that easier.
         disturbance = not faults and odds.get(DISTURBANCE, 0) > 0
         predictions.append(
@@ -53,10 +58,18 @@ def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Predicti
                 score=score,
                 threshold=THRESHOLD,
                 faults=faults,
-                clear=bool(evidence.deviation[index] > CLEAR),
+                clear=clear,
                 disturbance=bool(disturbance),
                 chances={name: float(np.exp(-np.logaddexp(0, -odds[name]))) for name in faults},
                 evidence=(evidence, index),
             )
         )
     return predictions
+
+
+def _named(odds: dict[str, float], costs: Costs, clear: bool) -> tuple[str, ...]:
+    """A clear deviation is not missed for want of a name, so no cost puts an unlikely one on it."""
+    names = odds.keys() - RESERVED
+    if clear and not any(odds[name] > 0 for name in names):
+        return ()
+    return tuple(sorted(n for n in names if odds[n] > max(-np.log(costs.of(n)), LEAST_TO_NAME)))

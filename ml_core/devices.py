@@ -1,6 +1,7 @@
 """Where torch runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -16,6 +17,16 @@ def resolve(name: str) -> torch.device:
     if name.replace("cuda", "cuda:0") not in usable and name not in usable:
         raise Refusal(_("This computer has no device %(name)s; use auto or cpu.") % {"name": name})
     return torch.device(name)
+
+
+@contextmanager
+def repeatable(seed: int, device: torch.device) -> Iterator[None]:
+    with (
+        torch.random.fork_rng([device] if device.type == "cuda" else []),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True),
+    ):
+        torch.manual_seed(seed % 2**63)
+        yield
 
 
 def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:

@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 MIN_EPISODES = 5
+MIN_BLOCK_WINDOWS = 3  # lengths of a window; of a shorter block, the gaps would leave too little
 
 
 def assign(episodes: Sequence[Hashable], count: int) -> np.ndarray:
@@ -24,6 +25,50 @@ def assign(episodes: Sequence[Hashable], count: int) -> np.ndarray:
         folds[block] = emptiest = sizes.argmin()
         sizes[emptiest] += len(block)
     return folds
+
+
+def apart(
+    strata: np.ndarray, episodes: np.ndarray, places: np.ndarray, window: int, count: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Masks of those kept and held out, for windows of `window` rows that end at `places`.
+
+    Each fold holds its share of every stratum. A stratum with too few episodes is cut into
+    contiguous blocks, and no window that is kept shares a row with one that is held out. What is
+    the only block of its stratum is always kept.
+    """
+    folds, dealt = np.full(len(places), -1), dict[Hashable, int]()
+    for turn, stratum in enumerate(np.unique(strata)):
+        members = np.flatnonzero(strata == stratum)
+        blocks = _blocks(members, episodes, places, window, 2 * count)
+        sizes = np.zeros(count, int)
+        for key in sorted(blocks, key=lambda key: -len(blocks[key])) if len(blocks) > 1 else ():
+            fold = dealt.setdefault(key, (int(np.roll(sizes, -turn).argmin()) + turn) % count)
+            folds[blocks[key]] = fold
+            sizes[fold] += len(blocks[key])
+    # One line of time for all episodes, on which no two come near each other.
+    numbers = np.unique(episodes, return_inverse=True)[1]
+    line = numbers * (np.ptp(places) + 2 * window) + places
+    found = []
+    for held in (folds == fold for fold in range(count)):
+        ends = np.sort(line[held])
+        near = np.searchsorted(ends, line + window) > np.searchsorted(ends, line - window, "right")
+        found.append((~held & (~near | (folds < 0)), held))
+    return found
+
+
+def _blocks(
+    members: np.ndarray, episodes: np.ndarray, places: np.ndarray, window: int, wanted: int
+) -> dict[Hashable, np.ndarray]:
+    whole = {name: members[episodes[members] == name] for name in dict.fromkeys(episodes[members])}
+    blocks: dict[Hashable, np.ndarray] = {}
+    for name, own in whole.items():
+        cuts = 1
+        if len(whole) < MIN_EPISODES:
+            most = (np.ptp(places[own]) + 1) // (MIN_BLOCK_WINDOWS * window)
+            cuts = max(min(round(wanted * len(own) / len(members)), most, len(own)), 1)
+        parts = np.array_split(own[np.argsort(places[own], kind="stable")], cuts)
+        blocks |= {(name, number): part for number, part in enumerate(parts)}
+    return blocks
 
 
 def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

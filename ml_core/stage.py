@@ -77,6 +77,7 @@ class Stage:
         *,
         counts: np.ndarray | None = None,
         familiar: np.ndarray | None = None,
+        usual: np.ndarray | bool = False,
     ) -> Self:
         """From held-out windows, if there are any. `prior` and `doubt` are (input + 1,).
 
@@ -92,7 +93,7 @@ class Stage:
         ]
         stage = cls(outputs, np.array(weights), np.empty(0))
         healthy = targets[:, 0].astype(bool)
-        odds = stage.evidence(np.zeros(len(inputs)), inputs, familiar).odds
+        odds = stage.evidence(np.zeros(len(inputs)), inputs, familiar, usual).odds
         worst = np.sort(np.max(list(odds.values()), axis=0)[healthy])
         places = np.linspace(0, len(worst) - 1, min(len(worst), HEALTHY_QUANTILES))
         return replace(stage, healthy_odds=worst[places.round().astype(int)])
@@ -115,12 +116,17 @@ class Stage:
         return dict(zip(self.outputs, found.T, strict=True))
 
     def evidence(
-        self, deviation: np.ndarray, inputs: np.ndarray, familiar: np.ndarray | None = None
+        self,
+        deviation: np.ndarray,
+        inputs: np.ndarray,
+        familiar: np.ndarray | None = None,
+        usual: np.ndarray | bool = False,
     ) -> Evidence:
         """`familiar`, (window, class), is whether a window is like the class's examples at all.
 
         A network is sure of things that it has never met, so a class has no say elsewhere. What no
-        class claims, `normal` included, is unknown.
+        class claims, `normal` included, is unknown, unless it is `usual`: (window,), within the
+        range of healthy examples.
         """
         normal, *others = self.log_odds(inputs).values()
         familiar = np.ones(inputs.shape[:2], bool) if familiar is None else familiar
@@ -130,7 +136,7 @@ class Stage:
         }
         # Missing a disturbance costs nothing, so teaching one must never flag more windows.
         odds = {name: each for name, each in classes.items() if name != DISTURBANCE}
-        odds[BACKGROUND] = -np.max([normal, *classes.values()], axis=0)
+        odds[BACKGROUND] = np.where(usual, -np.inf, -np.max([normal, *classes.values()], axis=0))
         return Evidence(deviation, odds, classes, self.healthy_odds)
 
 

@@ -11,12 +11,15 @@ A window's deviation must be finite, and depend on that window alone. Any cell o
 be NaN, though never the whole window. A verdict is about the window's last rows most of all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
 from ml_core.detector import Detector
+from ml_core.examples import Example
 from ml_core.sensors.profile import Profile, Windows
+from ml_core.tables.table import Readings
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class History:
 
     stretches: list[Windows]  # each a batch of one long window: its rows follow each other
     windows: Windows  # as `score` gets them, in time order, and overlapping
+    exceptions: Windows | None = None  # of new normals, which are kept out of the rest
 
     @property
     def residuals(self) -> np.ndarray:
@@ -37,8 +41,16 @@ class TrainingSet:
     profiles: dict[str, Profile]
     healthy: dict[str, History]
     digest: str
+    # By machine: faults, background, disturbances, and what is normal only as an exception.
+    labelled: dict[str, list[Example[Readings]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class SensorDetector(Detector[TrainingSet, Windows]):
+    LEARNS_LABELS: ClassVar[bool] = False
+
     machines: dict[str, Profile]
+
+    def log_odds(self, machine: str, batch: Windows) -> dict[str, np.ndarray]:
+        """Of each class that it can name on the machine: (window,), and finite."""
+        return {}

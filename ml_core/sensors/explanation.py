@@ -1,6 +1,7 @@
 """Which channels, at which times, gave a window of readings its score."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ml_core.sensors.grid import Grid
 from ml_core.sensors.profile import Profile, Windows
 
 MAX_COLUMNS, MAX_CELLS = 10, 1200
-EVALUATIONS = 1000
+EVALUATIONS, FAULT_EVALUATIONS = 1000, 600
 SHOWN_ROWS = 240  # before the window, so that people see the change begin
 TOLERANCE = 3.0  # spreads
 
@@ -22,6 +23,7 @@ def explain(
     grid: Grid,
     prediction: Prediction,
     score: Callable[[Windows], np.ndarray],
+    log_odds: Callable[[Windows], dict[str, np.ndarray]],
     seed: int,
 ) -> Explanation:
     """Of the window that ends an even grid. A cell that is left out reads its usual value."""
@@ -33,17 +35,26 @@ def explain(
     column = np.maximum(np.arange(rows - profile.window, rows) * count // rows, 0)  # of each row
     present = ~np.isnan(window.residuals[0]).all(axis=0) & (prediction.state not in AT_REST)
 
-    def game(coalitions: np.ndarray) -> np.ndarray:
+    def mixed(coalitions: np.ndarray) -> Windows:
         own = np.ones((len(coalitions), *window.residuals.shape[1:]), bool)
         own[:, :, present] = coalitions.swapaxes(1, 2)[:, column]
         own |= np.isnan(window.residuals)
-        return score(Windows(np.where(own, window.values, usual), window.residuals * own))
+        return Windows(np.where(own, window.values, usual), window.residuals * own)
+
+    def by_channel(found: np.ndarray) -> np.ndarray:
+        every = np.zeros((len(profile.channels), count))
+        every[profile.judged[present]] = found
+        return every
 
     assert prediction.score is not None
-    base, values = prediction.score, np.zeros((len(profile.channels), count))
+    shape = int(present.sum()), count
+    base, found = prediction.score, np.zeros(shape)
     if present.any():
-        shape = int(present.sum()), count
-        base, values[profile.judged[present]] = shapley.attribute(game, shape, EVALUATIONS, seed)
+        base, found = shapley.attribute(lambda own: score(mixed(own)), shape, EVALUATIONS, seed)
+    values = by_channel(found)
+    faults = shapley.attribute_faults(
+        lambda own: log_odds(mixed(own)), prediction.faults, shape, FAULT_EVALUATIONS, seed
+    )
 
     if prediction.verdict in FLAGGED:
         blame = np.full(len(values), -np.inf)
@@ -53,6 +64,8 @@ def explain(
         summary = _("The machine is not in steady running, so there is nothing to judge.")
     else:
         summary = _("The readings are within their usual range.")
+        if prediction.problem:
+            summary = _("%s. The other readings are within their usual range.") % prediction.problem
 
     _usual, spread, slack = assessed.expected
     names = np.array(profile.channels)
@@ -77,5 +90,6 @@ def explain(
         healthy=picture(np.where(unjudged, np.nan, assessed.expected.usual)),
         tolerance=picture(np.where(unjudged, np.nan, TOLERANCE * spread + slack)),
         units=profile.units,
+        faults={name: replace(e, values=by_channel(e.values)) for name, e in faults.items()},
         timed=grid.timed,
     )

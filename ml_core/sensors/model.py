@@ -5,6 +5,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -33,9 +34,14 @@ class SensorModel(Model[Readings]):
 
     @classmethod
     def fit(cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> Self:
-        name = "baseline" if recipe.method == "auto" else recipe.method
-        data = gather(examples, recipe, job.part(0, 0.5))
-        detector = registry.detector(cls.kind, name).fit(data, job.part(0.5, 1))
+        name = recipe.method
+        if name == "auto":
+            labelled = any(example.labels not in ((), (NORMAL,)) for example in examples)
+            name = "open-set" if labelled else "baseline"
+        method = registry.detector(cls.kind, name)
+        share = 0.2 if method.LEARNS_LABELS else 0.5
+        data = gather(examples, recipe, job.part(0, share), with_labels=method.LEARNS_LABELS)
+        detector = method.fit(data, job.part(share, 1))
         return cls(name, detector, job.costs, job.seed, data.digest, job.notes)
 
     @classmethod
@@ -84,27 +90,14 @@ class SensorModel(Model[Readings]):
             return decision.scores(self.detector.score(machine, windows), self.costs)
 
         upto = piece[: int(np.flatnonzero(piece.last_s == worst.end)[0]) + 1]
-        return explain(profile, upto, worst, score, seed)
+        return explain(profile, upto, worst, score, partial(self.detector.log_odds, machine), seed)
 
     def _judged(
         self, machine: str, source: Readings, span: Span | None
     ) -> Iterator[tuple[Prediction, Grid]]:
         profile, (first, last) = self.profile(machine), span or (-np.inf, np.inf)
-        for piece, ends in _pieces(profile, source, span):
+        for piece, ends in verdicts.pieces(profile, source, span):
             ends = ends[(piece.last_s[ends] >= first) & (piece.last_s[ends] <= last)]
             if len(ends):
                 found = verdicts.judge(self.detector, machine, piece, ends, self.costs)
                 yield from ((prediction, piece) for prediction in found)
-
-
-def _pieces(
-    profile: Profile, source: Readings, span: Span | None
-) -> Iterator[tuple[Grid, np.ndarray]]:
-    if profile.window == 1:
-        rows = grid.single_rows(source.tables(span), profile.channels)
-        return ((piece, np.arange(len(piece))) for piece in rows)
-    pace = profile.pace
-    if span:
-        start_s, end_s = pace.beat(span[0]) * pace.beat_s, (pace.beat(span[1]) + 1) * pace.beat_s
-        span = start_s - pace.memory_s, end_s - 1 / US
-    return grid.pieces(grid.averaged(source.tables(span), profile.channels, pace.step_s), pace)

@@ -11,6 +11,7 @@ from ml_core.sensors import rolling, statistics
 CLEAR_SWAYS = 4
 MIN_MOVE = 0.01  # of a channel's level, in one look back
 BEGUN = 0.96  # of its lowest running level, down to which a run-down is only beginning
+JAGGED_ROWS, MIN_REVERSALS, JAGGED_SHARE = 10, 2, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class Ramps:
             rising[rows] |= (climbing.sum(axis=1) >= self.quorum) & self._agreed(rise, 0.5)
         falling[rows] &= ~(now > self.ceiling).any(axis=1)
         return falling, rising
+
+    def jagged(self, size: np.ndarray) -> np.ndarray:
+        """(row,): many channels leap up and down from row to row, which no ramp does."""
+        steps = np.where(np.isnan(self.low), np.nan, size - rolling.earlier(size))
+        leaps = np.sign(steps) * (np.abs(steps) > CLEAR_SWAYS * self.sway)
+        reversals = rolling.total(leaps * rolling.earlier(leaps) < 0, JAGGED_ROWS)
+        leaping = (reversals >= MIN_REVERSALS).sum(axis=1)
+        return leaping > JAGGED_SHARE * (~np.isnan(self.low)).sum()
 
     def _agreed(self, move: np.ndarray, least: np.ndarray | float) -> np.ndarray:
         along = move > least

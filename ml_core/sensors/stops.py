@@ -12,7 +12,7 @@ import numpy as np
 
 from ml_core.sensors import rolling, statistics
 from ml_core.sensors.grid import MIN_ROWS, rows_in
-from ml_core.sensors.ramps import Ramps
+from ml_core.sensors.ramps import JAGGED_ROWS, Ramps
 
 ZERO, COLLAPSED, SAGGED = 0.1, 0.3, 0.75  # shares of a channel's lowest running level
 # Until that level is known, this share of the highest stands in. A light load is then not a stop.
@@ -120,7 +120,7 @@ class Stops:
 
     @property
     def memory_rows(self) -> int:
-        return 3 * self.ramps.look_rows + 2
+        return 3 * self.ramps.look_rows + 2 + JAGGED_ROWS
 
     @property
     def brief_rows(self) -> int:
@@ -135,13 +135,15 @@ class Stops:
         off |= still & (rolling.since(off) <= self.brief_rows)
         falling, rising = self.ramps.find(np.abs(values))
         since_fall, since_rise = rolling.since(falling), rolling.since(rising | off)
+        jagged = self.ramps.jagged(np.abs(values)) & (rolling.since(off) > self.ramps.look_rows)
         return np.select(
             [
                 off,
+                jagged,
                 since_rise <= np.minimum(since_fall, self.ramps.look_rows),
                 since_fall <= self.brief_rows,
             ],
-            [Phase.OFF, Phase.STARTING, Phase.STOPPING],
+            [Phase.OFF, Phase.RUNNING, Phase.STARTING, Phase.STOPPING],
             Phase.RUNNING,
         )
 

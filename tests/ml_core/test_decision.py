@@ -53,7 +53,7 @@ def test_a_disturbance_must_be_likely_and_come_with_no_fault():
     assert not judge(3, disturbance=3, leak=3).disturbance
 
 
-@pytest.mark.parametrize(("miss_cost", "share"), [(1, 0.003), (10, 0.03), (50, 0.15)])
+@pytest.mark.parametrize(("miss_cost", "share"), [(1, 0.003), (10, 0.03), (50, 0.05)])
 def test_a_miss_cost_flags_no_more_healthy_windows_than_it_can_pay_for(miss_cost, share):
     healthy = np.linspace(-4, 0.012, 1000)
     evidence = Evidence(np.zeros(1000), {"leak": healthy}, {}, healthy)

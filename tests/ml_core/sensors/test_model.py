@@ -121,7 +121,7 @@ def test_what_cannot_be_learned_is_left_out_with_a_note():
         Example("b", enough, "fan", ("leak",), "b"),
         Example("c", enough, "new", ("normal",), "c", span=(START_S, START_S + 49)),
     ]
-    fitted = model.fit(examples, kind="sensors")
+    fitted = model.fit(examples, kind="sensors", method="baseline")
     assert fitted.machines == ["fan"]
     assert "left out: 1" in fitted.notes[0]
     assert fitted.notes[1].startswith("new: 50 rows")

@@ -1,0 +1,108 @@
+"""The classifier of one type of machine: its networks, their gates and the output stage."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ml_core import devices, holdout, stage
+from ml_core.detector import Evidence, Job
+from ml_core.examples import DISTURBANCE, NORMAL
+from ml_core.sensors import teaching
+from ml_core.sensors.course import Course
+from ml_core.sensors.densenet import DenseNet
+from ml_core.sensors.features import Seen
+from ml_core.sensors.gates import Gates
+from ml_core.sensors.lessons import Lessons
+from ml_core.stage import Stage, Variant
+
+FOLDS, PUBLISHED_FOLDS = 3, 5
+PRIOR, DOUBT = np.array([1.0, 0.0]), np.array([0.3, 1.5])  # of a logit's slope, and the intercept
+
+
+@dataclass(frozen=True)
+class Namer:
+    """One network is trained for each fold. Together they answer, so no data is spent twice."""
+
+    channels: tuple[str, ...]
+    variant: Variant
+    arrays: list[dict[str, np.ndarray]]  # of each network
+    boost: np.ndarray
+    stage: Stage
+    gates: Gates | None
+    device: str = "auto"
+
+    @classmethod
+    def teach(
+        cls, lessons: Lessons, channels: tuple[str, ...], outputs: tuple[str, ...], job: Job
+    ) -> tuple[Self, np.ndarray]:
+        """With (window, class) logits from the network that held each out, or else NaN."""
+        variant, summary, shares = Variant(job.variant), lessons.seen.summary(), lessons.shares()
+        targets = lessons.has(outputs)
+        targets[:, 0] |= lessons.has([DISTURBANCE])[:, 0]  # the machine itself is healthy
+        boost = np.ones(len(outputs))
+        if variant == Variant.CALIBRATED:
+            boost = stage.class_weights(outputs, targets, job.costs, shares)
+        plain = lessons.flagged & ~targets[:, 0] & targets.any(axis=1)
+        course = Course(lessons.seen, summary, targets, shares, plain, boost)
+        splits = _splits(lessons, PUBLISHED_FOLDS if variant == Variant.PUBLISHED else FOLDS)
+        networks, logits = [], np.full(targets.shape, np.nan)
+        for fold, (kept, held) in enumerate(splits):
+            part = course._replace(shares=shares * kept)
+            if variant == Variant.PUBLISHED:
+                networks.append(teaching.train_as_published(part, held, job))
+                break
+            step = replace(job.part(fold / FOLDS, (fold + 1) / FOLDS), seed=FOLDS * job.seed + fold)
+            networks.append(teaching.train(part, variant, step))
+            logits[held] = networks[-1].logits(lessons.seen.take(held), summary[held])
+        arrays, logits = [network.arrays() for network in networks], stage.unweighted(logits, boost)
+
+        if variant != Variant.CALIBRATED:
+            own = np.mean([network.logits(lessons.seen, summary) for network in networks], axis=0)
+            cut = Stage.cut(outputs, own, targets, variant)
+            return cls(channels, variant, arrays, boost, cut, None, job.device), logits
+        measured, held = lessons.seen.shares(), ~np.isnan(logits[:, 0])
+        gates = Gates.fit(summary, measured, lessons.typical(outputs), splits)
+        # Background may be any fault, so it never counts as a wrong answer for a named one.
+        known = targets.any(axis=1, keepdims=True) | (np.array(outputs) == NORMAL)
+        familiar = gates.familiar(summary, measured, logits > 0)[held]
+        calibrated = Stage.fit(
+            outputs,
+            logits[held, :, None],
+            targets[held],
+            PRIOR,
+            DOUBT,
+            counts=(lessons.worth()[:, None] * known)[held],
+            familiar=familiar,
+            usual=familiar[:, 0],
+        )
+        return cls(channels, variant, arrays, boost, calibrated, gates, job.device), logits
+
+    def evidence(self, deviation: np.ndarray, seen: Seen) -> Evidence:
+        summary = seen.summary()
+        inputs = self._inputs(seen, summary)
+        if self.gates is None:
+            return self.stage.evidence(deviation, inputs)
+        likely = np.column_stack(list(self.stage.log_odds(inputs).values())) > 0
+        familiar = self.gates.familiar(summary, seen.shares(), likely)
+        return self.stage.evidence(deviation, inputs, familiar, usual=familiar[:, 0])
+
+    def log_odds(self, seen: Seen) -> dict[str, np.ndarray]:
+        return self.stage.log_odds(self._inputs(seen, seen.summary()))
+
+    def _inputs(self, seen: Seen, summary: np.ndarray) -> np.ndarray:
+        logits = np.mean([network.logits(seen, summary) for network in self.networks], axis=0)
+        return stage.unweighted(logits, self.boost)[:, :, None]
+
+    @cached_property
+    def networks(self) -> list[DenseNet]:
+        """In double precision, so that a score does not depend on the batch that it came in."""
+        summarised, device = self.variant != Variant.PUBLISHED, devices.resolve(self.device)
+        return [DenseNet.from_arrays(each, summarised).to(device).double() for each in self.arrays]
+
+
+def _splits(lessons: Lessons, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    strata = np.array(["+".join(sorted(labels)) for labels in lessons.labels])
+    window = lessons.seen.residuals.shape[1]
+    return holdout.apart(strata, lessons.episodes, lessons.places, window, count)

@@ -1,0 +1,94 @@
+"""Training a DenseNet on windows of readings."""
+
+import copy
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from ml_core import devices, stage_loss
+from ml_core.detector import Job
+from ml_core.language import gettext as _
+from ml_core.sensors.course import Course
+from ml_core.sensors.densenet import DenseNet
+from ml_core.sensors.features import Seen
+from ml_core.stage import Variant
+
+BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 0.01, 0.05
+EPOCHS, MIN_STEPS, MAX_STEPS = 6, 150, 400
+PUBLISHED_BATCH, PUBLISHED_EPOCHS, PUBLISHED_RATE, PUBLISHED_DECAY = 128, 100, 0.01, 0.9
+
+
+def train(course: Course, variant: Variant, job: Job) -> DenseNet:
+    with _network(course, job, summarised=True) as network:
+        steps = np.clip(EPOCHS * np.count_nonzero(course.shares) // BATCH, MIN_STEPS, MAX_STEPS)
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, int(steps))
+        random, chances = (
+            np.random.default_rng(job.seed % 2**63),
+            course.shares / course.shares.sum(),
+        )
+        for step, drawn in enumerate(random.choice(len(chances), (steps, BATCH), p=chances)):
+            seen, targets = course.varied(drawn, random)
+            optimiser.zero_grad()
+            _loss(network, seen, seen.summary(), targets, course.boost, variant).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
+            optimiser.step()
+            schedule.step()
+            if step % 50 == 0:
+                job.progress(step / steps, _("Learning the faults"))
+    return network.eval()
+
+
+def train_as_published(course: Course, held: np.ndarray, job: Job) -> DenseNet:
+    """Keeps the epoch with the lowest loss on the `held` windows, or else the last."""
+
+    def loss(windows: np.ndarray) -> torch.Tensor:
+        taken = course.seen.take(windows), course.summary[windows], course.targets[windows]
+        return _loss(network, *taken, course.boost, Variant.PUBLISHED)
+
+    with _network(course, job, summarised=False) as network:
+        optimiser = torch.optim.Adam(network.parameters(), PUBLISHED_RATE, fused=True)
+        schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, PUBLISHED_DECAY)
+        random, kept = np.random.default_rng(job.seed % 2**63), np.flatnonzero(course.shares)
+        lowest, best = math.inf, network
+        for epoch in range(1, PUBLISHED_EPOCHS + 1):
+            job.progress(epoch / PUBLISHED_EPOCHS, _("Learning the faults"))
+            network.train()
+            batches = math.ceil(len(kept) / PUBLISHED_BATCH)
+            for drawn in np.array_split(random.permutation(kept), batches):
+                optimiser.zero_grad()
+                loss(drawn).backward()
+                optimiser.step()
+            if epoch >= 10:
+                schedule.step()
+            network.eval()
+            with torch.no_grad():
+                if held.any() and (found := loss(held).item()) < lowest:
+                    lowest, best = found, copy.deepcopy(network)
+    return best
+
+
+@contextmanager
+def _network(course: Course, job: Job, *, summarised: bool) -> Iterator[DenseNet]:
+    device = devices.resolve(job.device)
+    with devices.repeatable(job.seed, device):
+        network = DenseNet(course.summary.shape[2], course.targets.shape[1], summarised)
+        cyclic = (np.abs(course.seen.levels - course.seen.residuals) > 0).any(axis=(0, 1))
+        network.standardise(course.summary[course.targets[:, 0]], cyclic)
+        yield network.to(device)
+
+
+def _loss(
+    network: DenseNet,
+    seen: Seen,
+    summary: np.ndarray,
+    targets: np.ndarray,
+    boost: np.ndarray,
+    variant: Variant,
+) -> torch.Tensor:
+    logits = network(network.inputs(seen, summary))
+    wanted, weights = (torch.from_numpy(each).to(logits) for each in (targets, boost))
+    return stage_loss.loss(logits, wanted, weights, variant)
