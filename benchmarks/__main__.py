@@ -7,6 +7,7 @@ from pathlib import Path
 USUAL = (
     "healthy",
     "labelled",
+    "sharing",
     "robustness",
     "recordings",
     "history",

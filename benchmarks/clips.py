@@ -38,6 +38,11 @@ def slider(data: Path) -> tuple[list[Example], list[Example], list[Example]]:
     )
 
 
+def types(examples: list[Example]) -> dict[str, str]:
+    """As `harken fit` has them: the folder above each machine's own."""
+    return {example.machine: example.machine.rpartition("/")[0] for example in examples}
+
+
 def healthy(examples: list[Example]) -> list[Example]:
     return [example for example in examples if example.labels == (NORMAL,)]
 

@@ -28,7 +28,8 @@ def cross_validate(
     flags: dict[str, list[bool]] = defaultdict(list)
     truth = []
     for training, test in clips.mimii_folds(data):
-        fitted = model.fit(training, method=method, costs=Costs(1), device=device)
+        types = clips.types(training)
+        fitted = model.fit(training, method=method, costs=Costs(1), types=types, device=device)
         baseline = replace(fitted, detector=Baseline(fitted.detector.machines))
         for example in test:
             truth.append(example.labels != (NORMAL,))

@@ -17,13 +17,13 @@ class Covariance:
     basis: np.ndarray  # (direction, feature), scaled so that 0.3 C⁻¹ = I - basis' basis
 
     @classmethod
-    def fit(cls, rows: np.ndarray, *, rank: int, gain_db: float = 0.0) -> "Covariance":
+    def fit(cls, rows: np.ndarray, *, rank: int, gain_db: float | np.ndarray = 0.0) -> "Covariance":
         """`gain_db` adds the freedom for all features to rise or fall together by about so much."""
         mean = rows.mean(axis=0)
         spread = np.sqrt(rows.var(axis=0, ddof=1) + MIN_SPREAD_DB**2)
         scaled = (rows - mean) * (((1 - SHRINKAGE) / (len(rows) - 1)) ** 0.5 / spread)
         factors = _leading(scaled, rank)
-        if gain_db:
+        if np.any(gain_db):
             factors = np.vstack([factors, gain_db / spread])
         # Woodbury's identity, in double precision since gain outweighs the rest by far.
         factors = factors.astype(np.float64)

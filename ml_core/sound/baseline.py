@@ -1,6 +1,6 @@
 """The detector that needs only healthy sound."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -72,6 +72,10 @@ class Baseline(Detector[TrainingSet, Batch]):
     def mel_rows(self, machine: str) -> int:
         """How fine a mel spectrogram the machine's batches must carry."""
         return 0
+
+    def naming(self, machine: str, window: Batch) -> Callable[[Batch], dict[str, np.ndarray]]:
+        """What gives `window` its names: from any batch to finite log odds by class."""
+        return lambda batch: {}
 
 
 class _Heard(NamedTuple):

@@ -1,5 +1,6 @@
 """The detector that learns from labels: the CNN-Transformer and its linear path, on a baseline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -8,114 +9,133 @@ import numpy as np
 
 from ml_core import devices, holdout
 from ml_core.detector import Evidence, Job
-from ml_core.examples import BACKGROUND, DISTURBANCE, NORMAL
+from ml_core.examples import DISTURBANCE
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
-from ml_core.sound import training
+from ml_core.sound import sharing, training, witnesses
 from ml_core.sound.baseline import Baseline
 from ml_core.sound.features import Batch
 from ml_core.sound.lessons import Lessons, prepare
 from ml_core.sound.likeness import Likeness, spectra_of
 from ml_core.sound.network import CnnTransformer
 from ml_core.sound.presets import COMPACT, FULL_SIZE, Preset
+from ml_core.sound.sharing import Loan
 from ml_core.sound.training_set import TrainingSet
+from ml_core.sound.witnesses import PRIOR_DOUBT, PRIOR_WEIGHTS, Testimony
+from ml_core.stage import Stage, Variant
 
 CALIBRATION_FOLDS = 3
-# Log odds of a class = these weights times (the network's logit, the likeness, 1).
-PRIOR_WEIGHTS = np.array([0.4, 12.0, -7.0])
-PRIOR_DOUBT = np.array([0.4, 4.0, 2.0])
-SURE_LOGIT = 4.0  # a network is overconfident on sound that it has never met
 
 
 @dataclass(frozen=True)
 class Classifier(Baseline):
-    """Machines with no labels of their own are left to their baselines, exactly."""
+    """A machine with no labels of its own gets its baseline's scores, exactly."""
 
     PRESET: ClassVar[Preset] = COMPACT
 
     preset: Preset
-    outputs: tuple[str, ...]  # the network's classes, `normal` first
     likenesses: dict[str, list[Likeness]]  # by machine, in the order that the network numbers them
+    loans: dict[str, Loan]  # by machine
     arrays: dict[str, np.ndarray]  # the network's
-    weights: np.ndarray
-    healthy_odds: np.ndarray  # the log odds of a fault that held-out healthy windows got
+    stage: Stage
+    variant: Variant
     device: str = "auto"
 
     @classmethod
     def fit(cls, data: TrainingSet, job: Job) -> Self:
         devices.resolve(job.device)
+        variant = Variant(job.variant)
         baseline = Baseline.fit(data, job.part(0, 0.1))
-        lessons = prepare(data, baseline, cls.PRESET.mel_rows, job.part(0.1, 0.15))
-        if lessons.labelled_episodes() >= holdout.MIN_EPISODES:
-            weights, healthy_odds = cls._calibrate(lessons, job.part(0.15, 0.75))
-            job = job.part(0.75, 1)
+        loans = sharing.lend(data, baseline, job.part(0.1, 0.12))
+        lessons = prepare(data, baseline, cls.PRESET.mel_rows, job.part(0.12, 0.15))
+        network = training.train(lessons, cls.PRESET, job.part(0.15, 0.4))
+        if variant == Variant.CALIBRATED:
+            stage = cls._calibrate(lessons, job.part(0.4, 1))
         else:
-            note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
-            job.notes.append(note % {"least": holdout.MIN_EPISODES})
-            weights, healthy_odds, job = PRIOR_WEIGHTS, np.empty(0), job.part(0.15, 1)
-        arrays = training.train(lessons, cls.PRESET, job).arrays()
-        likenesses = dict(zip(lessons.machine_names, _likenesses(lessons), strict=True))
+            logits = training.logits(network, lessons)
+            stage = Stage.cut(lessons.outputs, logits, lessons.targets, variant)
+        likenesses = dict(zip(lessons.machine_names, witnesses.likenesses(lessons), strict=True))
+        arrays = network.arrays()
         return cls(
-            baseline.machines,
-            cls.PRESET,
-            lessons.outputs,
-            likenesses,
-            arrays,
-            weights,
-            healthy_odds,
-            job.device,
+            baseline.machines, cls.PRESET, likenesses, loans, arrays, stage, variant, job.device
         )
 
     @classmethod
-    def _calibrate(cls, lessons: Lessons, job: Job) -> tuple[np.ndarray, np.ndarray]:
-        """The weights, from held-out windows; and the odds that the healthy ones then get."""
-        from ml_core import calibration  # scipy's import would slow every `predict`
-
-        inputs, truths, healthy = [], [], []
+    def _calibrate(cls, lessons: Lessons, job: Job) -> Stage:
+        outputs, targets = lessons.outputs, lessons.targets
+        if lessons.labelled_episodes() < holdout.MIN_EPISODES:
+            note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
+            job.notes.append(note % {"least": holdout.MIN_EPISODES})
+            return Stage(outputs, np.tile(PRIOR_WEIGHTS, (len(outputs), 1)), np.empty(0))
+        inputs = np.zeros((*targets.shape, 2))
+        familiar, covered = np.zeros_like(targets), np.zeros(len(targets), bool)
+        counts = np.zeros(targets.shape)
         for fold, (kept, held) in enumerate(holdout.splits(lessons.folds(CALIBRATION_FOLDS))):
-            taught, unseen = lessons.take(kept), lessons.take(held)
+            taught = lessons.take(kept)
             part = job.part(fold / CALIBRATION_FOLDS, (fold + 1) / CALIBRATION_FOLDS)
-            logits = training.logits(training.train(taught, cls.PRESET, part), unseen)
-            for machine, likenesses in enumerate(_likenesses(taught)):
-                own = unseen.machines == machine
-                for likeness in likenesses:
-                    found = _inputs(likeness, unseen.spectra[own], logits[own], lessons.outputs)
-                    truth = unseen.has(likeness.labels)[own]
-                    # Background may be any fault, so it and a named class never count as wrong
-                    # answers for each other.
-                    others = (NORMAL,) if BACKGROUND in likeness.labels else lessons.outputs
-                    known = truth | unseen.has(others)[own].any(axis=1, keepdims=True)
-                    inputs.append(found[known])
-                    truths.append(truth[known])
-                    if faults := [i for i, c in enumerate(likeness.labels) if c != DISTURBANCE]:
-                        healthy.append(found[unseen.has((NORMAL,))[own, 0]][:, faults])
-        weights = calibration.fit_weights(
-            np.concatenate(inputs), np.concatenate(truths), PRIOR_WEIGHTS, PRIOR_DOUBT
+            network = training.train(taught, cls.PRESET, part)
+            for machine, own in enumerate(witnesses.likenesses(taught)):
+                rows = held & (lessons.machines == machine)
+                unseen = lessons.take(rows)
+                logits = training.logits(network, unseen)
+                found = witnesses.together(outputs, own, unseen.spectra, logits)
+                inputs[rows], familiar[rows], covered[rows] = found
+                counts[rows] = witnesses.counts(own, unseen)
+        return Stage.fit(
+            outputs,
+            inputs,
+            targets,
+            PRIOR_WEIGHTS,
+            PRIOR_DOUBT,
+            counts=counts,
+            familiar=familiar,
+            usual=covered,
         )
-        odds = [_log_odds(found, weights).max(axis=1) for found in healthy]
-        return weights, np.concatenate([np.empty(0), *odds])
 
     def score(self, machine: str, batch: Batch) -> Evidence:
+        evidence = self._by_its_own(machine, batch)
+        if machine not in self.loans:
+            return evidence
+        classes = self.loans[machine].classes(self._spectra(machine, batch))
+        for name, own in evidence.classes.items():
+            classes[name] = np.where(np.isfinite(own), own, classes.get(name, own))
+        return replace(evidence, classes=classes)
+
+    def naming(self, machine: str, window: Batch) -> Callable[[Batch], dict[str, np.ndarray]]:
+        classes = self._by_its_own(machine, window).classes
+        own = [name for name, log_odds in classes.items() if np.isfinite(log_odds).all()]
+
+        def log_odds(batch: Batch) -> dict[str, np.ndarray]:
+            loan = self.loans.get(machine)
+            found = loan.log_odds(self._spectra(machine, batch)) if loan else {}
+            if own:
+                heard = self.stage.log_odds(self._testimony(machine, batch).inputs)
+                found |= {name: heard[name] for name in own}
+            return found
+
+        return log_odds
+
+    def _by_its_own(self, machine: str, batch: Batch) -> Evidence:
+        """What the machine's baseline and its own labels say."""
         evidence = super().score(machine, batch)
         if machine not in self.likenesses:
             return evidence
-        main = self.machines[machine].references[0]
-        logits = self.logits(machine, batch)
-        spectra = spectra_of(batch, main)
-        fault_odds: dict[str, np.ndarray] = {}
-        classes: dict[str, np.ndarray] = {}
-        for likeness in self.likenesses[machine]:
-            log_odds = _log_odds(_inputs(likeness, spectra, logits, self.outputs), self.weights)
-            # Missing a disturbance costs nothing, so teaching one must never flag more clips.
-            by_label = zip(likeness.labels, log_odds.T, strict=True)
-            fault_odds |= {label: odds for label, odds in by_label if label != DISTURBANCE}
-            nameable = np.where(likeness.is_familiar(spectra)[:, None], log_odds, -np.inf)
-            classes |= dict(zip(likeness.labels, nameable.T, strict=True))
+        found = self.stage.evidence(evidence.deviation, *self._testimony(machine, batch))
         # The odds hold for clips like those it learned from; a short or muffled one is only named.
         usual = self.machines[machine].is_like_its_own(batch.seconds, batch.bandwidth_hz)
-        if not usual or not fault_odds:
-            return replace(evidence, classes=classes)
-        return Evidence(evidence.deviation, fault_odds, classes, self.healthy_odds)
+        if usual and witnesses.taught(self.likenesses[machine]) - {DISTURBANCE}:
+            return found
+        return replace(evidence, classes=found.classes)
+
+    def _testimony(self, machine: str, batch: Batch) -> Testimony:
+        outputs, own = self.stage.outputs, self.likenesses[machine]
+        logits = self.logits(machine, batch)
+        if self.variant != Variant.CALIBRATED:
+            return witnesses.network_alone(outputs, own, logits)
+        return witnesses.together(outputs, own, self._spectra(machine, batch), logits)
+
+    def _spectra(self, machine: str, batch: Batch) -> np.ndarray:
+        return spectra_of(batch, self.machines[machine].references[0])
 
     def logits(self, machine: str, batch: Batch) -> np.ndarray:
         """(window, output): the network's own, uncalibrated."""
@@ -126,7 +146,8 @@ class Classifier(Baseline):
 
     @property
     def classes(self) -> list[str]:
-        return list(self.outputs[1:])
+        lent = (label for loan in self.loans.values() for label in loan.likeness.labels)
+        return sorted({*self.stage.outputs[1:], *lent})
 
     @cached_property
     def network(self) -> CnnTransformer:
@@ -139,34 +160,3 @@ class Classifier(Baseline):
 
 class FullSizeClassifier(Classifier):
     PRESET = FULL_SIZE
-
-
-def _likenesses(lessons: Lessons) -> list[list[Likeness]]:
-    """For each machine: one for its named classes together, and one for its background."""
-    by_machine = []
-    for machine in range(len(lessons.machine_names)):
-        own = lessons.take(lessons.machines == machine)
-        likenesses = []
-        for group in (own.outputs[1:], (BACKGROUND,)):
-            if labels := tuple(label for label in group if own.has((label,)).any()):
-                part = own.take(np.asarray(own.has((NORMAL, *labels)).any(axis=1)))
-                likenesses.append(
-                    Likeness.fit(labels, part.spectra, part.has(labels), part.folds(5))
-                )
-        by_machine.append(likenesses)
-    return by_machine
-
-
-def _inputs(
-    likeness: Likeness, spectra: np.ndarray, logits: np.ndarray, outputs: tuple[str, ...]
-) -> np.ndarray:
-    """(window, class, 2): what the network and the linear path each say of a class."""
-    by_label = dict(zip(outputs, logits.T, strict=True)) | {BACKGROUND: -logits[:, 0]}
-    heard = np.column_stack([by_label[label] for label in likeness.labels])
-    amounts = likeness.amounts(spectra).clip(-0.5, 1.5)
-    return np.stack([SURE_LOGIT * np.tanh(heard / SURE_LOGIT), amounts], axis=2)
-
-
-def _log_odds(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(window, class)."""
-    return inputs @ weights[:-1] + weights[-1]

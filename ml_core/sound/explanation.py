@@ -1,11 +1,12 @@
 """Why a window got its score: SHAP over bands and time, two pictures and a sentence."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ml_core import shapley
-from ml_core.results import Explanation, Picture, Prediction
+from ml_core.results import Attribution, Explanation, Picture, Prediction
 from ml_core.sound import stft
 from ml_core.sound.baseline import Healthy
 from ml_core.sound.features import (
@@ -35,6 +36,7 @@ def explain(
     window: Window,
     prediction: Prediction,
     score: Callable[[Batch], np.ndarray],
+    naming: Callable[[Batch], dict[str, np.ndarray]],
     healthy: Healthy,
     *,
     mel_rows: int,
@@ -46,6 +48,7 @@ def explain(
     mix = _mixer(own, usual, mel_rows)
     budget = NETWORK_EVALUATIONS if mel_rows else EVALUATIONS
     base, values = _attribute(lambda masks: score(mix(masks)), budget, seed)
+    faults = _attribute_faults(lambda masks: naming(mix(masks)), prediction.faults, budget, seed)
     columns = _times(window.clock, COLUMNS)
     reference = healthy.reference(own.seconds, own.bandwidth_hz)
     start, end = typical.span
@@ -63,17 +66,67 @@ def explain(
         healthy=_picture(usual, np.array([0, usual.seconds])),
         healthy_id=typical.id,
         healthy_span=(start, min(end, start + usual.seconds)),
+        faults=faults,
     )
 
 
+@dataclass(frozen=True)
+class _Spans:
+    """The stretches of time among which a cause is shared out."""
+
+    covers: np.ndarray  # (span, column)
+    brief: bool
+
+    @classmethod
+    def of(cls, game: shapley.Game) -> "_Spans":
+        # Twelve columns halve into ones and twos, which would stripe a steady sound. Eighths halve
+        # evenly, and each one's value is then spread over the columns that it covers.
+        brief = shapley.is_brief(game, GRID)
+        return cls(np.eye(COLUMNS) if brief else COVERS, brief)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(BAND_HZ), len(self.covers)
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        return values @ (self.covers / self.covers.sum(axis=1, keepdims=True))
+
+
 def _attribute(game: shapley.Game, budget: int, seed: int) -> tuple[float, np.ndarray]:
-    if shapley.is_brief(game, GRID):
-        return shapley.attribute(game, GRID, budget, seed, columns_first=True)
-    # Twelve columns halve into ones and twos, which would stripe a steady sound. Eighths halve
-    # evenly, and each one's value is then spread over the columns that it covers.
-    shape = (len(BAND_HZ), EIGHTHS)
-    base, values = shapley.attribute(lambda masks: game(masks @ COVERS), shape, budget, seed)
-    return base, values @ (COVERS / COVERS.sum(axis=1, keepdims=True))
+    spans = _Spans.of(game)
+    base, values = shapley.attribute(
+        lambda masks: game(masks @ spans.covers),
+        spans.shape,
+        budget,
+        seed,
+        columns_first=spans.brief,
+    )
+    return base, spans.spread(values)
+
+
+def _attribute_faults(
+    game: Callable[[np.ndarray], dict[str, np.ndarray]],
+    faults: tuple[str, ...],
+    budget: int,
+    seed: int,
+) -> dict[str, Attribution]:
+    if not faults:
+        return {}
+
+    def total(masks: np.ndarray) -> np.ndarray:
+        log_odds = game(masks)
+        return np.sum([log_odds[name] for name in faults], axis=0)
+
+    spans = _Spans.of(total)
+    found = shapley.attribute_faults(
+        lambda masks: game(masks @ spans.covers),
+        faults,
+        spans.shape,
+        budget,
+        seed,
+        columns_first=spans.brief,
+    )
+    return {name: replace(each, values=spans.spread(each.values)) for name, each in found.items()}
 
 
 def _mixer(own: Features, usual: Features, mel_rows: int) -> Callable[[np.ndarray], Batch]:

@@ -15,7 +15,7 @@ from ml_core.sound.features import hear
 from ml_core.sound.likeness import spectra_of
 from ml_core.sound.training_set import Excerpt, TrainingSet, thinned
 
-MIN_TO_NAME = 2  # windows of a class on one machine
+MIN_TO_NAME = 2  # windows of a class, on one machine or on those of one type
 MAX_HEALTHY = 400  # windows of one machine
 
 
@@ -52,16 +52,28 @@ class Lessons:
 
     def strata(self) -> np.ndarray:
         """A number for each machine and set of labels."""
-        kinds = np.column_stack([self.machines, self.targets])
-        return np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+        return _numbered(np.column_stack([self.machines, self.targets]))
+
+    def shares(self) -> np.ndarray:
+        """How often training draws each window: every machine's every class equally often."""
+        strata = self.strata()
+        return 1 / np.bincount(strata)[strata]
 
     def folds(self, count: int) -> np.ndarray:
-        """Folds that each hold their share of every stratum."""
-        strata, folds = self.strata(), np.zeros(len(self.mels), int)
-        for stratum in range(strata.max() + 1):
-            members = strata == stratum
-            folds[members] = holdout.assign(self.episodes[members].tolist(), count) + stratum
-        return folds % count
+        return fair_folds(self.strata()[:, None], self.episodes, count)
+
+
+def fair_folds(kinds: np.ndarray, episodes: np.ndarray, count: int) -> np.ndarray:
+    """Folds that each hold their share of every different row of `kinds`."""
+    strata, folds = _numbered(kinds), np.zeros(len(kinds), int)
+    for stratum in range(strata.max() + 1):
+        members = strata == stratum
+        folds[members] = holdout.assign(episodes[members].tolist(), count) + stratum
+    return folds % count
+
+
+def _numbered(rows: np.ndarray) -> np.ndarray:
+    return np.unique(rows, axis=0, return_inverse=True)[1].ravel()
 
 
 class _Row(NamedTuple):
@@ -77,10 +89,10 @@ def prepare(data: TrainingSet, baseline: Baseline, mel_rows: int, job: Job) -> L
     for number, (machine, labelled) in enumerate(data.labelled.items()):
         job.progress(number / len(data.labelled), _("Reading clips"))
         main = baseline.machines[machine].references[0]
-        nameable = _nameable(machine, labelled, job)
+        known = {NORMAL, *nameable(labelled)}
         for excerpt in thinned(data.healthy[machine], MAX_HEALTHY) + labelled:
             batch = hear(excerpt.read()).batch(mel_rows)
-            labels = nameable.intersection(excerpt.example.labels)
+            labels = known.intersection(excerpt.example.labels)
             spectrum, mels = spectra_of(batch, main)[0], batch.mels[0]
             rows.append(_Row(excerpt.example.episode, labels, spectrum, mels.astype(np.float16)))
             machines.append(number)
@@ -96,14 +108,7 @@ def prepare(data: TrainingSet, baseline: Baseline, mel_rows: int, job: Job) -> L
     )
 
 
-def _nameable(machine: str, labelled: list[Excerpt], job: Job) -> set[str]:
+def nameable(excerpts: list[Excerpt]) -> set[str]:
     """The labels with enough examples. The others train as background."""
-    counts = Counter(label for excerpt in labelled for label in excerpt.example.labels)
-    del counts[BACKGROUND]
-    for label in sorted(label for label in counts if counts[label] < MIN_TO_NAME):
-        if machine:
-            note = _('"%(label)s" needs %(least)d clips of %(machine)s before it can be named.')
-        else:
-            note = _('"%(label)s" needs %(least)d clips before it can be named.')
-        job.notes.append(note % {"label": label, "least": MIN_TO_NAME, "machine": machine})
-    return {NORMAL, *(label for label in counts if counts[label] >= MIN_TO_NAME)}
+    counts = Counter(label for excerpt in excerpts for label in excerpt.example.labels)
+    return {label for label in counts if counts[label] >= MIN_TO_NAME} - {BACKGROUND}

@@ -18,6 +18,9 @@ RIDGE = 0.02  # keeps two classes that always come together from cancelling each
 HEALTHY_AMOUNT = 0.45  # held-out healthy windows stay under this
 MIN_UNIT = 0.5
 UNEXPLAINED_SHARE = 0.3
+SLOPE = 12.0  # log odds for each unit of amount, unless held-out windows say otherwise
+EVEN_AMOUNT = 7 / 12  # where a class is as likely as not
+LEAST_LEANING, MOST_LEANING = -0.5 - EVEN_AMOUNT, 1.5 - EVEN_AMOUNT
 
 
 def spectra_of(batch: Batch, reference: Reference) -> np.ndarray:
@@ -39,11 +42,13 @@ class Unmixer:
     noise: Covariance
 
     @classmethod
-    def fit(cls, spectra: np.ndarray, targets: np.ndarray) -> "Unmixer":
+    def fit(
+        cls, spectra: np.ndarray, targets: np.ndarray, gain_db: float | np.ndarray
+    ) -> "Unmixer":
         healthy = spectra[~targets.any(axis=1)].mean(axis=0)
         design = targets.astype(np.float32)
         changes = np.linalg.pinv(design) @ (spectra - healthy)
-        noise = Covariance.fit(spectra - healthy - design @ changes, rank=RANK, gain_db=GAIN_DB)
+        noise = Covariance.fit(spectra - healthy - design @ changes, rank=RANK, gain_db=gain_db)
         matched = noise.weights(changes)
         overlap = matched @ changes.T
         ridge = np.diag(RIDGE * overlap.diagonal() + 1e-6)
@@ -53,11 +58,15 @@ class Unmixer:
         """(window, class): 0 for healthy, and 1 for as much as in the class's examples."""
         return (spectra - self.healthy) @ self.filters.T
 
-    def leftover(self, spectra: np.ndarray) -> np.ndarray:
-        """(window,): the distance that the classes do not account for, less a share of the rest."""
+    def distances(self, spectra: np.ndarray) -> np.ndarray:
+        """(2, window): of what the classes do not account for, and of what they do."""
         explained = self.amounts(spectra).clip(0) @ self.changes
         parts = np.vstack([spectra - self.healthy - explained, explained])
-        rest, accounted_for = self.noise.distance(parts).reshape(2, -1)
+        return self.noise.distance(parts).reshape(2, -1)
+
+    def leftover(self, spectra: np.ndarray) -> np.ndarray:
+        """(window,): the distance that the classes do not account for, less a share of the rest."""
+        rest, accounted_for = self.distances(spectra)
         return rest - UNEXPLAINED_SHARE * accounted_for
 
 
@@ -72,12 +81,17 @@ class Likeness:
 
     @classmethod
     def fit(
-        cls, labels: tuple[str, ...], spectra: np.ndarray, targets: np.ndarray, folds: np.ndarray
+        cls,
+        labels: tuple[str, ...],
+        spectra: np.ndarray,
+        targets: np.ndarray,
+        folds: np.ndarray,
+        gain_db: float | np.ndarray = GAIN_DB,
     ) -> "Likeness":
         """`targets` is (window, class) and all false for a healthy window."""
 
         def measure(kept: np.ndarray, held: np.ndarray) -> np.ndarray:
-            unmixer = Unmixer.fit(spectra[kept], targets[kept])
+            unmixer = Unmixer.fit(spectra[kept], targets[kept], gain_db)
             return np.column_stack(
                 [unmixer.leftover(spectra[held]), unmixer.amounts(spectra[held])]
             )
@@ -89,11 +103,12 @@ class Likeness:
         reach = SIGMAS * amounts[healthy].std(axis=0, ddof=1)
         unit = np.maximum(np.maximum(typical, MIN_UNIT), reach / HEALTHY_AMOUNT)
         most_leftover = 4 * max(float(np.median(leftovers[healthy])), 1.0)
-        return cls(labels, Unmixer.fit(spectra, targets), zero, unit, most_leftover)
+        return cls(labels, Unmixer.fit(spectra, targets, gain_db), zero, unit, most_leftover)
 
-    def amounts(self, spectra: np.ndarray) -> np.ndarray:
-        """(window, class): 0 for held-out healthy windows, and at most 1 for the class's own."""
-        return (self.unmixer.amounts(spectra) - self.zero) / self.unit
+    def leanings(self, spectra: np.ndarray) -> np.ndarray:
+        """(window, class): above 0 for a window that is more like the class than like health."""
+        amounts = (self.unmixer.amounts(spectra) - self.zero) / self.unit
+        return (amounts - EVEN_AMOUNT).clip(LEAST_LEANING, MOST_LEANING)
 
     def is_familiar(self, spectra: np.ndarray) -> np.ndarray:
         """(window,): false where most of the change is of a kind that no label has shown."""

@@ -78,4 +78,5 @@ class SoundModel(Model[Path]):
             return decision.scores(self.detector.score(machine, batch), self.costs)
 
         healthy, mel_rows = self.detector.machines[machine], self.detector.mel_rows(machine)
-        return explain(window, prediction, score, healthy, mel_rows=mel_rows, seed=seed)
+        naming = self.detector.naming(machine, hear(window).batch(mel_rows))
+        return explain(window, prediction, score, naming, healthy, mel_rows=mel_rows, seed=seed)

@@ -4,13 +4,13 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from ml_core import devices
+from ml_core import devices, stage, stage_loss
 from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.sound.changes import GAIN_DB
@@ -23,7 +23,11 @@ NOISE_DB = 0.5
 
 
 def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
+    """Its loss is weighted by rarity and cost, and its logits are then freed of those weights."""
     device = devices.resolve(job.device)
+    if not stage.Variant(job.variant).has_background:
+        lessons = lessons.take(np.asarray(lessons.targets.any(axis=1)))
+    boost = stage.class_weights(lessons.outputs, lessons.targets, job.costs, lessons.shares())
     with _repeatable(job.seed, device):
         network = CnnTransformer(preset, len(lessons.machine_names), len(lessons.outputs))
         _standardise(network, lessons)
@@ -32,7 +36,9 @@ def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
         if preset.patience:
             held = lessons.folds(5) == 0
             lessons, validation = lessons.take(~held), lessons.take(held)
-        _descend(network, lessons, validation, job)
+        _descend(network, lessons, validation, boost, job)
+    bias = network.head.bias.detach()
+    bias.copy_(torch.from_numpy(stage.unweighted(bias.cpu().numpy(), boost)))
     return network.eval()
 
 
@@ -43,7 +49,11 @@ def logits(network: CnnTransformer, lessons: Lessons) -> np.ndarray:
 
 
 def _descend(
-    network: CnnTransformer, lessons: Lessons, validation: Lessons | None, job: Job
+    network: CnnTransformer,
+    lessons: Lessons,
+    validation: Lessons | None,
+    boost: np.ndarray,
+    job: Job,
 ) -> None:
     preset, device = network.preset, network.usual.device
     per_epoch = math.ceil(len(lessons.mels) / preset.batch)
@@ -53,11 +63,13 @@ def _descend(
         network.parameters(), rate, weight_decay=preset.weight_decay, fused=True, capturable=True
     )
     batches = _batches(lessons, network)
+    weights = torch.tensor(boost, dtype=torch.float32, device=device)
+    loss_of = partial(stage_loss.loss, boost=weights, variant=stage.Variant(job.variant))
 
     def learn() -> None:
         mels, machines, targets = next(batches)
         optimiser.zero_grad()
-        binary_cross_entropy_with_logits(network(mels, machines), targets).backward()
+        loss_of(network(mels, machines), targets).backward()
         optimiser.step()
 
     network.train()
@@ -70,8 +82,8 @@ def _descend(
         if step % 20 == 0:
             job.progress(step / steps, _("Learning the faults"))
         if validation and preset.patience and (step + 1) % per_epoch == 0:
-            found = logits(network, validation)
-            loss = np.mean(np.logaddexp(0, found) - validation.targets * found)
+            found = weights.new_tensor(logits(network, validation))
+            loss = loss_of(found, weights.new_tensor(validation.targets)).item()
             if loss < best_loss:
                 best_loss, best_step, best_state = loss, step, copy.deepcopy(network.state_dict())
             elif step - best_step >= preset.patience * per_epoch:
@@ -87,18 +99,17 @@ def _one_cycle(done: float) -> float:
 
 
 def _batches(lessons: Lessons, network: CnnTransformer) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-    """Random crops without end, made on the device. Each machine's each class is drawn as often."""
+    """Random crops without end, made on the device."""
     preset, device = network.preset, network.usual.device
     frames = torch.tensor(np.concatenate(lessons.mels, axis=1).T, device=device).contiguous()
     lengths = torch.tensor([mels.shape[1] for mels in lessons.mels], device=device)
     starts = lengths.cumsum(0) - lengths
     machines = torch.tensor(lessons.machines, device=device)
     targets = torch.tensor(lessons.targets, dtype=torch.float32, device=device)
-    strata = lessons.strata()
-    weights = torch.tensor(1 / np.bincount(strata)[strata], device=device)
+    shares = torch.tensor(lessons.shares(), device=device)
     crop = torch.arange(preset.crop_frames, device=device)
     while True:
-        drawn = torch.multinomial(weights, preset.batch, replacement=True)
+        drawn = torch.multinomial(shares, preset.batch, replacement=True)
         length = lengths[drawn, None]
         offset = (torch.rand(preset.batch, 1, device=device) * length).long()
         mels = frames[starts[drawn, None] + (offset + crop) % length].float().mT

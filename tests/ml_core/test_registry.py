@@ -29,7 +29,10 @@ def examples(healthy_examples, fault_examples):
     return [each for each in healthy_examples + fault_examples if each.machine == "pump"]
 
 
-@pytest.fixture(scope="module", params=registry.DETECTORS["sound"])
+ONE_NAME_EACH = {path: name for name, path in reversed(registry.DETECTORS["sound"].items())}
+
+
+@pytest.fixture(scope="module", params=sorted(ONE_NAME_EACH.values()))
 def fitted(request, examples):
     return model.fit(examples, method=request.param, device="cpu")
 

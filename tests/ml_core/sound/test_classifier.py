@@ -4,11 +4,19 @@ import numpy as np
 import pytest
 import soxr
 
-from ml_core import model
+from ml_core import decision, model, registry
+from ml_core.costs import Costs
+from ml_core.detector import Job
 from ml_core.results import Verdict
-from ml_core.sound.classifier import PRIOR_WEIGHTS, Classifier
+from ml_core.sound import training
+from ml_core.sound.baseline import Baseline
+from ml_core.sound.classifier import Classifier
 from ml_core.sound.features import analyse
+from ml_core.sound.lessons import prepare
 from ml_core.sound.simulator import FAULTS
+from ml_core.sound.training_set import gather
+from ml_core.sound.witnesses import PRIOR_WEIGHTS
+from ml_core.stage import Variant
 
 
 @pytest.fixture
@@ -73,7 +81,7 @@ def test_labels_teach_a_fault_too_faint_for_the_baseline(baseline, pump, studio)
 
     assert studio.judge(baseline, "pump", faint(9)).verdict == Verdict.NORMAL
     fitted = model.fit(pump + [studio.example("pump", faint(seed), "hum") for seed in range(6)])
-    assert not np.array_equal(fitted.detector.weights, PRIOR_WEIGHTS)
+    assert not np.array_equal(fitted.detector.stage.weights[1], PRIOR_WEIGHTS)
     assert fitted.notes == []
     assert studio.judge(fitted, "pump", faint(9)).faults == ("hum",)
     assert studio.judge(fitted, "pump", studio.sound("pump", seed=9)).verdict == Verdict.NORMAL
@@ -124,3 +132,41 @@ def test_healthy_clips_wrongly_labelled_do_not_flag_the_others(pump, studio):
     fitted = model.fit(pump + wrong)
     sounds = (studio.sound("pump", seed=seed) for seed in range(3, 15))
     assert {studio.judge(fitted, "pump", sound).verdict for sound in sounds} == {"normal"}
+
+
+@pytest.mark.parametrize("miss_cost", [1, 10])
+def test_costs_weigh_on_the_loss_but_not_on_the_odds(pump, studio, miss_cost):
+    """Where the same sounds are as often faulty as healthy, the true log odds are 0."""
+    data = gather(pump + studio.examples("pump", 2, "knocking"), Job())
+    lessons = prepare(data, Baseline.fit(data, Job()), Classifier.PRESET.mel_rows, Job())
+    lessons = replace(lessons, mels=[lessons.mels[0]] * len(lessons.mels))
+    preset = replace(Classifier.PRESET, min_steps=80)
+    network = training.train(lessons, preset, Job(costs=Costs(miss_cost)))
+    assert training.logits(network, lessons)[0, 1] == pytest.approx(0, abs=0.6)
+
+
+@pytest.mark.parametrize("variant", sorted(set(Variant) - {Variant.CALIBRATED}))
+def test_each_published_variant_names_a_fault_by_the_network_alone(pump, studio, variant):
+    labelled = studio.examples("pump", 3, "cavitation")
+    labelled += studio.examples("pump", 2, "knocking", label="background")
+    fitted = model.fit(pump + labelled, variant=variant)
+    assert fitted.detector.stage.weights[:, :-1].tolist() == [[1], [1]]
+    found = [studio.judge(fitted, "pump", studio.sound("pump", f)) for f in (None, "cavitation")]
+    assert [each.faults for each in found] == [(), ("cavitation",)]
+
+
+@pytest.mark.parametrize("method", ["open-set", "cost-sensitive"])
+def test_the_output_stages_names_choose_the_classifier(method):
+    assert registry.detector("sound", method) is Classifier
+
+
+def test_a_faint_fault_is_scored_by_its_own_cost_and_not_by_anothers(classifier, studio):
+    sound = studio.sound("pump")
+    sound += 0.5 * (studio.sound("pump", "cavitation") - sound)
+    evidence, _ = studio.judge(classifier, "pump", sound).evidence
+    evidence = replace(evidence, deviation=np.zeros(1))
+
+    def score(**by_fault):
+        return decision.scores(evidence, Costs(1, by_fault))[0]
+
+    assert score(knocking=50) == score() < score(cavitation=50)

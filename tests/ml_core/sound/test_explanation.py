@@ -56,3 +56,22 @@ def test_pictures_and_values_match_their_axes(explain, studio, seconds):
     np.testing.assert_array_equal(found.signal.rows, found.healthy.rows)
     assert found.base + found.values.sum() == pytest.approx(found.output, rel=1e-3)
     assert json.loads(json.dumps(found.as_json(), allow_nan=False))["output"] == found.output
+
+
+def test_each_of_two_faults_points_at_its_own_band(classifier, studio):
+    healthy, *faulty = (studio.sound("pump", fault) for fault in (None, "cavitation", "knocking"))
+    path = studio.file(sum(faulty) - healthy)
+    (prediction,), found = classifier.predict("pump", path), classifier.explain("pump", path)
+    assert tuple(found.faults) == prediction.faults == ("cavitation", "knocking")
+    for name, (low_hz, high_hz) in {"cavitation": (3000, 7600), "knocking": (500, 2500)}.items():
+        each = found.faults[name]
+        assert each.values.shape == found.values.shape
+        assert each.base + each.values.sum() == pytest.approx(each.output, abs=1e-3)
+        assert 1 / (1 + np.exp(-each.output)) == pytest.approx(prediction.chances[name], abs=1e-4)
+        blame = each.values.sum(axis=1).clip(0)
+        assert blame[(low_hz < found.rows) & (found.rows < high_hz)].sum() > 0.6 * blame.sum()
+    json.dumps(found.as_json(), allow_nan=False)
+
+
+def test_a_clip_with_no_named_fault_has_one_heatmap(explain, studio):
+    assert explain(studio.with_tone(studio.sound("pump"), 5000)).faults == {}
