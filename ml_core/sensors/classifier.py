@@ -18,7 +18,7 @@ from ml_core.sensors.detector import TrainingSet
 from ml_core.sensors.features import Lens, Seen
 from ml_core.sensors.lessons import Lessons
 from ml_core.sensors.namer import Namer
-from ml_core.sensors.profile import Windows
+from ml_core.sensors.profile import Profile, Windows
 from ml_core.sensors.sentence import listed
 from ml_core.stage import Variant
 
@@ -59,10 +59,8 @@ class Classifier(Baseline):
         found, empty = defaultdict(list), []
         for done, example in enumerate(examples):
             job.progress(done / len(examples), _("Reading examples of faults"))
-            name = example.machine
-            tools = self.machines[name], self.lenses[name], self.views[name].deviation
-            if read := lessons.labelled(example, *tools, most):
-                found[name].append(read)
+            if read := lessons.labelled(example, *self._tools(example.machine), most):
+                found[example.machine].append(read)
             else:
                 empty.append(example)
         _note_empty(empty, job)
@@ -85,9 +83,7 @@ class Classifier(Baseline):
         own = [labelled[machine].arranged(lenses[machine], channels) for machine in taught]
         most = max(int(HEALTHY_SHARE * room) // len(machines), 10 * MIN_WINDOWS)
         for name in machines:
-            read = lessons.healthy(
-                name, self.machines[name], data.healthy[name], lenses[name], most
-            )
+            read = lessons.healthy(name, data.healthy[name], *self._tools(name), most)
             own.append(read.arranged(lenses[name], channels))
         others = [m for m in labelled if m not in machines and lenses[m].covers(channels)]
         stride = 1 + int(sum(len(labelled[m]) for m in others) / (FOREIGN_SHARE * room))
@@ -99,6 +95,9 @@ class Classifier(Baseline):
         if namer := syllabus.learn(lessons.together(own), foreign, channels, note, job):
             self.served.update(dict.fromkeys(machines, len(self.namers)))
             self.namers.append(namer)
+
+    def _tools(self, machine: str) -> tuple[Profile, Lens, lessons.Deviation]:
+        return self.machines[machine], self.lenses[machine], self.views[machine].deviation
 
     def _room(self, machines: list[str]) -> int:
         cells = max(self.machines[m].window * len(self.machines[m].judged) for m in machines)

@@ -11,7 +11,7 @@ from ml_core.sensors.features import STEADY_MEASURES
 MARGIN, USUAL_SHARE = 1.25, 0.99
 MIN_LIMIT = 4.0  # spreads
 MIN_SPREAD = 0.1
-TELLING = 2.0  # healthy spreads, by which a class's measure must be off to tell of it
+TELLING = 2.0  # of its spreads, by which a class's measure must be off to tell of it
 MIN_TOLD = 0.3
 
 
@@ -71,7 +71,7 @@ class Gates:
 
     def _told(self, summary: np.ndarray) -> np.ndarray:
         """(window, class): whether what tells of a class was measured; else it is only a guess."""
-        off = np.abs(self.centre - self.centre[0]) / self.spread[0]
+        off = np.abs(self.centre - self.centre[0]) / self.spread
         telling = np.square(np.fmax(off - TELLING, 0)).reshape(len(off), -1)
         measured = ~np.isnan(summary[:, :STEADY_MEASURES]).reshape(len(summary), -1)
         return measured @ telling.T >= MIN_TOLD * telling.sum(axis=1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from ml_core import holdout
 from ml_core.examples import NORMAL, Example
 from ml_core.sensors import rolling, verdicts
 from ml_core.sensors.detector import History
@@ -25,10 +26,14 @@ class Lessons:
     labels: np.ndarray  # of frozensets
     episodes: np.ndarray  # of (machine, episode), as text
     places: np.ndarray  # of the last row, on the machine's grid
-    flagged: np.ndarray  # by the baseline
+    deviations: np.ndarray  # by the baseline
 
     def __len__(self) -> int:
         return len(self.places)
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.deviations > 1
 
     def take(self, windows: np.ndarray) -> "Lessons":
         rest = (getattr(self, field.name)[windows] for field in fields(self)[1:])
@@ -45,6 +50,10 @@ class Lessons:
 
     def arranged(self, lens: Lens, channels: tuple[str, ...]) -> "Lessons":
         return replace(self, seen=lens.arrange(self.seen, channels))
+
+    def splits(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        strata = np.array(["+".join(sorted(labels)) for labels in self.labels])
+        return holdout.apart(strata, self.episodes, self.places, self.seen.levels.shape[1], count)
 
     def shares(self) -> np.ndarray:
         """How often each is drawn. A long episode teaches more, but not in proportion."""
@@ -64,16 +73,18 @@ def together(parts: Sequence[Lessons]) -> Lessons:
     return Lessons(joined([part.seen for part in parts]), *rest)
 
 
-def healthy(machine: str, profile: Profile, history: History, lens: Lens, most: int) -> Lessons:
+def healthy(
+    machine: str, history: History, profile: Profile, lens: Lens, deviation: Deviation, most: int
+) -> Lessons:
     random, parts = np.random.default_rng(0), []
     judged = [~np.isnan(each.residuals[0]).all(axis=1) for each in history.stretches]
     share = most / sum(each.sum() for each in judged)
     for number, (stretch, rows) in enumerate(zip(history.stretches, judged, strict=True)):
         ends = np.flatnonzero(rows & (random.random(len(rows)) < share))
         both = (stretch.values[0], stretch.residuals[0])
-        seen = lens.see(Windows(*(rolling.windows(each, ends, profile.window) for each in both)))
-        episode = repr((machine, NORMAL, number))
-        parts.append(_alike(seen, (NORMAL,), episode, ends, np.zeros(len(ends), bool)))
+        windows = Windows(*(rolling.windows(each, ends, profile.window) for each in both))
+        episode, deviations = repr((machine, NORMAL, number)), deviation(windows.residuals)
+        parts.append(_alike(lens.see(windows), (NORMAL,), episode, ends, deviations))
     return together(parts)
 
 
@@ -84,9 +95,9 @@ def labelled(
     random, kept, draws = np.random.default_rng(0), None, np.empty(0)
     episode, surveyed = repr((example.machine, example.episode)), []
     for windows, places, drawn in _drawn(example, profile, SURVEYED * most, random):
-        flagged = deviation(windows.residuals) > 1
-        surveyed.append((places, flagged))
-        found = _alike(lens.see(windows), example.labels, episode, places, flagged)
+        deviations = deviation(windows.residuals)
+        found = _alike(lens.see(windows), example.labels, episode, places, deviations)
+        surveyed.append((places, found.flagged))
         kept, draws = together([kept, found]) if kept else found, np.append(draws, drawn)
         # Flagged windows are kept apart, as a fault may show in only the last hour of three days.
         wanted = _lowest(draws, kept.flagged, most) | _lowest(draws, ~kept.flagged, most)
@@ -130,9 +141,7 @@ def _lowest(draws: np.ndarray, among: np.ndarray, most: int) -> np.ndarray:
 
 
 def _alike(
-    seen: Seen, labels: tuple[str, ...], episode: str, places: np.ndarray, flagged: np.ndarray
+    seen: Seen, labels: tuple[str, ...], episode: str, places: np.ndarray, deviations: np.ndarray
 ) -> Lessons:
-    count = len(places)
-    return Lessons(
-        seen, np.full(count, frozenset(labels)), np.full(count, episode), places, flagged
-    )
+    same_labels, episodes = np.full(len(places), frozenset(labels)), np.full(len(places), episode)
+    return Lessons(seen, same_labels, episodes, places, deviations)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ml_core import devices, holdout, stage
+from ml_core import devices, stage
 from ml_core.detector import Evidence, Job
 from ml_core.examples import DISTURBANCE, NORMAL
 from ml_core.sensors import teaching
@@ -18,6 +18,8 @@ from ml_core.sensors.lessons import Lessons
 from ml_core.stage import Stage, Variant
 
 FOLDS, PUBLISHED_FOLDS = 3, 5
+# A fault that always showed to the baseline is not taken for one where it shows nothing.
+FAINTEST, LEEWAY = 0.02, 0.7  # the quantile of its deviations, and a share of that
 PRIOR, DOUBT = np.array([1.0, 0.0]), np.array([0.3, 1.5])  # of a logit's slope, and the intercept
 
 
@@ -31,6 +33,7 @@ class Namer:
     boost: np.ndarray
     stage: Stage
     gates: Gates | None
+    least: np.ndarray  # (class,): the deviation below which it is not looked for
     device: str = "auto"
 
     @classmethod
@@ -46,7 +49,7 @@ class Namer:
             boost = stage.class_weights(outputs, targets, job.costs, shares)
         plain = lessons.flagged & ~targets[:, 0] & targets.any(axis=1)
         course = Course(lessons.seen, summary, targets, shares, plain, boost)
-        splits = _splits(lessons, PUBLISHED_FOLDS if variant == Variant.PUBLISHED else FOLDS)
+        splits = lessons.splits(PUBLISHED_FOLDS if variant == Variant.PUBLISHED else FOLDS)
         networks, logits = [], np.full(targets.shape, np.nan)
         for fold, (kept, held) in enumerate(splits):
             part = course._replace(shares=shares * kept)
@@ -58,15 +61,18 @@ class Namer:
             logits[held] = networks[-1].logits(lessons.seen.take(held), summary[held])
         arrays, logits = [network.arrays() for network in networks], stage.unweighted(logits, boost)
 
+        faintest = [np.quantile(lessons.deviations[own], FAINTEST) for own in targets.T]
+        least = LEEWAY * np.minimum([0, *faintest[1:]], 1)
         if variant != Variant.CALIBRATED:
             own = np.mean([network.logits(lessons.seen, summary) for network in networks], axis=0)
             cut = Stage.cut(outputs, own, targets, variant)
-            return cls(channels, variant, arrays, boost, cut, None, job.device), logits
+            return cls(channels, variant, arrays, boost, cut, None, least, job.device), logits
         measured, held = lessons.seen.shares(), ~np.isnan(logits[:, 0])
         gates = Gates.fit(summary, measured, lessons.typical(outputs), splits)
         # Background may be any fault, so it never counts as a wrong answer for a named one.
         known = targets.any(axis=1, keepdims=True) | (np.array(outputs) == NORMAL)
         familiar = gates.familiar(summary, measured, logits > 0)[held]
+        familiar &= lessons.deviations[held, None] >= least
         calibrated = Stage.fit(
             outputs,
             logits[held, :, None],
@@ -77,7 +83,7 @@ class Namer:
             familiar=familiar,
             usual=familiar[:, 0],
         )
-        return cls(channels, variant, arrays, boost, calibrated, gates, job.device), logits
+        return cls(channels, variant, arrays, boost, calibrated, gates, least, job.device), logits
 
     def evidence(self, deviation: np.ndarray, seen: Seen) -> Evidence:
         summary = seen.summary()
@@ -86,6 +92,7 @@ class Namer:
             return self.stage.evidence(deviation, inputs)
         likely = np.column_stack(list(self.stage.log_odds(inputs).values())) > 0
         familiar = self.gates.familiar(summary, seen.shares(), likely)
+        familiar &= deviation[:, None] >= self.least
         return self.stage.evidence(deviation, inputs, familiar, usual=familiar[:, 0])
 
     def log_odds(self, seen: Seen) -> dict[str, np.ndarray]:
@@ -100,9 +107,3 @@ class Namer:
         """In double precision, so that a score does not depend on the batch that it came in."""
         summarised, device = self.variant != Variant.PUBLISHED, devices.resolve(self.device)
         return [DenseNet.from_arrays(each, summarised).to(device).double() for each in self.arrays]
-
-
-def _splits(lessons: Lessons, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    strata = np.array(["+".join(sorted(labels)) for labels in lessons.labels])
-    window = lessons.seen.residuals.shape[1]
-    return holdout.apart(strata, lessons.episodes, lessons.places, window, count)

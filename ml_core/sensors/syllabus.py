@@ -9,14 +9,13 @@ from ml_core import holdout
 from ml_core.detector import Job
 from ml_core.examples import BACKGROUND, NORMAL, RESERVED
 from ml_core.language import gettext as _
+from ml_core.sensors.doubts import healthy_looking
 from ml_core.sensors.gates import Gates
 from ml_core.sensors.lessons import Lessons, together
-from ml_core.sensors.namer import Namer
+from ml_core.sensors.namer import FOLDS, Namer
 from ml_core.stage import Variant
 
 MIN_WINDOWS = 5
-HEALTHY_SHARE = 0.99
-MIN_HEALTHY_LOOKING = 0.25  # of an episode, below the healthy median; half if it is all healthy
 
 Note = Callable[[str], None]
 
@@ -40,8 +39,8 @@ def learn(
 
     outputs = (NORMAL, *_names(lessons))
     namer, logits = Namer.teach(lessons, channels, outputs, job.part(0, 0.7))
-    doubtful = _healthy_looking(lessons, outputs, logits)
-    if job.variant == Variant.CALIBRATED and doubtful.any():
+    folds = [held for _kept, held in lessons.splits(FOLDS)]
+    if namer.gates and (doubtful := healthy_looking(lessons, outputs, logits, folds)).any():
         lessons = lessons.take(~doubtful)
         for name in outputs[1:]:
             if (left := lessons.has([name])[:, 0]).sum() < MIN_WINDOWS:
@@ -73,27 +72,6 @@ def _as_background(foreign: Lessons, own: Lessons) -> Lessons:
     named = foreign.has(sorted({*outputs, *RESERVED} - {BACKGROUND})).any(axis=1)
     foreign = foreign.take(foreign.flagged & ~familiar.any(axis=1) & ~named)
     return replace(foreign, labels=np.full(len(foreign), frozenset([BACKGROUND])))
-
-
-def _healthy_looking(lessons: Lessons, outputs: tuple[str, ...], logits: np.ndarray) -> np.ndarray:
-    """Labelled windows that neither the baseline nor a network can tell from healthy ones.
-
-    A label from a log covers days in which nothing may show. A faint fault has such windows too,
-    so they are doubted only in an episode that is largely made of them.
-    """
-    held, healthy = ~np.isnan(logits[:, 0]), lessons.has([NORMAL])[:, 0]
-    if not (held & healthy).any():
-        return np.zeros(len(lessons), bool)
-    signs = np.column_stack([-logits[:, 0], logits[:, 1:]])
-    own = lessons.has((BACKGROUND, *outputs[1:]))
-
-    def below(share: float) -> np.ndarray:
-        beyond = own & (signs > np.quantile(signs[held & healthy], share, axis=0))
-        return held & ~healthy & ~lessons.flagged & ~beyond.any(axis=1)
-
-    episodes = np.unique(lessons.episodes, return_inverse=True)[1]
-    looking = np.bincount(episodes, below(0.5)) / np.bincount(episodes)
-    return below(HEALTHY_SHARE) & (looking[episodes] >= MIN_HEALTHY_LOOKING)
 
 
 def _note_gaps(lessons: Lessons, note: Note) -> None:
