@@ -11,7 +11,7 @@ from detection import episodes
 from detection.models import Alarm, Deployment, PlantCosts, Pricing
 from ml_core.costs import Costs
 from ml_core.errors import Refusal
-from plant import audit, events, people
+from plant import audit, events, faults, people
 from plant.models import Action, FaultType, Machine, Role, User
 
 WIDEST_RATIO = 10_000  # of a miss to a false alarm, either way
@@ -48,15 +48,15 @@ def sheet(machine_id: int | None = None) -> Sheet:
     """As it stands: for the whole plant, or with one machine alone."""
     plant = PlantCosts.objects.first() or PlantCosts()
     machines = Machine.objects.filter(id=machine_id) if machine_id else Machine.objects.all()
-    faults = list(FaultType.objects.values_list("name", "miss_cost", "replaced_by__name"))
+    types = list(FaultType.objects.values_list("name", "miss_cost", "replaced_by__name"))
     deployed = Deployment.objects.filter(machine__in=machines)
     return Sheet(
         plant.false_alarm,
         plant.miss,
-        {name: cost for name, cost, now in faults if cost and not now},
+        {name: cost for name, cost, now in types if cost and not now},
         dict(machines.values_list("id", "criticality")),
         {d.id: Sensitivity(d.alarms_per_week, d.limit) for d in deployed},
-        {name: now for name, _cost, now in faults if now},
+        {name: now for name, _cost, now in types if now},
     )
 
 
@@ -72,6 +72,14 @@ def rank(alarm: Alarm, by: Sheet | None = None) -> None:
     costs = (by or sheet(alarm.machine_id)).of(alarm.machine_id)
     alarm.expected_cost = max(p * costs.of(name) for name, p in alarm.chances.items())
     alarm.priority = episodes.priority(alarm.expected_cost)
+
+
+def rank_queue() -> None:
+    now = sheet()
+    for alarm in Alarm.objects.listed().filter(data_problem=False).exclude(chances={}):
+        rank(alarm, now)
+        alarm.save(update_fields=["expected_cost", "priority"])
+        events.publish(events.Topic.ALARM, alarm.id)
 
 
 def check(new: Sheet) -> None:
@@ -95,16 +103,13 @@ def save(new: Sheet, *, by: User) -> None:
         return
     values = {"false_alarm": new.false_alarm, "miss": new.miss}
     plant, _created = PlantCosts.objects.update_or_create(id=1, defaults=values)
-    for fault in FaultType.objects.filter(replaced_by=None):
+    for fault in faults.in_use():
         FaultType.objects.filter(id=fault.id).update(miss_cost=new.by_fault.get(fault.name))
     for id, criticality in new.criticality.items():
         Machine.objects.filter(id=id).update(criticality=criticality)
     for id, sensitivity in new.sensitivity.items():
         Deployment.objects.filter(id=id).update(**asdict(sensitivity))
-    for alarm in Alarm.objects.listed().filter(data_problem=False).exclude(chances={}):
-        rank(alarm, new)
-        alarm.save(update_fields=["expected_cost", "priority"])
-        events.publish(events.Topic.ALARM, alarm.id)
+    rank_queue()
     audit.record(Action.COSTS_CHANGED, plant, by=by, detail="; ".join(changes))
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from statistics import median
 
+import numpy as np
+
 from detection.models import Alarm, Prediction
 from ml_core.examples import BACKGROUND
 from ml_core.results import OFF, Kind, Verdict
@@ -44,6 +46,14 @@ def onset(
         if len(counted) >= needed:
             return counted
     return []
+
+
+def onsets(flagged: np.ndarray) -> np.ndarray:
+    """The places at which a run of verdicts completes the on-delay. One alone needs no second."""
+    needed, of = min(ON_DELAY[0], len(flagged)), ON_DELAY[1]
+    places = np.flatnonzero(flagged)
+    later = places[max(needed - 1, 0) :]
+    return later[later - places[: len(later)] < of]
 
 
 def data_is_troubled(recent: Sequence[Prediction]) -> bool:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -153,7 +154,7 @@ class Prediction(models.Model):
             start_s=window.start,
             end_s=window.end,
             verdict=window.verdict,
-            faults=current_names(window.faults),
+            faults=list(window.faults),
             chances=dict(window.chances) or None,
             score=window.score,
             threshold=window.threshold,
@@ -162,6 +163,15 @@ class Prediction(models.Model):
             problem=window.problem[:200],
             **{"state": window.state, **fields},
         )
+
+    @staticmethod
+    def store(predictions: Sequence["Prediction"]) -> list["Prediction"]:
+        """With their faults named as they are now. A rename waits for the machine's lock."""
+        named = {tuple(p.faults) for p in predictions}
+        now = {names: current_names(names) for names in named}
+        for prediction in predictions:
+            prediction.faults = now[tuple(prediction.faults)]
+        return Prediction.objects.bulk_create(predictions)
 
     @property
     def flagged(self) -> bool:

@@ -122,7 +122,7 @@ def _store(
         Prediction.objects.filter(id__in=outdone).delete()
     if news:
         events.publish(events.Topic.READINGS, judge.machine.id)
-    return Prediction.objects.bulk_create(news)
+    return Prediction.store(news)
 
 
 def _weight(prediction: Prediction) -> tuple[bool, ...]:

@@ -48,20 +48,22 @@ def record(
     capture.save()
 
     state = _operating_state(capture) if len(windows) == 1 and not capture.imported else ""
-    predictions = Prediction.objects.bulk_create(
-        Prediction.of(
-            window,
-            machine=capture.machine,
-            kind=capture.kind,
-            capture=capture,
-            version=live and live.version,
-            pricing=live and live.pricing,
-            history=capture.imported,
-            start=capture.time_at(window.start),
-            end=capture.time_at(window.end),
-            state=state,
-        )
-        for window in windows
+    predictions = Prediction.store(
+        [
+            Prediction.of(
+                window,
+                machine=capture.machine,
+                kind=capture.kind,
+                capture=capture,
+                version=live and live.version,
+                pricing=live and live.pricing,
+                history=capture.imported,
+                start=capture.time_at(window.start),
+                end=capture.time_at(window.end),
+                state=state,
+            )
+            for window in windows
+        ]
     )
     if not capture.imported:
         watching.watch(predictions, feeds.note_capture(capture, predictions), capture.received_at)

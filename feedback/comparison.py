@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -174,10 +175,8 @@ def _replay(model: "Model", label: Label) -> Outcome | None:
         return None
     flagged = [window for window in judged if window.verdict in FLAGGED]
     # A stretch of readings begins before its fault shows, so it counts as an alarm would.
-    needed = (
-        min(episodes.ON_DELAY[0], len(judged)) if model.kind == Kind.SENSORS else len(judged) / 2
-    )
-    if len(flagged) < needed:
+    alarms = len(episodes.onsets(np.array([window.verdict in FLAGGED for window in judged])))
+    if not alarms if model.kind == Kind.SENSORS else 2 * len(flagged) < len(judged):
         return Outcome(flagged=False)
     said = Counter(Outcome(True, tuple(current(w.faults)), w.disturbance) for w in flagged)
     return said.most_common(1)[0][0]

@@ -4,14 +4,16 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
 from django.utils.translation import ngettext
 
+from detection.costs import sheet
 from feedback import contradictions, overlaps, parts
 from feedback.models import Label, Part, TrainingRun
+from ml_core.costs import Costs
 from ml_core.examples import NORMAL, Example, canonical
 from ml_core.results import Kind
 from plant.models import Channel
@@ -27,6 +29,7 @@ class Dataset:
     held_out: list[Label]
     context: dict[str, list[str]]  # the channels marked as such, by machine
     types: dict[str, str]  # by machine
+    costs: Costs
     left_out: int = 0  # contradictions, of which neither side is read
 
     @property
@@ -48,9 +51,9 @@ class Dataset:
             for label in [*self.learned, *self.held_out]
             for part in label.parts
         )
-        return hashlib.sha256(
-            json.dumps([said, self.context, self.types], sort_keys=True).encode()
-        ).hexdigest()
+        weighed = any(label.statement != NORMAL for label in self.learned + self.held_out)
+        whole = [said, self.context, self.types, asdict(self.costs) if weighed else None]
+        return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 
 def freeze(run: TrainingRun) -> Dataset:
@@ -76,13 +79,15 @@ def freeze(run: TrainingRun) -> Dataset:
     known = set(learned.values_list("machine", "episode"))
     members = {(group, label.episode) for label in labels for group in _groups(label)}
     episodes = Counter(group for group, _episode in members)
+    needed = known | {
+        (label.machine_id, label.episode)
+        for label in labels
+        if label.id in sharing or any(episodes[g] < _enough_to_spare(label) for g in _groups(label))
+    }
     held_out = {
         label.id
         for label in labels
-        if (label.machine_id, label.episode) not in known
-        and label.id not in sharing
-        and all(episodes[group] >= _enough_to_spare(label) for group in _groups(label))
-        and _bucket(label.episode) == 0
+        if (label.machine_id, label.episode) not in needed and _bucket(label.episode) == 0
     }
     context: dict[str, list[str]] = {}
     if run.kind == Kind.SENSORS:
@@ -94,6 +99,7 @@ def freeze(run: TrainingRun) -> Dataset:
         [label for label in labels if label.id in held_out],
         context,
         {m.name: canonical(m.type) for m in {label.machine for label in labels}},
+        sheet().of(),
         left_out=len(contradictions.by_labels(disputes)),
     )
 

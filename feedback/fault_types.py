@@ -91,6 +91,7 @@ def merge(fault: FaultType, into: FaultType, *, by: User) -> None:
     fault.former.update(replaced_by=into)  # so that no former name leads to another
     fault.replaced_by, fault.miss_cost = into, None
     fault.save()
+    costs.rank_queue()
     _announce(Action.FAULTS_MERGED, fault.name, into, by)
 
 

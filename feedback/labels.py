@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from feedback.models import Excerpt, Label, Review
@@ -134,9 +134,11 @@ def count_rows(stored: Stored, span: Span) -> int:
 
 def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
     """Withdraw some of a machine's labels, and end a first baseline that was learned from them."""
-    episodes = undone.values("episode")  # what was learned may have been superseded since
+    # What was learned may have been superseded since. Two logs can name one episode alike.
+    learned = machine.labels.filter(episode__in=undone.values("episode"))
+    learned = learned.filter(Q(log=None) | Q(log__in=undone.exclude(log=None).values("log")))
     machine.deployments.filter(
-        version__run__first_baseline=True, version__run__learned__episode__in=episodes
+        version__run__first_baseline=True, version__run__learned__in=learned
     ).delete()
     undone.update(withdrawn_at=timezone.now())
 

@@ -94,11 +94,11 @@ def _without(stretch: Stretch, holes: list[Span]) -> Iterator[Stretch]:
 
 def _settled(machine: Machine) -> QuerySet[Label]:
     """Labels that stand, and those that a person struck out, which a log does not bring back."""
-    struck = AuditEntry.objects.filter(
-        action__in=[Action.LABEL_WITHDRAWN, Action.SETTLED], subject_type="label"
-    )
-    by_hand = Q(source=Label.Source.LOG, id__in=struck.values("subject_id"))
-    return machine.labels.filter(Q(withdrawn_at=None) | by_hand)
+    entries = AuditEntry.objects.filter(subject_type="label").values("subject_id")
+    struck = Q(id__in=entries.filter(action=Action.LABEL_WITHDRAWN))
+    # What was left of a settled label goes with an undo, and must be free to come back.
+    settled = Q(id__in=entries.filter(action=Action.SETTLED), log__undone_at=None)
+    return machine.labels.filter(Q(withdrawn_at=None) | Q(log__isnull=False) & (struck | settled))
 
 
 def _said_of_readings(machine: Machine) -> dict[Classes, list[Span]]:

@@ -30,11 +30,10 @@ def combine(labels: Sequence[Label], coincidences: Iterable[Overlap]) -> set[int
     holes, further, sharing = defaultdict(list), defaultdict(list), set()
     for span, *sides in coincidences:
         keeper, other = sorted(sides, key=_precedence)
-        if classes[keeper.label_id] != classes[other.label_id]:
-            sharing |= {keeper.label_id, other.label_id}
-            holes[other.excerpt_id].append(span)
-            for fault in classes[other.label_id] if other.statement == Statement.FAULT else ():
-                further[keeper.excerpt_id].append((fault, span))
+        sharing |= {keeper.label_id, other.label_id}
+        holes[other.excerpt_id].append(span)
+        for fault in classes[other.label_id] if other.statement == Statement.FAULT else ():
+            further[keeper.excerpt_id].append((fault, span))
     for label in (label for label in labels if label.id in sharing):
         label.parts = [
             piece

@@ -26,6 +26,8 @@ class Line:
 class Proposal:
     sheet: Sheet  # with each rate that was asked for turned into a limit
     lines: list[Line]
+    untried: list[Deployment]  # whose replay failed
+    pending: bool  # some have no replay yet, so the effect is not known
 
     @property
     def before(self) -> Effect:
@@ -34,6 +36,10 @@ class Proposal:
     @property
     def after(self) -> Effect:
         return sum((line.after for line in self.lines), Effect())
+
+    @property
+    def running_s(self) -> float:
+        return sum(line.running_s for line in self.lines)
 
     @property
     def changed(self) -> list[Line]:
@@ -46,7 +52,8 @@ class Proposal:
 
 def propose(now: Sheet, wanted: Sheet) -> Proposal:
     costs.check(wanted)
-    new, lines = replace(wanted, sensitivity=dict(wanted.sensitivity)), []
+    new = replace(wanted, sensitivity=dict(wanted.sensitivity))
+    lines, untried, pending = [], [], False
     deployed = Deployment.objects.filter(id__in=now.sensitivity).order_by("machine__name", "kind")
     for deployment in deployed.select_related("machine", "replay").iterator(chunk_size=20):
         trial, remark = replays.trial(deployment), ""
@@ -61,7 +68,11 @@ def propose(now: Sheet, wanted: Sheet) -> Proposal:
             lines.append(
                 Line(deployment, trial.running_s, before, after, new.of(*ids).limit, remark)
             )
-    return Proposal(new, lines)
+        elif replays.is_current(deployment):
+            untried.append(deployment)
+        else:
+            pending = True
+    return Proposal(new, lines, untried, pending)
 
 
 def _solve(
@@ -81,4 +92,6 @@ def _solve(
         remark = _("It cannot be made that quiet: a clear deviation always alarms.")
     elif rate * trial.healthy_s < WEEK_S:
         remark = _("Its history is too short to show that rate, so it is made no more sensitive.")
+    elif not trial.has_room(rate * trial.healthy_s / WEEK_S, priced):
+        remark = _("Its unanswered alarms may be real. Override the false ones, then try again.")
     return Sensitivity(rate, limit), remark

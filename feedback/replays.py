@@ -1,11 +1,13 @@
 """Keeping a trial of each live version on its machine's recent past, for the costs page."""
 
+import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from safetensors import numpy as safetensors
@@ -32,6 +34,8 @@ LONGEST_S = 366 * 86_400
 MOST_FAULTS, FAULT_WINDOWS = 100, 500
 FAULTY = (Label.Statement.FAULT, Label.Statement.BACKGROUND)
 
+log = logging.getLogger(__name__)
+
 
 def ask_for() -> int:
     """See that they are brought up to date, and say how many are not."""
@@ -40,9 +44,13 @@ def ask_for() -> int:
     return count
 
 
+def is_current(deployment: Deployment) -> bool:
+    """Whether its live version has been replayed, or that has been tried."""
+    return hasattr(deployment, "replay") and deployment.replay.version_id == deployment.version_id
+
+
 def trial(deployment: Deployment) -> Trial | None:
-    replay = getattr(deployment, "replay", None)
-    if not replay or replay.version_id != deployment.version_id or not replay.tree:
+    if not is_current(deployment) or not (replay := deployment.replay).tree:
         return None
     return unpack(Trial, Packed(replay.tree, safetensors.load(bytes(replay.arrays))))
 
@@ -56,7 +64,8 @@ def supervise(_subject: int) -> None:
 
 def refresh(_subject: int = 0) -> None:
     until = time.monotonic() + TURN_S
-    for deployment in _stale().select_related("machine", "version"):
+    oldest_first = _stale().order_by(F("replay__made_at").asc(nulls_first=True))
+    for deployment in oldest_first.select_related("machine", "version"):
         if time.monotonic() > until:
             ask_for()
             return
@@ -64,8 +73,8 @@ def refresh(_subject: int = 0) -> None:
         try:
             tree, arrays = pack(_try(deployment))
             found |= {"tree": tree, "arrays": safetensors.save(arrays)}
-        except Refusal:
-            pass  # a damaged model has no replay, and its machine already shows why
+        except Exception:  # one machine must not keep the others from their replays
+            log.exception("%s could not be replayed", deployment.machine)
         Replay.objects.update_or_create(deployment=deployment, defaults=found)
         events.publish(events.Topic.MODEL, deployment.version_id)
 
@@ -85,8 +94,10 @@ def _try(deployment: Deployment) -> Trial:
     machine, model = deployment.machine, deployments.load(deployment.version.folder)
     labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=FAULTY)
     faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
-    running = _readings if deployment.kind == Kind.SENSORS else _clips
-    return Trial.of(list(running(model, machine)), _doubts(machine), faults)
+    if deployment.kind == Kind.SOUND:
+        return Trial.of(list(_clips(model, machine)), _doubts(machine), faults)
+    beat_s = model.pace(machine.name).beat_s
+    return Trial.of(list(_readings(model, machine)), _doubts(machine), faults, beat_s)
 
 
 def _readings(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
@@ -102,7 +113,9 @@ def _clips(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
     heard = machine.predictions.filter(kind=Kind.SOUND, history=False, score__isnull=False)
     for past in list(heard.select_related("capture")[:MOST_CLIPS])[::-1]:
         if not past.at_rest:
-            yield from ((past.end.timestamp(), w) for w in model.predict(machine.name, *past.data))
+            with suppress(Refusal):  # its file is gone
+                windows = model.predict(machine.name, *past.data)
+                yield from ((past.end.timestamp(), window) for window in windows)
 
 
 def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:
@@ -113,7 +126,8 @@ def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:
                 max(span[0], span[1] - FAULT_WINDOWS * model.pace(example.machine).beat_s),
                 span[1],
             )
-        yield from model.predict(example.machine, example.source, span)
+        with suppress(Refusal):
+            yield from model.predict(example.machine, example.source, span)
 
 
 def _doubts(machine: Machine) -> list[Span]:
@@ -124,7 +138,9 @@ def _doubts(machine: Machine) -> list[Span]:
     alarms = machine.alarms.filter(data_problem=False).exclude(id__in=cleared.values("alarm"))
     labelled = machine.labels.accepted().filter(statement__in=FAULTY)
     stretches = [
-        *alarms.annotate(end=Max("evidence__end")).values_list("started_at", "end"),
+        *alarms.annotate(start=Min("evidence__start"), end=Max("evidence__end")).values_list(
+            "start", "end"
+        ),
         *labelled.values_list("start", "end"),
     ]
     found = [(start.timestamp(), end.timestamp()) for start, end in stretches]

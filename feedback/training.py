@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from detection import costs, deployments
+from detection import deployments
 from detection.models import ModelVersion
 from feedback import comparison, datasets, runs
 from feedback.models import Label, TrainingRun
@@ -43,14 +43,14 @@ def _train(run: TrainingRun) -> None:
         TrainingRun.objects.filter(kind=run.kind, status=Status.DONE).order_by("finished_at").last()
     )
     if last and last.dataset_hash == dataset.hash and not run.first_baseline:
-        runs.finish(run.id, Status.SKIPPED, _("No label has changed since the last run."))
+        runs.finish(run.id, Status.SKIPPED, _("No label or cost has changed since the last run."))
         return
 
     model = models.fit(
         datasets.examples(dataset.learned),
         kind=run.kind,
         context=dataset.context,
-        costs=costs.sheet().of(),
+        costs=dataset.costs,
         types=dataset.types,
         device=settings.DEVICE,
         progress=_reporter(run),

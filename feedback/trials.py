@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from detection.episodes import OFF_DELAY, ON_DELAY
+from detection.episodes import OFF_DELAY, SPARSE, onsets
 from ml_core import decision
 from ml_core.costs import Costs
 from ml_core.detector import Evidence
@@ -19,7 +19,7 @@ WEEK_S = 7 * 86_400
 LIMITS = (
     np.arange(14, 20 * decision.CLEAR + 1) / 20
 )  # from 0.7; a clear deviation is always flagged
-GAP = 3  # times the usual spacing of verdicts: a longer wait is not running time
+MORE_FLAGGED = 0.02  # of healthy windows, at the most, for a lower limit
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,21 @@ class Trial:
         running: Sequence[tuple[float, Prediction]],
         doubts: Sequence[Span],
         faults: Sequence[Sequence[Prediction]],
+        longest_wait_s: float = 86_400,
     ) -> "Trial":
-        """`running` has each window with its time; `doubts` are in order and do not overlap."""
+        """`running` has each window with its time; `doubts` are in order and do not overlap.
+
+        Of a longer wait between windows, the rest is not running time.
+        """
         judged = [(time_s, p.evidence) for time_s, p in running if p.evidence]
         times_s = np.array([time_s for time_s, _evidence in judged])
         waits_s = np.diff(times_s, prepend=times_s[:1])
-        usual_s = np.median(waits_s) if len(waits_s) else 0
         episodes = [
             found for windows in faults if (found := [p.evidence for p in windows if p.evidence])
         ]
         return cls(
             Evidence.gather([evidence for _time, evidence in judged]),
-            np.where(waits_s > GAP * usual_s, usual_s, waits_s).astype(np.float32),
+            np.minimum(waits_s, longest_wait_s).astype(np.float32),
             np.searchsorted(np.ravel(doubts), times_s) % 2 == 1,
             Evidence.gather([evidence for episode in episodes for evidence in episode]),
             np.repeat(np.arange(len(episodes)), [len(episode) for episode in episodes]),
@@ -74,32 +77,50 @@ class Trial:
 
     def effect(self, costs: Costs) -> Effect:
         alarms, false = self._alarms(costs)
-        flagged = np.bincount(self.episodes, _flags(self.fault_evidence, costs))
-        caught = flagged >= np.minimum(np.bincount(self.episodes), ON_DELAY[0])
+        starts = np.flatnonzero(np.diff(self.episodes, prepend=-1))
+        faults = np.split(_flags(self.fault_evidence, costs), starts)[1:]
+        caught = sum(len(onsets(flagged)) > 0 for flagged in faults)
         weeks = max(self.running_s, 1) / WEEK_S
-        return Effect(alarms / weeks, false / weeks, int(caught.sum()), len(caught))
+        return Effect(alarms / weeks, false / weeks, caught, len(faults))
 
     def limit_for(self, alarms_per_week: float, costs: Costs) -> float:
         """The lowest limit from which on its healthy running raises no more alarms than that."""
         allowed = alarms_per_week * self.healthy_s / WEEK_S
-        # A history too short to hold one such alarm cannot vouch for a lower limit.
-        limits = LIMITS[(1 if allowed < 1 else 0) <= LIMITS][::-1].tolist()
-        chosen = limits[0]
-        for limit in limits:
-            if self._alarms(replace(costs, limit=limit))[1] > allowed:
+        # Alarms that no limit stops are no reason to raise it, which would only hide faults.
+        most = max(allowed, self._alarms(replace(costs, limit=LIMITS[-1]))[1])
+        most_flagged = self._share_flagged(replace(costs, limit=1)) + MORE_FLAGGED
+        chosen = float(LIMITS[-1])
+        for limit in LIMITS[(0 if self.has_room(allowed, costs) else 1) <= LIMITS][::-1].tolist():
+            priced = replace(costs, limit=limit)
+            # A machine that is flagged all the time raises only one alarm.
+            if self._alarms(priced)[1] > most or self._share_flagged(priced) > most_flagged:
                 break
             chosen = limit
         return chosen
 
+    def has_room(self, allowed: float, costs: Costs) -> bool:
+        """Whether its history can vouch for a lower limit than was learned.
+
+        It must be long enough to hold one such alarm, and not be full of unexplained ones.
+        """
+        unexplained = self._alarms(replace(costs, limit=1))[0] - len(np.unique(self.episodes))
+        return allowed >= max(unexplained, 1)
+
+    def _share_flagged(self, costs: Costs) -> float:
+        return float(np.mean(_flags(self.evidence, costs) & ~self.doubted))
+
     def _alarms(self, costs: Costs) -> tuple[int, int]:
         """How many it would have raised by the rules of an episode, and how many of them false."""
-        needed, of = ON_DELAY
-        flagged = np.flatnonzero(_flags(self.evidence, costs))
-        later, earlier = flagged[needed - 1 :], flagged[: max(len(flagged) - needed + 1, 0)]
-        onsets = later[later - earlier < of]
-        clock_s = np.cumsum(self.spells_s, dtype=float)[onsets]
-        opens = np.diff(clock_s, prepend=-np.inf) >= OFF_DELAY.total_seconds()
-        real = np.bincount(np.cumsum(opens) - 1, self.doubted[onsets]) > 0
+        flagged = _flags(self.evidence, costs)
+        urgent = (self.spells_s > SPARSE.total_seconds()) & (
+            self.evidence.deviation > decision.CLEAR
+        )
+        places = np.union1d(onsets(flagged), np.flatnonzero(flagged & urgent))
+        clock_s = np.cumsum(self.spells_s, dtype=float)
+        # The wait up to a flagged window is not normal running.
+        normal_s = (clock_s - self.spells_s)[places] - np.r_[-np.inf, clock_s[places]][:-1]
+        opens = normal_s >= OFF_DELAY.total_seconds()
+        real = np.bincount(np.cumsum(opens) - 1, self.doubted[places]) > 0
         return len(real), int((~real).sum())
 
 

@@ -16,6 +16,7 @@ from detection.costs import Sheet
 from detection.models import Deployment
 from feedback import proposals, replays
 from harken.pages.base import Request, attempt, cleaned, page
+from plant import faults
 from plant.models import FaultType, Machine, Role
 
 
@@ -23,7 +24,7 @@ class CostsForm(forms.Form):
     def __init__(self, typed: QueryDict, now: Sheet) -> None:
         super().__init__(typed or None)
         self.now = now
-        self.faults = list(FaultType.objects.filter(replaced_by=None))
+        self.faults = list(faults.in_use())
         self.machines = list(Machine.objects.prefetch_related("deployments"))
         self._add("false_alarm", _("A false alarm"), now.false_alarm)
         self._add("miss", _("Missing a fault"), now.miss)
@@ -86,21 +87,27 @@ def sheet(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
             proposal = proposals.propose(now, form.sheet())
-            if request.POST.get("save") == _fingerprint(proposal.sheet):
+            if not proposal.pending and request.POST.get("save") == _fingerprint(
+                now, proposal.sheet
+            ):
                 costs.save(proposal.sheet, by=request.user)
                 messages.success(request, _("Saved. The costs apply from the next verdict on."))
                 return redirect("costs")
             if "save" in request.POST:
-                messages.info(request, _("Something changed since you saw the effect. Look again."))
+                messages.info(
+                    request,
+                    _("Something has changed since you saw the effect. Look again."),
+                )
     context = {
         "form": form,
         "waiting": replays.ask_for(),
         "proposal": proposal,
         "standing": proposal or proposals.propose(now, now),
-        "fingerprint": proposal and _fingerprint(proposal.sheet),
+        "fingerprint": proposal and _fingerprint(now, proposal.sheet),
     }
     return render(request, "costs.html", context, status=outcome.status)
 
 
-def _fingerprint(of: Sheet) -> str:
-    return hashlib.sha256(repr(of).encode()).hexdigest()
+def _fingerprint(now: Sheet, new: Sheet) -> str:
+    """Of what was seen, so that neither later typing nor someone else's change is saved unseen."""
+    return hashlib.sha256(repr((now, new)).encode()).hexdigest()

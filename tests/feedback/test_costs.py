@@ -38,7 +38,7 @@ def test_a_trial_counts_alarms_by_the_rules_of_an_episode(deviations):
     alarms, last = 0, -math.inf
     for now, deviation in enumerate(deviations):
         if deviation > 1 and 1.5 in deviations[max(now - 2, 0) : now]:
-            alarms += now - last >= 3  # half an hour
+            alarms += now - last > 3  # half an hour of normal ones between
             last = now
     tried = trial(deviations)
     assert tried.effect(Costs()).alarms_per_week * tried.running_s / WEEK_S == pytest.approx(alarms)
@@ -60,6 +60,36 @@ def test_a_rate_becomes_the_lowest_limit_that_keeps_to_it(rate, limit):
     week = np.zeros(1009)
     week[100:103], week[400:403], week[700:703] = 0.82, 1.22, 1.52
     assert trial(week).limit_for(rate, Costs()) == limit
+
+
+def week_of(usual, **spells):
+    week = np.full(1009, usual)
+    for place, deviation in spells.items():
+        week[int(place[1:]) :][:3] = deviation
+    return week
+
+
+def test_an_alarm_that_no_limit_stops_does_not_raise_the_limit():
+    assert trial(week_of(0.3, _100=3.0)).limit_for(0.5, Costs()) == 1
+
+
+def test_no_limit_is_chosen_that_would_flag_it_all_the_time():
+    assert trial(week_of(0.82)).limit_for(20, Costs()) == 0.85
+
+
+def test_a_machine_full_of_unanswered_alarms_is_not_made_more_sensitive():
+    week = week_of(0.3, **{f"_{50 * n}": 1.5 for n in range(1, 11)})
+    doubts = [(600 * 50 * n - 1, 600 * (50 * n + 3)) for n in range(1, 11)]
+    assert trial(week, doubts=doubts).limit_for(2, Costs()) == 1
+
+
+def test_two_blips_far_apart_catch_no_fault():
+    assert trial([0, 0], faults=[windows([1.1, 0, 0, 0, 1.1])]).effect(Costs()).caught == 0
+
+
+def test_clips_hours_apart_count_by_the_clock_and_alarm_alone_if_clear():
+    effect = trial([0, 0, 0, 3] * 21 + [0], apart_s=7200).effect(Costs())
+    assert effect.alarms_per_week == pytest.approx(21)
 
 
 def test_a_short_history_never_lowers_the_limit():
@@ -103,6 +133,7 @@ def test_a_sensitivity_is_shown_first_and_then_moves_the_scores(client, sensed, 
     client.force_login(people["supervisor"], "django.contrib.auth.backends.ModelBackend")
     deployment = sensed.deployments.get()
     typed = {"false_alarm": 1, "miss": 10, f"rate-{deployment.id}": 5000}
+    assert 'name="save"' not in client.post("/faults/costs/", {"false_alarm": 1, "miss": 2}).text
     assert "no healthy running replayed yet" in client.post("/faults/costs/", typed).text
     feed(120, fault="imbalance")
     reviews.submit(sensed.alarms.get(), by=people["operator"], decision="confirm")

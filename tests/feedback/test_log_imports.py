@@ -4,13 +4,24 @@ from datetime import UTC, datetime
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from feedback import datasets, healthy, log_choices, log_drafts, log_imports, log_previews
+from feedback import (
+    contradictions,
+    datasets,
+    healthy,
+    labels,
+    log_choices,
+    log_drafts,
+    log_imports,
+    log_previews,
+    runs,
+)
 from feedback.log_choices import Choices
 from feedback.models import Label, Log
 from ml_core.errors import Refusal
 from ml_core.tables.logs import Events
 from plant import audit, captures, files
 from plant.errors import Conflict
+from plant.stored import Stored
 from tests import logs, sounds
 from tests.logs import DAY, day
 
@@ -192,3 +203,40 @@ def test_a_fault_is_first_named_by_whatever_tells_its_code_from_the_others():
     found = [(code.code, code.events, code.suggested) for code in log_choices.codes(events)]
     assert found[:2] == [("1", 2, "oil air"), ("3", 1, "code 3")]
     assert found[-1] == ("Leak", 1, "leak")
+
+
+def test_a_log_that_was_settled_and_undone_can_be_used_again(machine, begin, bring, people):
+    bring(logs.history())
+    accept(log := begin())
+    fault = labels.on_readings(Stored(machine.id), [(day(10), day(10.1))], ["x"], "review", None)
+    healthy_label = Label.objects.accepted().get(statement="normal")
+    contradictions.settle(healthy_label, {fault.id}, by=people["supervisor"])
+    log_imports.undo(log, by=None)
+    accept(log)
+    assert [span for span in labelled() if "normal" in span] == [
+        (6, 10, "normal"),
+        (10, 37, "normal"),
+    ]
+
+
+def test_undoing_a_later_export_leaves_the_baseline_of_the_earlier(machine, begin, bring, work):
+    bring(logs.history(0, 90))
+    events = [(5, "E1", ""), (40, "I9", "")]
+    accept(begin(logs.text(events)))
+    work()
+    accept(later := begin(logs.text([*events, (70, "I9", "")])))
+    log_imports.undo(later, by=None)
+    assert machine.deployments.exists()
+
+
+def test_no_data_is_both_learned_and_held_out(machine, begin, bring, monkeypatch):
+    monkeypatch.setattr(datasets, "_bucket", lambda episode: 0)
+    bring(logs.history(0, 99))
+    accept(begin(logs.text([*((n, "E1", "") for n in range(5, 50, 5)), (6, "E2", "")])))
+    labels.on_readings(Stored(machine.id), [(day(19), day(19.5))], ["leak"], "review", None)
+    frozen = datasets.freeze(runs.start("sensors", by=None))
+    assert len(frozen.held_out) == 7
+    assert not {each.episode for each in frozen.held_out} & {e.episode for e in frozen.learned}
+    assert not any(
+        each.start.timestamp() < day(19.2) < each.end.timestamp() for each in frozen.held_out
+    )
