@@ -15,6 +15,7 @@ USUAL = (
     "heatmaps",
     "server",
     "skab",
+    "plants",
     "odds",
     "pendigits",
     "imports",

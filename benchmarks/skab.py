@@ -36,7 +36,11 @@ def run(data: Path) -> None:
     runs = [_run(path) for path in sorted((data / "skab").glob("*/*.csv"))]
     (healthy,) = (each.readings for each in runs if not each.faulty.any())
     runs = [each for each in runs if each.faulty.any()]
-    methods = {name: partial(harken, method=name) for name in registry.DETECTORS["sensors"]}
+    methods = {
+        name: partial(harken, method=name)
+        for name in registry.DETECTORS["sensors"]
+        if not registry.detector("sensors", name).LEARNS_LABELS
+    }
     rows = []
     with one_thread():
         for name, fit in (methods | {"smoothed Mahalanobis": _mahalanobis}).items():
