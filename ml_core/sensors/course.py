@@ -20,7 +20,7 @@ class Course(NamedTuple):
     summary: np.ndarray
     targets: np.ndarray  # (window, class)
     shares: np.ndarray  # how often each is drawn; 0 for those that are held out
-    plain: np.ndarray  # it shows a named fault, and so plainly that the baseline flags it
+    plain: np.ndarray  # its faults show so plainly that they would still show if weaker
     boost: np.ndarray  # (class,)
 
     def varied(self, drawn: np.ndarray, random: np.random.Generator) -> tuple[Seen, np.ndarray]:

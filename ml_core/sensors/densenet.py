@@ -63,6 +63,12 @@ class DenseNet(nn.Module):
         self.spread.view(-1)[:] = torch.tensor(np.fmax((high - low) / 2, MIN_SPREAD))
         self.spread[STEADY_MEASURES:, torch.from_numpy(~cyclic)] = torch.inf
 
+    @torch.no_grad()
+    def shrink(self, amount: float) -> None:
+        """Most measures say nothing of a fault, and a few examples would fit them by chance."""
+        for weight in (self.shortcut.weight, self.hidden.weight):
+            weight.copy_(nn.functional.softshrink(weight, amount))
+
     def inputs(self, seen: Seen, summary: np.ndarray) -> Inputs:
         return Inputs(*(torch.from_numpy(each).to(self.usual) for each in (seen.levels, summary)))
 

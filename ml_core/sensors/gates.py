@@ -33,16 +33,26 @@ class Gates:
     ) -> Self:
         """From (window, measure, channel), (window, channel) and (window, class).
 
-        Each limit is set by how far the class's held-out windows were from its others.
+        Each limit is set by how far the class's held-out windows were from its others, in the
+        middle fold: the one that held out a fault's onset says little of gates that have seen it.
         """
-        reached = np.full(targets.shape, np.nan)
-        for kept, held in splits:
-            gates = cls._around(summary[kept], targets[kept])
-            for each, own in enumerate(targets.T & held):
-                distances = gates._distances(summary[own], shares[own], each)
-                reached[own, each] = distances.max(axis=(1, 2))
-        limits = np.fmax(MARGIN * statistics.quantiles(reached, [USUAL_SHARE])[0], MIN_LIMIT)
-        return replace(cls._around(summary, targets), limits=limits)
+        reached = [
+            cls._around(summary[kept], targets[kept])._reach(
+                summary, shares, targets & held[:, None]
+            )
+            for kept, held in splits
+        ]
+        usual = statistics.quantiles(np.reshape(reached, (-1, targets.shape[1])), [0.5])[0]
+        gates = cls._around(summary, targets)
+        reach = np.fmax(usual, gates._reach(summary, shares, targets))
+        return replace(gates, limits=np.fmax(MARGIN * reach, MIN_LIMIT))
+
+    def _reach(self, summary: np.ndarray, shares: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """(class,): the distance that nearly all of its windows stay within; NaN if it has none."""
+        found = np.full(targets.shape, np.nan)
+        for each, own in enumerate(targets.T):
+            found[own, each] = self._distances(summary[own], shares[own], each).max(axis=(1, 2))
+        return statistics.quantiles(found, [USUAL_SHARE])[0]
 
     @classmethod
     def _around(cls, summary: np.ndarray, targets: np.ndarray) -> Self:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from ml_core import holdout
-from ml_core.examples import NORMAL, Example
+from ml_core.examples import NORMAL, RESERVED, Example
 from ml_core.sensors import rolling, verdicts
 from ml_core.sensors.detector import History
 from ml_core.sensors.features import Lens, Seen, joined
 from ml_core.sensors.profile import Profile, Windows
 from ml_core.tables.table import Readings
 
+PLAIN_SHARE = 0.9
 SURVEYED = 4  # windows of each piece that the baseline judges, for each that may be kept
 
 Deviation = Callable[[np.ndarray], np.ndarray]  # the baseline's, from residuals
@@ -47,6 +48,13 @@ class Lessons:
     def typical(self, outputs: Sequence[str]) -> np.ndarray:
         """As `has`, less the exceptions to `normal`, which would widen its range for all else."""
         return self.has(outputs) & ~(self.flagged[:, None] & (np.array(outputs) == NORMAL))
+
+    def plain(self, outputs: Sequence[str]) -> np.ndarray:
+        """Those that the baseline flags, with no label but faults that it nearly always flags."""
+        own = self.has(outputs)
+        seen = own[self.flagged].sum(axis=0) >= PLAIN_SHARE * own.sum(axis=0)
+        faint = ~seen | np.isin(outputs, list(RESERVED))
+        return self.flagged & own.any(axis=1) & ~(own & faint).any(axis=1)
 
     def arranged(self, lens: Lens, channels: tuple[str, ...]) -> "Lessons":
         return replace(self, seen=lens.arrange(self.seen, channels))

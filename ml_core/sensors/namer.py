@@ -19,7 +19,7 @@ from ml_core.stage import Stage, Variant
 
 FOLDS, PUBLISHED_FOLDS = 3, 5
 # A fault that always showed to the baseline is not taken for one where it shows nothing.
-FAINTEST, LEEWAY = 0.02, 0.7  # the quantile of its deviations, and a share of that
+FAINTEST, LEEWAY = 0.02, 0.3  # a quantile of its deviations, and how far below that
 PRIOR, DOUBT = np.array([1.0, 0.0]), np.array([0.3, 1.5])  # of a logit's slope, and the intercept
 
 
@@ -47,7 +47,7 @@ class Namer:
         boost = np.ones(len(outputs))
         if variant == Variant.CALIBRATED:
             boost = stage.class_weights(outputs, targets, job.costs, shares)
-        plain = lessons.flagged & ~targets[:, 0] & targets.any(axis=1)
+        plain = lessons.plain(outputs)
         course = Course(lessons.seen, summary, targets, shares, plain, boost)
         splits = lessons.splits(PUBLISHED_FOLDS if variant == Variant.PUBLISHED else FOLDS)
         networks, logits = [], np.full(targets.shape, np.nan)
@@ -62,7 +62,7 @@ class Namer:
         arrays, logits = [network.arrays() for network in networks], stage.unweighted(logits, boost)
 
         faintest = [np.quantile(lessons.deviations[own], FAINTEST) for own in targets.T]
-        least = LEEWAY * np.minimum([0, *faintest[1:]], 1)
+        least = np.clip([0, *faintest[1:]], 0, 1) - LEEWAY
         if variant != Variant.CALIBRATED:
             own = np.mean([network.logits(lessons.seen, summary) for network in networks], axis=0)
             cut = Stage.cut(outputs, own, targets, variant)

@@ -16,8 +16,8 @@ from ml_core.sensors.densenet import DenseNet
 from ml_core.sensors.features import Seen
 from ml_core.stage import Variant
 
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 0.01, 0.05
-EPOCHS, MIN_STEPS, MAX_STEPS = 6, 150, 400
+BATCH, LEARNING_RATE, WEIGHT_DECAY, SPARSITY = 64, 0.02, 0.05, 0.04
+EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 900
 PUBLISHED_BATCH, PUBLISHED_EPOCHS, PUBLISHED_RATE, PUBLISHED_DECAY = 128, 100, 0.01, 0.9
 
 
@@ -36,6 +36,7 @@ def train(course: Course, variant: Variant, job: Job) -> DenseNet:
             _loss(network, seen, seen.summary(), targets, course.boost, variant).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
             optimiser.step()
+            network.shrink(SPARSITY * schedule.get_last_lr()[0])
             schedule.step()
             if step % 50 == 0:
                 job.progress(step / steps, _("Learning the faults"))
