@@ -16,6 +16,8 @@ USUAL = (
     "server",
     "skab",
     "plants",
+    "openset",
+    "costs",
     "odds",
     "pendigits",
     "imports",

@@ -32,9 +32,9 @@ def apart(
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Masks of those kept and held out, for windows of `window` rows that end at `places`.
 
-    Each fold holds its share of every stratum. A stratum with too few episodes is cut into
-    contiguous blocks, and no window that is kept shares a row with one that is held out. What is
-    the only block of its stratum is always kept.
+    Each fold holds its share of every stratum. Where there are too few episodes, or one outweighs
+    the rest, they are cut into contiguous blocks. No window that is kept shares a row with one that
+    is held out, and a stratum's only block is always kept.
     """
     folds, dealt = np.full(len(places), -1), dict[Hashable, int]()
     for turn, stratum in enumerate(np.unique(strata)):
@@ -63,7 +63,7 @@ def _blocks(
     blocks: dict[Hashable, np.ndarray] = {}
     for name, own in whole.items():
         cuts = 1
-        if len(whole) < MIN_EPISODES:
+        if len(whole) < MIN_EPISODES or 2 * len(own) > len(members):
             most = (np.ptp(places[own]) + 1) // (MIN_BLOCK_WINDOWS * window)
             cuts = max(min(round(wanted * len(own) / len(members)), most, len(own)), 1)
         parts = np.array_split(own[np.argsort(places[own], kind="stable")], cuts)

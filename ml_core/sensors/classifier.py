@@ -75,9 +75,7 @@ class Classifier(Baseline):
         lenses, room, taught = self.lenses, self._room(machines), sorted(labelled.keys() & machines)
         channels = tuple(dict.fromkeys(c for machine in taught for c in lenses[machine].channels))
         if unlike := [m for m in machines if m not in taught and not lenses[m].covers(channels)]:
-            text = _(
-                "%(machine)s: it shares too few channels with its type for faults to be named."
-            )
+            text = _("%(machine)s: too few channels match those of its type to name faults.")
             job.notes.append(text % {"machine": listed(unlike)})
             machines = [machine for machine in machines if machine not in unlike]
         own = [labelled[machine].arranged(lenses[machine], channels) for machine in taught]

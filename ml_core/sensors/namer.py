@@ -25,7 +25,7 @@ PRIOR, DOUBT = np.array([1.0, 0.0]), np.array([0.3, 1.5])  # of a logit's slope,
 
 @dataclass(frozen=True)
 class Namer:
-    """One network is trained for each fold. Together they answer, so no data is spent twice."""
+    """One network is trained for each fold. Together they answer, so all the data counts."""
 
     channels: tuple[str, ...]
     variant: Variant

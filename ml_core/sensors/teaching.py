@@ -36,7 +36,7 @@ def train(course: Course, variant: Variant, job: Job) -> DenseNet:
             _loss(network, seen, seen.summary(), targets, course.boost, variant).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
             optimiser.step()
-            network.shrink(SPARSITY * schedule.get_last_lr()[0])
+            network.shrink(SPARSITY * float(schedule.get_last_lr()[0]))
             schedule.step()
             if step % 50 == 0:
                 job.progress(step / steps, _("Learning the faults"))

@@ -60,3 +60,13 @@ def test_a_miss_cost_flags_no_more_healthy_windows_than_it_can_pay_for(miss_cost
     assert np.mean(scores(evidence, Costs(miss_cost)) > THRESHOLD) == pytest.approx(
         share, abs=0.002
     )
+
+
+def test_no_cost_puts_an_unlikely_name_on_a_clear_deviation():
+    assert judge(3, 1e6, leak=-0.5).verdict == Verdict.UNKNOWN
+    assert judge(3, 1e6, leak=1, rub=-2, knock=-4).faults == ("leak", "rub")
+
+
+def test_no_cost_flags_a_chance_below_one_in_a_hundred():
+    assert judge(0, 1e6, leak=-4.5).verdict == Verdict.UNKNOWN
+    assert judge(0, 1e6, leak=-4.7).verdict == Verdict.NORMAL
