@@ -120,7 +120,7 @@ def test_other_machines_keep_exactly_their_baselines(fitted, machine):
 def test_a_disturbance_is_marked_and_raises_no_score(fitted):
     found, alone = (judge(each, fault="looseness")[6:] for each in (fitted, fit(healthy())))
     assert np.mean([each.disturbance for each in found if each.verdict in FLAGGED]) > 0.8
-    assert [each.verdict for each in found] == [each.verdict for each in alone]
+    assert flagged(found) == flagged(alone)
     assert DISTURBANCE not in found[0].evidence[0].odds
 
 
