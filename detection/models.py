@@ -214,8 +214,9 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
 
     def by_urgency(self) -> "AlarmQuerySet":
         unseen = models.ExpressionWrapper(Q(seen_at=None), models.BooleanField())
-        return self.alias(unseen=unseen).order_by(
-            "data_problem", "-unseen", "-expected_cost", "-id"
+        active = models.ExpressionWrapper(Q(ended_at=None), models.BooleanField())
+        return self.alias(unseen=unseen, active=active).order_by(
+            "data_problem", "-unseen", "-active", "-expected_cost", "-id"
         )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,6 +15,7 @@ from feedback import contradictions, overlaps, parts
 from feedback.models import Label, Part, TrainingRun
 from ml_core.costs import Costs
 from ml_core.examples import NORMAL, Example, canonical
+from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Kind
 from plant.models import Channel
 
@@ -77,18 +78,9 @@ def freeze(run: TrainingRun) -> Dataset:
     # That goes by episode, since a label may have been superseded.
     learned = Label.objects.filter(kind=run.kind, learned_by__version__deployments__isnull=False)
     known = set(learned.values_list("machine", "episode"))
-    members = {(group, label.episode) for label in labels for group in _groups(label)}
-    episodes = Counter(group for group, _episode in members)
-    needed = known | {
-        (label.machine_id, label.episode)
-        for label in labels
-        if label.id in sharing or any(episodes[g] < _enough_to_spare(label) for g in _groups(label))
-    }
-    held_out = {
-        label.id
-        for label in labels
-        if (label.machine_id, label.episode) not in needed and _bucket(label.episode) == 0
-    }
+    known |= {(label.machine_id, label.episode) for label in labels if label.id in sharing}
+    spared = _spared(labels, known)
+    held_out = {label.id for label in labels if (label.machine_id, label.episode) in spared}
     context: dict[str, list[str]] = {}
     if run.kind == Kind.SENSORS:
         marked = Channel.objects.filter(machine__in=run.machines.all(), context=True)
@@ -130,13 +122,27 @@ def _content(part: Part) -> str:
     return excerpt.capture.sha256 if excerpt.capture else str(excerpt.source.origins(part.span))
 
 
+def _spared(labels: Sequence[Label], needed: set[tuple[int, str]]) -> set[tuple[int, str]]:
+    """The episodes to hold out, whole: one in five, while each class keeps enough to learn from."""
+    groups = defaultdict(set)
+    for label in labels:
+        groups[label.machine_id, label.episode].update(_groups(label))
+    left = Counter(group for own in groups.values() for group in own)
+    plenty = {group: count >= PLENTY_HEALTHY for group, count in left.items()}
+    spared = set()
+    for episode in sorted(groups.keys() - needed):
+        own = groups[episode]
+        if _bucket(episode[1]) == 0 and all(
+            plenty[g] if g[-1] else left[g] > MIN_EPISODES for g in own
+        ):
+            spared.add(episode)
+            left.subtract(own)
+    return spared
+
+
 def _groups(label: Label) -> list[tuple[int, str, bool]]:
     """The labels that could stand in for this one. Everyday data cannot for a new normal."""
     return [(label.machine_id, name, label.everyday) for name in label.classes]
-
-
-def _enough_to_spare(label: Label) -> int:
-    return PLENTY_HEALTHY if label.everyday else HOLD_OUT_ONE_IN
 
 
 def _bucket(episode: str) -> int:

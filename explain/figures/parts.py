@@ -35,7 +35,12 @@ class Clock:
         return [round(1000 * moment.replace(tzinfo=UTC).timestamp()) for moment in moments]
 
     def axis(self, span: Span) -> Figure:
-        dated = {"type": "date", "tickformatstops": TICKS, "hoverformat": "%e %b %Y %H:%M:%S"}
+        dated = {
+            "type": "date",
+            "tickformatstops": TICKS,
+            "nticks": 7,
+            "hoverformat": "%e %b %Y %H:%M:%S",
+        }
         shown = {"showgrid": False, "zeroline": False, "tickangle": 0, "ticks": "outside"}
         return {**shown, "range": self(span), **(dated if self.timed else {})}
 

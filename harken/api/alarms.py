@@ -29,8 +29,9 @@ class AlarmSerializer(serializers.ModelSerializer):
         ]
 
     def get_explanation(self, alarm: Alarm) -> dict[str, Any] | None:
-        explanation = getattr(alarm.trigger, "explanation", None)
-        return explanation.record if explanation else None
+        """Of its latest alert, as on its page; or of its first, until that is ready."""
+        ready = (getattr(each, "explanation", None) for each in (alarm.shown, alarm.trigger))
+        return next((explanation.record for explanation in ready if explanation), None)
 
 
 class StateFilter(filters.ChoiceFilter):
@@ -39,9 +40,9 @@ class StateFilter(filters.ChoiceFilter):
 
 
 class Alarms(Resource):
-    queryset = Alarm.objects.select_related("machine", "trigger__explanation").defer(
-        "trigger__explanation__pictures"
-    )
+    queryset = Alarm.objects.select_related(
+        "machine", "trigger__explanation", "shown__explanation"
+    ).defer("trigger__explanation__pictures", "shown__explanation__pictures")
     serializer_class = AlarmSerializer
     filterset_class = by_machine(
         Alarm, "machine__name", "verdict", state=StateFilter(choices=Alarm.State.choices)

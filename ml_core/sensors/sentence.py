@@ -10,6 +10,7 @@ from ml_core.sensors import statistics
 from ml_core.sensors.profile import Assessed, Profile
 
 MAX_NAMED = 3
+SUDDEN_ROWS, SUDDEN_SIZE = 3, 3.0  # spreads
 BLAMED_SHARE = 0.4  # of the first channel's, for a second to be named
 
 
@@ -61,6 +62,8 @@ def _change(profile: Profile, assessed: Assessed, rows: slice, channel: int) -> 
     residuals = assessed.residuals[rows, channel][judged]
     offsets = residuals * assessed.expected.spread[rows, channel][judged]
     latest = -max(len(offsets) // 3, 1)
+    if abs(np.median(residuals[-SUDDEN_ROWS:])) > abs(np.median(residuals[latest:])) + SUDDEN_SIZE:
+        latest = -SUDDEN_ROWS  # it has only just begun
     offset, size = np.median(offsets[latest:]), abs(np.median(residuals[latest:]))
     noise = profile.conditions.first.noise[channel]
     scatter = statistics.noise(residuals[:, None])[0]

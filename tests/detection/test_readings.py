@@ -277,3 +277,13 @@ def test_a_reading_from_a_fast_clock_does_not_make_a_feed_overdue(sensed, work):
     readings.receive(sensed, pump(now_s, 1))
     work()
     assert not Feed.objects.get().overdue
+
+
+def test_the_sentence_gives_the_whole_of_a_step_that_has_just_begun(sensed, work):
+    table = pump(ago(120), 65)
+    table.values[57:, table.channels.index(PRESSURE)] += 2
+    readings.receive(sensed, table)
+    work()
+    model = deployments.load(deployments.live_version(sensed, "sensors").folder)
+    first = fed(sensed).filter(verdict="unknown").last()
+    assert model.explain("fan-1", *first.data).summary.startswith("Pressure is 2 bar above")

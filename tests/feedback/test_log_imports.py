@@ -235,7 +235,7 @@ def test_no_data_is_both_learned_and_held_out(machine, begin, bring, monkeypatch
     accept(begin(logs.text([*((n, "E1", "") for n in range(5, 50, 5)), (6, "E2", "")])))
     labels.on_readings(Stored(machine.id), [(day(19), day(19.5))], ["leak"], "review", None)
     frozen = datasets.freeze(runs.start("sensors", by=None))
-    assert len(frozen.held_out) == 7
+    assert len(frozen.held_out) == 5  # of ten, since five are kept to learn from
     assert not {each.episode for each in frozen.held_out} & {e.episode for e in frozen.learned}
     assert not any(
         each.start.timestamp() < day(19.2) < each.end.timestamp() for each in frozen.held_out
