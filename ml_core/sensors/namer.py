@@ -71,7 +71,7 @@ class Namer:
         gates = Gates.fit(summary, measured, lessons.typical(outputs), splits)
         # Background may be any fault, so it never counts as a wrong answer for a named one.
         known = targets.any(axis=1, keepdims=True) | (np.array(outputs) == NORMAL)
-        familiar = gates.familiar(summary, measured, logits > 0)[held]
+        familiar = gates.familiar(summary, measured, logits > 0, lessons.deviations > 1)[held]
         familiar &= lessons.deviations[held, None] >= least
         calibrated = Stage.fit(
             outputs,
@@ -91,7 +91,7 @@ class Namer:
         if self.gates is None:
             return self.stage.evidence(deviation, inputs)
         likely = np.column_stack(list(self.stage.log_odds(inputs).values())) > 0
-        familiar = self.gates.familiar(summary, seen.shares(), likely)
+        familiar = self.gates.familiar(summary, seen.shares(), likely, deviation > 1)
         familiar &= deviation[:, None] >= self.least
         return self.stage.evidence(deviation, inputs, familiar, usual=familiar[:, 0])
 

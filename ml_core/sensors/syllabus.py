@@ -68,7 +68,9 @@ def _as_background(foreign: Lessons, own: Lessons) -> Lessons:
     outputs = (NORMAL, *_names(own))
     gates = Gates.fit(own.seen.summary(), own.seen.shares(), own.typical(outputs), [])
     unlikely = np.zeros((len(foreign), len(outputs)), bool)
-    familiar = gates.familiar(foreign.seen.summary(), foreign.seen.shares(), unlikely)
+    familiar = gates.familiar(
+        foreign.seen.summary(), foreign.seen.shares(), unlikely, foreign.deviations > 1
+    )
     named = foreign.has(sorted({*outputs, *RESERVED} - {BACKGROUND})).any(axis=1)
     foreign = foreign.take(foreign.flagged & ~familiar.any(axis=1) & ~named)
     return replace(foreign, labels=np.full(len(foreign), frozenset([BACKGROUND])))
