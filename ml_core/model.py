@@ -143,3 +143,4 @@ def warm_up(explain: bool, device: str = "auto") -> None:
         from ml_core import shapley
 
         shapley.attribute(lambda masks: np.mean(masks, axis=(1, 2)), (2, 2), evaluations=8, seed=0)
+        shapley.attribute_faults(lambda masks: {"": masks[:, 0, 0]}, [""], (2, 2), 8, seed=0)

@@ -78,11 +78,13 @@ class Stage:
         counts: np.ndarray | None = None,
         familiar: np.ndarray | None = None,
         usual: np.ndarray | bool = False,
+        trust: np.ndarray | float = 1.0,
     ) -> Self:
         """From held-out windows, if there are any. `prior` and `doubt` are (input + 1,).
 
         `counts`, (window, class), is how many independent cases each is worth: less than 1 for
-        near copies, and 0 where the truth is not known or the class could not be learned.
+        near copies, and 0 where the truth is not known or the class could not be learned. `trust`,
+        (class,), draws a class's odds towards even where its cases are too few to stand for it.
         """
         from ml_core.calibration import fit_weights
 
@@ -91,7 +93,7 @@ class Stage:
             fit_weights(inputs[:, each], targets[:, each], prior, doubt, counts[:, each])
             for each in range(len(outputs))
         ]
-        stage = cls(outputs, np.array(weights), np.empty(0))
+        stage = cls(outputs, np.array(weights) * np.reshape(trust, (-1, 1)), np.empty(0))
         healthy = targets[:, 0].astype(bool)
         odds = stage.evidence(np.zeros(len(inputs)), inputs, familiar, usual).odds
         worst = np.sort(np.max(list(odds.values()), axis=0)[healthy])

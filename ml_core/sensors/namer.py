@@ -9,6 +9,7 @@ import numpy as np
 from ml_core import devices, stage
 from ml_core.detector import Evidence, Job
 from ml_core.examples import DISTURBANCE, NORMAL
+from ml_core.holdout import MIN_EPISODES
 from ml_core.sensors import teaching
 from ml_core.sensors.course import Course
 from ml_core.sensors.densenet import DenseNet
@@ -20,6 +21,7 @@ from ml_core.stage import Stage, Variant
 FOLDS, PUBLISHED_FOLDS = 3, 5
 # A fault that always showed to the baseline is not taken for one where it shows nothing.
 FAINTEST, LEEWAY = 0.02, 0.3  # a quantile of its deviations, and how far below that
+MIN_TRUST = 0.5
 PRIOR, DOUBT = np.array([1.0, 0.0]), np.array([0.3, 1.5])  # of a logit's slope, and the intercept
 
 
@@ -82,6 +84,7 @@ class Namer:
             counts=(lessons.worth()[:, None] * known)[held],
             familiar=familiar,
             usual=familiar[:, 0],
+            trust=_trust(lessons, targets, np.less(faintest, 1)),
         )
         return cls(channels, variant, arrays, boost, calibrated, gates, least, job.device), logits
 
@@ -107,3 +110,10 @@ class Namer:
         """In double precision, so that a score does not depend on the batch that it came in."""
         summarised, device = self.variant != Variant.PUBLISHED, devices.resolve(self.device)
         return [DenseNet.from_arrays(each, summarised).to(device).double() for each in self.arrays]
+
+
+def _trust(lessons: Lessons, targets: np.ndarray, faint: np.ndarray) -> np.ndarray:
+    """(class,). A faint fault's next episode is often unlike the few that calibrated it."""
+    episodes = np.array([len(set(lessons.episodes[own])) for own in targets.T])
+    trust = np.where(faint, np.maximum(episodes / (episodes + MIN_EPISODES), MIN_TRUST), 1)
+    return np.append(1, trust[1:])

@@ -64,6 +64,12 @@ def test_with_nothing_held_out_the_prior_stands():
     assert stage.weights == pytest.approx(np.array([PRIOR, PRIOR]))
 
 
+def test_little_trust_draws_the_odds_towards_even():
+    nothing, inputs = (np.empty((0, 2, 1)), np.empty((0, 2), bool)), np.full((1, 2, 1), -4.0)
+    stage = Stage.fit(OUTPUTS, *nothing, PRIOR, DOUBT, trust=np.array([1, 0.5]))
+    assert stage.log_odds(inputs) == {"normal": [-4], "leak": [-2]}
+
+
 def test_doc_cuts_three_mirrored_spreads_below_one_and_never_below_a_half():
     outputs = np.array([[0.97, 0.6], [0.96, 0.7]])
     stage = Stage.cut(OUTPUTS, logit(outputs), np.ones((2, 2), bool), Variant.DOC)
