@@ -52,13 +52,12 @@ def multi_label(splits: list[Split]) -> None:
         noise += [each.verdict == Verdict.UNKNOWN for each in predict(fitted, _noise(split))]
         for example in split.test:
             found = predict(fitted, example)
-            whole = [each for each in found if each.end - each.start >= split.window - 1]
             ((commonest, _count),) = Counter(map(said, found)).most_common(1)
-            by_window = [np.mean([jaccard(said(p), example) for p in ps]) for ps in (found, whole)]
+            by_window = np.mean([jaccard(said(each), example) for each in found])
             marks.append(
-                [*by_window, jaccard(commonest, example), jaccard(said(found[-1]), example)]
+                [by_window, jaccard(commonest, example), jaccard(said(found[-1]), example)]
             )
-    header = ["every window", "whole windows", "commonest verdict", "last verdict", "noise unknown"]
+    header = ["every window", "commonest verdict", "last verdict", "noise unknown"]
     row = [*(f"{mark:.3f}" for mark in np.mean(marks, axis=0)), report.share(noise)]
     report.table("Hydraulic rig: mean Jaccard per run", header, [row])
 

@@ -24,7 +24,7 @@ MIN_READINGS = 20  # of one channel
 
 def learn(sample: Sample, window: int | None, context: Collection[str], job: Job) -> Profile:
     """A Refusal, which does not name the machine, if there is too little to learn from."""
-    window = window or WINDOW_ROWS
+    whole, window = window is not None, window or WINDOW_ROWS
     stretches = [grid.values for grid in sample.grids]
     _require(stretches, MIN_ROWS if window > 1 else MIN_ROWS // 2, sample)
     marked = _marked(sample, context, job)
@@ -76,6 +76,7 @@ def learn(sample: Sample, window: int | None, context: Collection[str], job: Job
         examples=sample.examples,
         step_s=sample.step_s,
         window=window,
+        whole=whole,
         bounds=np.array([low - (high - low) / 2, high + (high - low) / 2]).clip(
             np.where(low > 0, low / 2, -np.inf)
         ),

@@ -96,7 +96,9 @@ class SensorModel(Model[Readings]):
         self, machine: str, source: Readings, span: Span | None
     ) -> Iterator[tuple[Prediction, Grid]]:
         profile, (first, last) = self.profile(machine), span or (-np.inf, np.inf)
-        for piece, ends in verdicts.pieces(profile, source, span):
+        for number, (piece, ends) in enumerate(verdicts.pieces(profile, source, span)):
+            if profile.whole and not number:  # readings shorter than a window still get a verdict
+                ends = ends[ends >= min(profile.window - 1, ends[-1])]
             ends = ends[(piece.last_s[ends] >= first) & (piece.last_s[ends] <= last)]
             if len(ends):
                 found = verdicts.judge(self.detector, machine, piece, ends, self.costs)

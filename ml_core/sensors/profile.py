@@ -57,6 +57,7 @@ class Profile:
     examples: tuple[str, ...]  # the ids of some that it was learned from
     step_s: int
     window: int  # rows; with 1, each row is judged as if there were no other
+    whole: bool  # someone chose the window, perhaps to hold a work cycle, so a part will not do
     bounds: np.ndarray  # (2, channel): the lowest and highest readings of healthy running
     resolution: np.ndarray  # (channel,): the smallest change that each reports
     dropouts: Dropouts

@@ -168,3 +168,11 @@ def test_odd_readings_get_finite_scores(seed, window, marked):
         reject()
     for each in judge(fitted, readings(120)):
         assert each.verdict == Verdict.NO_DATA or 0 <= each.score < np.inf
+
+
+@pytest.mark.parametrize(("rows", "first_end"), [(100, 59), (23, 22)])
+def test_a_chosen_window_is_filled_before_its_first_verdict(rows, first_end):
+    noise = np.random.default_rng(0).normal(size=(2, 400))
+    fitted = fit(table(a=noise[0], b=noise[1]), window=60)
+    first = judge(fitted, table(a=noise[0, :rows], b=noise[1, :rows]))[0]
+    assert first.end - first.start == first_end
