@@ -41,8 +41,7 @@ class Dagmm:
         rows = _softened(rows[~np.isnan(rows).all(axis=1)])
         sample = rows[random.permutation(len(rows))[:MAX_ROWS]]
         frozen_map = Som.fit(sample) if som else None
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(job.seed % 2**63)
+        with devices.repeatable(job.seed, device):
             network = Network(rows.shape[1], som=som, umap=umap).to(device)
             _train(network, frozen_map, sample, random, job)
         weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}

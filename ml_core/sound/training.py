@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -28,7 +27,7 @@ def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
     if not stage.Variant(job.variant).has_background:
         lessons = lessons.take(np.asarray(lessons.targets.any(axis=1)))
     boost = stage.class_weights(lessons.outputs, lessons.targets, job.costs, lessons.shares())
-    with _repeatable(job.seed, device):
+    with devices.repeatable(job.seed, device):
         network = CnnTransformer(preset, len(lessons.machine_names), len(lessons.outputs))
         _standardise(network, lessons)
         network.on(device)
@@ -136,13 +135,3 @@ def _standardise(network: CnnTransformer, lessons: Lessons) -> None:
         frames = torch.from_numpy(np.concatenate(healthy.mels, axis=1)).float()
         network.usual[machine] = frames.mean(dim=1)
         network.spread[machine] = frames.std(dim=1).clamp(min=1)
-
-
-@contextmanager
-def _repeatable(seed: int, device: torch.device) -> Iterator[None]:
-    with (
-        torch.random.fork_rng([device] if device.type == "cuda" else []),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True),
-    ):
-        torch.manual_seed(seed % 2**63)
-        yield
