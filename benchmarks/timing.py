@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import torch
 from threadpoolctl import threadpool_limits
+
+from ml_core import devices
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -16,10 +17,5 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
+    with devices.one_thread(), threadpool_limits(1):
+        yield

@@ -29,6 +29,17 @@ def repeatable(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a network so small that threads would spend their time waiting for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
     """On CUDA, the step as one recorded graph: a small network otherwise waits on Python.
 

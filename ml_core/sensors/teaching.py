@@ -21,6 +21,7 @@ EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 900
 PUBLISHED_BATCH, PUBLISHED_EPOCHS, PUBLISHED_RATE, PUBLISHED_DECAY = 128, 100, 0.01, 0.9
 
 
+@devices.one_thread()
 def train(course: Course, variant: Variant, job: Job) -> DenseNet:
     with _network(course, job, summarised=True) as network:
         steps = np.clip(EPOCHS * np.count_nonzero(course.shares) // BATCH, MIN_STEPS, MAX_STEPS)
