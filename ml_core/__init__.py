@@ -1,4 +1,4 @@
-
+"""Reading signals, the detection methods, the decision and SHAP. Imports no Django."""
 
 import os
 
