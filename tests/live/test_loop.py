@@ -38,7 +38,7 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     operator.evaluate("window.neverReloaded = true")
 
     # 1. Healthy clips come in, and the machine goes live unaided.
-    click(admin, "Add the first machine", "link")
+    click(admin, "Start from recordings", "link")
     admin.get_by_label("A new name adds a machine").fill("fan-1")
     admin.get_by_label("Recordings").set_input_files(
         sounds.write(tmp_path, sounds.healthy, range(30))
