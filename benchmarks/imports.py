@@ -12,7 +12,7 @@ import psutil
 from benchmarks import exports, report
 from tests.live.installation import Installation
 
-RUNS = {1_000_000: 3, 10_000_000: 1}  # by rows
+RUNS = {1_000_000: 5, 10_000_000: 1}  # by rows
 PANDAS = """
 import sys, time, pandas, pyarrow.parquet
 start = time.perf_counter()

@@ -1,6 +1,8 @@
 """The `harken` command. Each subcommand is imported only when it runs, to start quickly."""
 
 import argparse
+import atexit
+import gc
 import io
 import math
 import os
@@ -141,6 +143,8 @@ def main() -> None:
     args = parser().parse_args(sys.argv[1:] or ["--help"])
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be valid text
         sys.stdout.reconfigure(errors="surrogateescape")
+    gc.set_threshold(50_000)  # the default collects hundreds of times while libraries load
+    atexit.register(gc.freeze)  # and would go through all their objects again on the way out
     module, function = args.run.split(":")
     try:
         getattr(import_module(f"harken.commands.{module}"), function)(args)
