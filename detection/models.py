@@ -201,6 +201,11 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
     def active_data_problem(self, kind: str) -> "Alarm | None":
         return self.active().filter(data_problem=True, kind=kind).first()
 
+    def spans(self) -> list[Span]:
+        """From each one's first evidence to its last. They must be of faults, which have some."""
+        timed = self.annotate(start=models.Min("evidence__start"), end=models.Max("evidence__end"))
+        return [(a.timestamp(), b.timestamp()) for a, b in timed.values_list("start", "end")]
+
     def unseen(self) -> "AlarmQuerySet":
         return self.filter(seen_at=None)
 

@@ -53,7 +53,7 @@ class Case:
 
     @property
     def faulty(self) -> bool:
-        return self.statement in (Statement.FAULT, Statement.BACKGROUND)
+        return self.statement in Label.FAULTY
 
     @property
     def lost(self) -> bool:

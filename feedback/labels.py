@@ -1,10 +1,10 @@
 """Making labels, which are the only thing that training reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from feedback.models import Excerpt, Label, Review
@@ -143,12 +143,10 @@ def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
     undone.update(withdrawn_at=timezone.now())
 
 
-def in_alarm(machine: Machine) -> Iterator[Span]:
+def in_alarm(machine: Machine) -> list[Span]:
     """The time of each fault alarm, but for those that were found to be a new normal."""
     cleared = machine.labels.accepted().filter(statement=Statement.NORMAL, review__isnull=False)
     alarms = machine.alarms.filter(data_problem=False).exclude(
         id__in=cleared.values("review__alarm")
     )
-    timed = alarms.annotate(start=Min("evidence__start"), end=Max("evidence__end"))
-    for start, end in timed.values_list("start", "end"):
-        yield start.timestamp(), end.timestamp()
+    return alarms.spans()

@@ -135,6 +135,8 @@ class Label(models.Model):
         LOG = "log", _("from a log")
         REVIEW = "review", _("review")
 
+    FAULTY = (Statement.FAULT, Statement.BACKGROUND)
+
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="labels")
     kind = models.CharField(max_length=10, choices=KINDS)
     statement = models.CharField(max_length=20, choices=Statement)

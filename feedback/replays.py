@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Max, Min, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from safetensors import numpy as safetensors
@@ -32,7 +32,6 @@ TURN_S = 20  # then other work on the queue has its turn
 MOST_WINDOWS, MOST_CLIPS = 125_000, 2000  # a week at 1 Hz
 LONGEST_S = 366 * 86_400
 MOST_FAULTS, FAULT_WINDOWS = 100, 500
-FAULTY = (Label.Statement.FAULT, Label.Statement.BACKGROUND)
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +91,7 @@ def _stale() -> QuerySet[Deployment]:
 
 def _try(deployment: Deployment) -> Trial:
     machine, model = deployment.machine, deployments.load(deployment.version.folder)
-    labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=FAULTY)
+    labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=Label.FAULTY)
     faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
     if deployment.kind == Kind.SOUND:
         return Trial.of(list(_clips(model, machine)), _doubts(machine), faults)
@@ -136,14 +135,9 @@ def _doubts(machine: Machine) -> list[Span]:
         decision=Review.Decision.OVERRIDE, state=Review.State.ACCEPTED, faults=[]
     )
     alarms = machine.alarms.filter(data_problem=False).exclude(id__in=cleared.values("alarm"))
-    labelled = machine.labels.accepted().filter(statement__in=FAULTY)
-    stretches = [
-        *alarms.annotate(start=Min("evidence__start"), end=Max("evidence__end")).values_list(
-            "start", "end"
-        ),
-        *labelled.values_list("start", "end"),
-    ]
-    found = [(start.timestamp(), end.timestamp()) for start, end in stretches]
+    labelled = machine.labels.accepted().filter(statement__in=Label.FAULTY)
+    found = [(a.timestamp(), b.timestamp()) for a, b in labelled.values_list("start", "end")]
+    found += alarms.spans()
     for table in machine.imports.filter(status=Import.Status.DONE):
         found += healthy.suspects(table)
     return spans.joined(found)

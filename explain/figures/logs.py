@@ -35,12 +35,7 @@ def timeline(
     def bars(drawn: Sequence[Span], colour: str) -> Figure:
         starts, ends = map(clock, np.reshape(spans.joined(drawn, pixel_s), (-1, 2)).T)
         return {
-            "type": "bar",
-            "orientation": "h",
-            "base": starts,
-            "x": np.subtract(ends, starts).tolist(),
-            "y": [0] * len(starts),
-            "width": 1,
+            **parts.bars(starts, ends),
             "marker": {"color": colour, "line": {"width": 1, "color": colour}},
             "hoverinfo": "skip",
         }

@@ -90,6 +90,12 @@ def line(times: Sequence[float], values: np.ndarray, **style: Any) -> Figure:
     }
 
 
+def bars(starts: Sequence[float], ends: Sequence[float]) -> Figure:
+    """Stretches of time, side by side in one strip."""
+    lying = {"type": "bar", "orientation": "h", "y": [0] * len(starts), "width": 1}
+    return {**lying, "base": starts, "x": np.subtract(ends, starts).tolist()}
+
+
 def level(span: Sequence[float], value: float, name: str, colour: str = ALERT) -> Figure:
     return {
         "x": list(span),

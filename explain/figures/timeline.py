@@ -33,12 +33,7 @@ def states(times_s: np.ndarray, names: Sequence[str], clock: Clock) -> Strip:
         hatched = {"shape": "" if name in (*loads, OFF) else "/", "fgcolor": parts.GREY, "size": 6}
         traces.append(
             {
-                "type": "bar",
-                "orientation": "h",
-                "base": starts,
-                "x": np.subtract(ends, starts).tolist(),
-                "y": [0] * len(starts),
-                "width": 1,
+                **parts.bars(starts, ends),
                 "marker": {"color": f"rgba(125,135,148,{shade:.2f})", "pattern": hatched},
                 "text": name.capitalize(),
                 "textposition": "inside",

@@ -57,7 +57,8 @@ class Views:
         views = replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
         if odd := history.exceptions:
             flagged = views.deviation(odd.residuals) > 1
-            looks = views._looks(Windows(odd.values[flagged], odd.residuals[flagged]))
+            odd = Windows(odd.values[flagged], odd.residuals[flagged])
+            looks = _looks(odd, _summarise(odd.residuals, noise, change))
             found = NewNormals.fit(
                 looks, profile.conditions.first.unit[profile.judged], views.limits
             )
@@ -66,21 +67,17 @@ class Views:
 
     def judge(self, windows: Windows) -> np.ndarray:
         """The deviation from everyday running or from a new normal, whichever is less."""
-        deviation = self.deviation(windows.residuals)
+        summary = _summarise(windows.residuals, self.noise, self.change)
+        deviation = self._worst(summary)
         if self.new_normals:
-            return np.fmin(deviation, self.new_normals.deviation(self._looks(windows)))
+            return np.fmin(deviation, self.new_normals.deviation(_looks(windows, summary)))
         return deviation
 
-    def _looks(self, windows: Windows) -> Looks:
-        latest = -ceil(RECENT_SHARE * windows.values.shape[1])
-        both = (each[:, latest:].swapaxes(0, 1) for each in (windows.values, windows.residuals))
-        values, residuals = (_trimmed_mean(rows)[0] for rows in both)
-        roughness = _summarise(windows.residuals, self.noise, self.change).roughness
-        return Looks(values, residuals, roughness)
-
     def deviation(self, residuals: np.ndarray) -> np.ndarray:
-        sizes = self._sizes(_summarise(residuals, self.noise, self.change))
-        return np.fmax.reduce(sizes / self.limits[:, None], axis=(0, 2), initial=0)
+        return self._worst(_summarise(residuals, self.noise, self.change))
+
+    def _worst(self, summary: _Summary) -> np.ndarray:
+        return np.fmax.reduce(self._sizes(summary) / self.limits[:, None], axis=(0, 2), initial=0)
 
     def _sizes(self, summary: _Summary) -> np.ndarray:
         """(view, window, channel)"""
@@ -136,6 +133,13 @@ def _summarise(residuals: np.ndarray, noise: np.ndarray, change: np.ndarray) -> 
         np.minimum(np.abs(mean), borne) / np.sqrt(1 - variance + variance / worth),
     )
     return _Summary(level, mean, variance / count, roughness)
+
+
+def _looks(windows: Windows, summary: _Summary) -> Looks:
+    latest = -ceil(RECENT_SHARE * windows.values.shape[1])
+    both = (each[:, latest:].swapaxes(0, 1) for each in (windows.values, windows.residuals))
+    values, residuals = (_trimmed_mean(rows)[0] for rows in both)
+    return Looks(values, residuals, summary.roughness)
 
 
 def _trimmed_mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

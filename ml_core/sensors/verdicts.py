@@ -16,7 +16,7 @@ from ml_core.sensors.detector import SensorDetector
 from ml_core.sensors.grid import Grid
 from ml_core.sensors.profile import Assessed, Profile
 from ml_core.sensors.stops import Phase
-from ml_core.tables.table import US, Readings
+from ml_core.tables.table import Readings
 
 AT_REST = {Phase.OFF: OFF, Phase.STARTING: STARTING, Phase.STOPPING: STOPPING}
 BATCH_CELLS = 2**17  # small enough to stay in the processor's cache
@@ -31,8 +31,8 @@ def pieces(
         return ((piece, np.arange(len(piece))) for piece in rows)
     pace = profile.pace
     if span:
-        start_s, end_s = pace.beat(span[0]) * pace.beat_s, (pace.beat(span[1]) + 1) * pace.beat_s
-        span = start_s - pace.memory_s, end_s - 1 / US
+        start_s, end_s = pace.span(pace.beat(span[0]), pace.beat(span[1]))
+        span = start_s - pace.memory_s, end_s
     return grids.pieces(grids.averaged(source.tables(span), profile.channels, pace.step_s), pace)
 
 
