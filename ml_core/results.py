@@ -14,6 +14,7 @@ from ml_core.examples import Span
 class Kind(StrEnum):
     SOUND = "sound"
     SENSORS = "sensors"
+    PHOTO = "photo"
 
 
 class Verdict(StrEnum):

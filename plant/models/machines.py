@@ -8,7 +8,11 @@ from django.utils.translation import gettext_lazy as _
 from ml_core.results import Kind
 from plant import files
 
-KINDS = [(Kind.SOUND.value, _("sound")), (Kind.SENSORS.value, _("sensors"))]
+KINDS = [
+    (Kind.SOUND.value, _("sound")),
+    (Kind.SENSORS.value, _("sensors")),
+    (Kind.PHOTO.value, _("photo")),
+]
 
 
 class Machine(models.Model):
@@ -40,7 +44,7 @@ class FaultType(models.Model):
 
 
 class Capture(models.Model):
-    """One clip. Its verdict is that of its worst window, and empty until a model has judged it."""
+    """One clip or photo. Its verdict is that of its worst window, and empty until a model has judged it."""
 
     class Source(models.TextChoices):
         FEED = "feed", _("sent in")
@@ -60,7 +64,7 @@ class Capture(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)
-    duration_s = models.FloatField()
+    duration_s = models.FloatField()  # 0 for a photo
     received_at = models.DateTimeField()
     recorded_at = models.DateTimeField()
     timed = models.BooleanField(default=False)  # whether the sender gave recorded_at

@@ -1,0 +1,1 @@
+"""Inspection photos: a frozen backbone, distances to good patches, and a small head."""
