@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ class Job:
     costs: Costs = field(default_factory=Costs)  # which weight a classifier's loss
     types: Mapping[str, str] = field(default_factory=dict)  # by machine; each shares a classifier
     variant: str = "calibrated"  # of the output stage
+    cache: Path | None = None  # a folder for what is slow to compute and can be computed again
 
     def part(self, start: float, end: float) -> "Job":
         """The same job, for a step that runs from `start` to `end` of its progress."""

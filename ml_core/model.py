@@ -109,13 +109,14 @@ def fit(
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
+    cache: Path | None = None,
     **choices: Any,
 ) -> Any:
     """Train a model of one kind. `choices` are the fields of a Recipe."""
     recipe = Recipe(**choices)
     registry.require(kind, recipe.method)
     job = Job(seed, device, costs=costs or Costs(), types=types or {}, variant=variant)
-    job = replace(job, progress=progress or job.progress)
+    job = replace(job, progress=progress or job.progress, cache=cache)
     model = registry.model(kind).fit(examples, recipe, job)
     job.progress(1, _("Done"))
     return model
@@ -135,9 +136,11 @@ def load(folder: Path, device: str = "auto") -> Any:
         )
 
 
-def warm_up(explain: bool, device: str = "auto") -> None:
+def warm_up(
+    explain: bool, device: str = "auto", kinds: Collection[str] = (Kind.SOUND, Kind.SENSORS)
+) -> None:
     """Pay for imports, compilation and first calls now, so that the first real job is fast."""
-    for kind in registry.MODELS:
+    for kind in kinds:
         registry.model(kind).warm_up(device)
     if explain:
         from ml_core import shapley
