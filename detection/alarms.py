@@ -1,7 +1,13 @@
-"""Every change of an alarm's state. Callers hold the machine's lock, or take it here."""
+"""The state machine of an alarm: every change that it can go through.
+
+    raised ──► active ──► back to normal ──► closed      (it can be closed while active, too)
+
+Apart from that, it is seen or unseen, and while active it can be on the shelf. An alert makes it
+unseen and takes it off the shelf. Callers hold the machine's lock, or take it here.
+"""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -15,7 +21,11 @@ from plant import audit, events, jobs, machines
 from plant.errors import Conflict
 from plant.models import Action, Machine, User
 
-EXPLAIN = "explain.prediction"
+EXPLAIN, NOTIFY = "explain.prediction", "chores.notify"
+USUAL_SHELF, LONGEST_SHELF = timedelta(hours=2), timedelta(hours=12)
+
+
+# What the data does
 
 
 def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
@@ -27,13 +37,15 @@ def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
         disturbed=True,
     )
     _describe(alarm, evidence, trigger)
-    changed(alarm, Action.RAISED)
+    _alert(alarm)
     return alarm
 
 
-def report_data_problem(machine: Machine, kind: str, problem: str, since: datetime) -> Alarm:
-    """Raise it. Where another is open on the same data, say so there and alert again."""
-    alarm = machine.alarms.active_data_problem(kind)
+def report_data_problem(machine: Machine, kind: str, problem: str, since: datetime) -> Alarm | None:
+    """Raise it, or alert again if another is open. In maintenance, sensors are unplugged."""
+    alarm, now = machine.alarms.active_data_problem(kind), timezone.now()
+    if machine.maintenance.during(now, now).exists():
+        return alarm
     if alarm is None:
         alarm = Alarm(
             machine=machine,
@@ -43,17 +55,15 @@ def report_data_problem(machine: Machine, kind: str, problem: str, since: dateti
             problem=problem,
             started_at=since,
         )
-        changed(alarm, Action.RAISED, detail=problem)
+        _alert(alarm, problem)
     elif alarm.problem != problem:
         alarm.problem = problem
-        mark_unseen(alarm)
-        changed(alarm, Action.WORSENED, detail=problem)
+        _alert(alarm, problem)
     return alarm
 
 
 def report_stop(alarm: Alarm) -> None:
-    mark_unseen(alarm)
-    changed(alarm, Action.WORSENED, detail=_("The machine stopped while in alarm."))
+    _alert(alarm, _("The machine stopped while in alarm."))
 
 
 def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
@@ -62,41 +72,115 @@ def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Predictio
     if episodes.crosses_a_new_limit(alarm, evidence):
         why = _("A fixed limit was crossed.")
     _describe(alarm, evidence, trigger)
-    mark_unseen(alarm)
-    changed(alarm, Action.WORSENED, detail=why)
+    _alert(alarm, why)
 
 
 def reprioritise(alarm: Alarm, evidence: Sequence[Prediction]) -> None:
     if _weigh(alarm, evidence):
         alarm.save(update_fields=["chances", "expected_cost", "priority"])
         events.publish(events.Topic.ALARM, alarm.id)
+        jobs.enqueue(NOTIFY, alarm.id)  # it may now be high enough for someone else
 
 
 def return_to_normal(alarm: Alarm, at: datetime) -> None:
-    alarm.ended_at = at
+    alarm.ended_at, alarm.shelved_until = at, None
     changed(alarm, Action.RETURNED_TO_NORMAL)
 
 
+# What time does
+
+
+def expire_shelves() -> None:
+    due = Alarm.objects.shelved().filter(shelved_until__lte=timezone.now())
+    for alarm in due:
+        with transaction.atomic():
+            lock(alarm)
+            if due.filter(id=alarm.id).exists():
+                mark_unseen(alarm)
+                changed(alarm, Action.UNSHELVED)
+
+
+# What people do
+
+
 @transaction.atomic
-def acknowledge(alarm: Alarm, *, by: User) -> None:
+def acknowledge(alarm: Alarm, *, by: User, alerts: int | None = None) -> None:
+    """`alerts` is how many there had been on the page that they saw."""
     lock(alarm)
+    _require_no_news(alarm, alerts)
     if alarm.seen_at is None:
         mark_seen(alarm, by)
         changed(alarm, Action.ACKNOWLEDGED, by=by)
 
 
 @transaction.atomic
-def close(alarm: Alarm, *, by: User, note: str) -> None:
+def assign(alarm: Alarm, *, by: User, to: User | None) -> None:
+    lock(alarm)
+    _require_unclosed(alarm)
+    if to != alarm.assignee:
+        alarm.assignee = to
+        if to == by:
+            mark_seen(alarm, by)
+        changed(alarm, Action.ASSIGNED, by=by, detail=str(to or _("no one")))
+
+
+@transaction.atomic
+def shelve(
+    alarm: Alarm, *, by: User, reason: str, hours: float | None = None, alerts: int | None = None
+) -> None:
+    """Take it out of the queue for a while. It comes back sooner if it worsens."""
+    lock(alarm)
+    _require_no_news(alarm, alerts)
+    if alarm.ended_at:
+        raise Conflict(_("This alarm has ended, so there is nothing to shelve."))
+    if not reason.strip():
+        raise Refusal(_("Give a reason for shelving it."))
+    if hours is not None and not 0 < hours <= (most := LONGEST_SHELF / timedelta(hours=1)):
+        raise Refusal(_("An alarm can be shelved for up to %(hours)d hours.") % {"hours": most})
+    length = timedelta(hours=hours) if hours else USUAL_SHELF
+    hold(alarm, by=by, reason=reason.strip(), until=timezone.now() + length)
+
+
+def hold(alarm: Alarm, *, by: User, reason: str, until: datetime) -> None:
+    mark_seen(alarm, by)
+    alarm.shelved_until, alarm.shelved_by, alarm.shelved_why = until, by, reason
+    said = {"time": f"{timezone.localtime(until):%Y-%m-%d %H:%M}", "reason": reason}
+    changed(alarm, Action.SHELVED, by=by, detail=_("Until %(time)s: %(reason)s") % said)
+
+
+@transaction.atomic
+def unshelve(alarm: Alarm, *, by: User) -> None:
+    lock(alarm)
+    if alarm.shelved:
+        alarm.shelved_until = None
+        changed(alarm, Action.UNSHELVED, by=by)
+
+
+@transaction.atomic
+def close(
+    alarm: Alarm,
+    *,
+    by: User,
+    note: str,
+    cause: str = Alarm.Cause.UNKNOWN,
+    found: Sequence[str] = (),
+    alerts: int | None = None,
+) -> None:
     """End the episode by hand. If the machine is still wrong, a new one will open."""
     lock(alarm)
-    if alarm.closed_at:
-        raise Conflict(_("This alarm is already closed."))
+    _require_unclosed(alarm)
+    _require_no_news(alarm, alerts)
     if not note.strip():
         raise Refusal(_("Say what was found and what was done."))
     mark_seen(alarm, by)
-    alarm.closed_at = timezone.now()
+    alarm.closed_at, alarm.closed_by, alarm.shelved_until = timezone.now(), by, None
     alarm.ended_at = alarm.ended_at or alarm.closed_at
-    changed(alarm, Action.CLOSED, by=by, detail=note.strip())
+    alarm.cause, alarm.found, alarm.action = cause, list(found), note.strip()
+    what = " + ".join(found) or alarm.get_cause_display()
+    changed(alarm, Action.CLOSED, by=by, detail=f"{what}: {alarm.action}")
+
+
+# The steps of those changes, and of a review's
 
 
 def lock(alarm: Alarm) -> None:
@@ -107,10 +191,13 @@ def lock(alarm: Alarm) -> None:
 def mark_seen(alarm: Alarm, by: User) -> None:
     if alarm.seen_at is None:
         alarm.seen_at, alarm.seen_by = timezone.now(), by
+        alarm.first_seen_at = alarm.first_seen_at or alarm.seen_at
 
 
 def mark_unseen(alarm: Alarm) -> None:
-    alarm.seen_at = alarm.seen_by = None
+    if alarm.seen_at:  # else it has waited since before, and a worsening must not put off help
+        alarm.alerted_at = timezone.now()
+    alarm.seen_at = alarm.seen_by = alarm.shelved_until = None
 
 
 def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str = "") -> None:
@@ -118,6 +205,24 @@ def changed(alarm: Alarm, action: Action, *, by: User | None = None, detail: str
     alarm.save()
     audit.record(action, alarm, by=by, detail=detail)
     events.publish(events.Topic.ALARM, alarm.id)
+
+
+def _alert(alarm: Alarm, why: str = "") -> None:
+    if again := alarm.id is not None:
+        alarm.alerts, alarm.alerted_why = alarm.alerts + 1, why[:200]
+        mark_unseen(alarm)
+    changed(alarm, Action.WORSENED if again else Action.RAISED, detail=why)
+    jobs.enqueue(NOTIFY, alarm.id)
+
+
+def _require_unclosed(alarm: Alarm) -> None:
+    if alarm.closed_at:
+        raise Conflict(_("This alarm is already closed."))
+
+
+def _require_no_news(alarm: Alarm, alerts: int | None) -> None:
+    if alerts is not None and alerts < alarm.alerts:
+        raise Conflict(_("The alarm has worsened since you opened it. Look again first."))
 
 
 def _describe(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:

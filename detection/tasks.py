@@ -1,6 +1,7 @@
 from celery import shared_task
 
-from detection import feeds, readings, scoring
+from detection import alarms, feeds, readings, scoring
+from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
 
@@ -8,6 +9,11 @@ jobs.register(captures.SCORE, scoring.score, scoring.give_up)
 jobs.register(SCORE, readings.score_fed, readings.give_up)
 jobs.register(SCORE_IMPORTED, readings.score_imported)
 jobs.register(readings.FORGET, readings.forget)
+
+
+@shared_task(name="chores.expire")
+def expire() -> None:
+    alarms.expire_shelves()
 
 
 @shared_task(name="chores.check_feeds")

@@ -33,6 +33,7 @@ class Review(models.Model):
         ACCEPTED = "accepted", _("accepted")
         RETURNED = "returned", _("returned")
         WITHDRAWN = "withdrawn", _("withdrawn")
+        SUSPENDED = "suspended", _("suspended")  # the alarm was closed with another cause
 
     STANDING = (State.PENDING, State.ACCEPTED)
 
@@ -43,6 +44,8 @@ class Review(models.Model):
     faults = models.JSONField(default=list)
     reason = models.TextField(blank=True)
     seen_through = models.BigIntegerField()  # the id of the newest prediction that its author saw
+    start = models.DateTimeField(null=True)  # of the span that they chose, if not all of that
+    end = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     state = models.CharField(max_length=10, choices=State, db_index=True)
@@ -63,6 +66,10 @@ class Review(models.Model):
     def covered(self) -> list[Prediction]:
         """The evidence that it speaks of, oldest first: what its author saw, and none after."""
         seen = self.alarm.evidence.filter(id__lte=self.seen_through).select_related("capture")
+        if self.start:
+            seen = seen.filter(end__gte=self.start)
+        if self.end:
+            seen = seen.filter(end__lte=self.end)
         if self.decision != self.Decision.CONFIRM or not self.faults:
             return list(seen.reverse())
         # An episode can pass from one fault to another, and only one of them was confirmed.

@@ -16,6 +16,7 @@ HOME = home.path()
 CAPTURES_DIR = HOME / "captures"
 READINGS_DIR = HOME / "readings"
 MODELS_DIR = HOME / "models"
+FEATURES_DIR = HOME / "features"
 SCRATCH_DIR = HOME / "scratch"
 BROKER_DIR = HOME / "broker"
 DEMO = env.str("HARKEN_DEMO", "")  # set by `harken demo`: "simulated" or "recordings"
@@ -84,6 +85,9 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "chores.sweep", "schedule": 3},
+    "expire": {"task": "chores.expire", "schedule": 10},
+    "deliver": {"task": "chores.deliver", "schedule": 5},
+    "chase": {"task": "chores.chase", "schedule": 300},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
     "tidy": {"task": "chores.tidy", "schedule": 300},
 }

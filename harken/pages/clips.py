@@ -1,6 +1,7 @@
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import path
 
 from harken.pages import evidence
 from harken.pages.base import Request, page
@@ -26,3 +27,6 @@ def clip(request: Request, id: int) -> HttpResponse:
         "label": excerpt.label if excerpt else None,
     }
     return render(request, "clip.html", context)
+
+
+urlpatterns = [path("clips/<int:id>/", clip, name="clip")]

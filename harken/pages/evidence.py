@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from django.utils import timezone
 
 from detection.models import Prediction
@@ -54,3 +55,10 @@ def sound(request: Request, id: int, healthy: bool = False) -> HttpResponse:
     wav = io.BytesIO()
     soundfile.write(wav, clips[healthy] * (PLAYBACK_PEAK / peak), reading.RATE_HZ, format="WAV")
     return HttpResponse(wav.getvalue(), content_type="audio/wav")
+
+
+urlpatterns = [
+    path("evidence/<int:id>/figures.json", figures, name="figures"),
+    path("evidence/<int:id>/signal.wav", sound, name="signal-sound"),
+    path("evidence/<int:id>/healthy.wav", sound, {"healthy": True}, name="healthy-sound"),
+]

@@ -4,7 +4,6 @@ from django.urls import path
 from harken.pages import (
     alarms,
     approvals,
-    audit,
     clips,
     contradictions,
     costs,
@@ -13,12 +12,15 @@ from harken.pages import (
     imports,
     logs,
     machines,
+    notifications,
     sensors,
     timelines,
     training,
     unknowns,
     uploads,
 )
+from harken.pages.reports import urls as reports
+from harken.pages.setup import urls as setup
 
 urlpatterns = [
     path("login/", LoginView.as_view(template_name="login.html"), name="login"),
@@ -32,11 +34,9 @@ urlpatterns = [
     path("machines/<int:id>/baseline/", sensors.baseline, name="baseline"),
     path("alarms/", alarms.queue, name="queue"),
     path("alarms/<int:id>/", alarms.alarm, name="alarm"),
-    path("clips/<int:id>/", clips.clip, name="clip"),
+    *clips.urlpatterns,
     path("windows/<int:id>/", sensors.window, name="window"),
-    path("evidence/<int:id>/figures.json", evidence.figures, name="figures"),
-    path("evidence/<int:id>/signal.wav", evidence.sound, name="signal-sound"),
-    path("evidence/<int:id>/healthy.wav", evidence.sound, {"healthy": True}, name="healthy-sound"),
+    *evidence.urlpatterns,
     path("upload/", uploads.upload, name="upload"),
     path("import/", uploads.import_clips, name="import"),
     path("import/readings/", imports.tables, name="tables"),
@@ -54,5 +54,7 @@ urlpatterns = [
     path("models/", training.models, name="models"),
     path("models/runs/<int:id>/", training.run, name="run"),
     path("faults/costs/", costs.sheet, name="costs"),
-    path("audit/", audit.trail, name="audit"),
+    *reports.urlpatterns,
+    *setup.urlpatterns,
+    *notifications.urlpatterns,
 ]

@@ -2,6 +2,7 @@ from plant.models.audit import Action, AuditEntry
 from plant.models.machines import KINDS, Capture, FaultType, Machine
 from plant.models.people import Role, Token, User
 from plant.models.readings import Arrival, Block, Channel, Import
+from plant.models.upkeep import Maintenance, Repair
 from plant.models.work import Event, Job, Worker
 
 __all__ = [
@@ -17,6 +18,8 @@ __all__ = [
     "Import",
     "Job",
     "Machine",
+    "Maintenance",
+    "Repair",
     "Role",
     "Token",
     "User",

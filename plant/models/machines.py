@@ -44,7 +44,7 @@ class FaultType(models.Model):
 
 
 class Capture(models.Model):
-    """One clip or photo. Its verdict is that of its worst window, and empty until a model has judged it."""
+    """One clip or photo. Its verdict is that of its worst window, and empty until it is judged."""
 
     class Source(models.TextChoices):
         FEED = "feed", _("sent in")

@@ -46,6 +46,7 @@ class Event(models.Model):
         IMPORT = "import"
         MACHINE = "machine"
         MODEL = "model"
+        NOTIFICATION = "notification"
         READINGS = "readings"
         RUN = "run"
 

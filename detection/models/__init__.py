@@ -1,0 +1,19 @@
+from detection.models import notifications
+from detection.models.alarms import Alarm, AlarmQuerySet, Comment
+from detection.models.predictions import LIVE, VERDICTS, Feed, Prediction
+from detection.models.versions import Deployment, ModelVersion, PlantCosts, Pricing
+
+__all__ = [
+    "LIVE",
+    "VERDICTS",
+    "Alarm",
+    "AlarmQuerySet",
+    "Comment",
+    "Deployment",
+    "Feed",
+    "ModelVersion",
+    "PlantCosts",
+    "Prediction",
+    "Pricing",
+    "notifications",
+]

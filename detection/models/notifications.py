@@ -1,0 +1,1 @@
+"""Who is told of alarms, and what they have been sent."""

@@ -1,0 +1,140 @@
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from detection.models.versions import ModelVersion, Pricing
+from ml_core import results
+from ml_core.examples import Span
+from ml_core.results import AT_REST, FLAGGED, Kind, Verdict
+from plant.faults import current as current_names
+from plant.models import KINDS, Capture, Machine
+from plant.stored import Stored
+
+LIVE = timedelta(minutes=10)  # data that arrives younger than this
+VERDICTS = [
+    (Verdict.NORMAL.value, _("normal")),
+    (Verdict.FAULT.value, _("fault")),
+    (Verdict.UNKNOWN.value, _("unknown")),
+    (Verdict.NO_DATA.value, _("no data")),
+]
+
+
+class Feed(models.Model):
+    """A machine's latest data of one kind in brief, so that the plant page reads one row."""
+
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="feeds")
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
+    latest_at = models.DateTimeField(null=True)
+    state = models.CharField(max_length=20, blank=True)  # the operating state, as of judged_to
+    judged_to = models.DateTimeField(null=True)
+    latest_verdict = models.CharField(max_length=10, blank=True)
+    trend = models.JSONField(default=list)  # the latest scores, oldest first
+    threshold = models.FloatField(null=True)
+    arrivals = models.JSONField(default=list)  # when the latest data came, as POSIX times
+    overdue_at = models.DateTimeField(null=True)
+    reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
+    troubled_since = models.DateTimeField(null=True)  # while its verdicts name a problem
+    live_since = models.DateTimeField(null=True)  # the first reading that came live
+    rows = models.PositiveIntegerField(default=0)  # towards the first baseline
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "kind"], name="one_feed")]
+
+    @property
+    def overdue(self) -> bool:
+        return self.overdue_at is not None and self.overdue_at < timezone.now()
+
+
+class Prediction(models.Model):
+    """The verdict on one clip, or on one window of a long recording or of readings."""
+
+    machine = models.ForeignKey(Machine, models.PROTECT, related_name="predictions", db_index=False)
+    kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
+    capture = models.ForeignKey(
+        Capture, models.PROTECT, null=True, related_name="predictions", db_index=False
+    )
+    version = models.ForeignKey(ModelVersion, models.PROTECT, null=True)  # None while learning
+    pricing = models.ForeignKey(Pricing, models.PROTECT, null=True, db_index=False)
+    alarm = models.ForeignKey("Alarm", models.PROTECT, null=True, related_name="evidence")
+    history = models.BooleanField(default=False)  # imported, so it raises nothing
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    start_s = models.FloatField()  # within the capture; for readings, since 1970
+    end_s = models.FloatField()
+
+    verdict = models.CharField(max_length=10, choices=VERDICTS)
+    faults = models.JSONField(default=list)
+    chances = models.JSONField(null=True)  # of each of its faults, by the model's name for it
+    score = models.FloatField(null=True)
+    threshold = models.FloatField(null=True)
+    clear = models.BooleanField(default=False)
+    disturbance = models.BooleanField(default=False)
+    problem = models.CharField(max_length=200, blank=True)
+    state = models.CharField(max_length=20, blank=True)
+    limits = models.JSONField(null=True)  # those that were crossed, as they stood: [low, high]
+
+    class Meta:
+        ordering = ["-end", "-id"]
+        indexes = [
+            models.Index(fields=["machine", "end"]),
+            models.Index(fields=["end"]),
+            models.Index(fields=["machine", "kind", "end"], condition=Q(history=False), name="fed"),
+            # It holds all that a timeline draws, so that a month is read without its rows.
+            models.Index(fields=["machine", "kind", "end_s", "state", "score"], name="timeline"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["capture", "start_s"], name="one_verdict_per_window"),
+            models.UniqueConstraint(
+                fields=["machine", "end_s"], condition=Q(capture=None), name="one_verdict_per_row"
+            ),
+        ]
+
+    @classmethod
+    def of(cls, window: results.Prediction, **fields: Any) -> "Prediction":
+        return cls(
+            start_s=window.start,
+            end_s=window.end,
+            verdict=window.verdict,
+            faults=list(window.faults),
+            chances=dict(window.chances) or None,
+            score=window.score,
+            threshold=window.threshold,
+            clear=window.clear,
+            disturbance=window.disturbance,
+            problem=window.problem[:200],
+            **{"state": window.state, **fields},
+        )
+
+    @staticmethod
+    def store(predictions: Sequence["Prediction"]) -> list["Prediction"]:
+        """With their faults named as they are now. A rename waits for the machine's lock."""
+        named = {tuple(p.faults) for p in predictions}
+        now = {names: current_names(names) for names in named}
+        for prediction in predictions:
+            prediction.faults = now[tuple(prediction.faults)]
+        return Prediction.objects.bulk_create(predictions)
+
+    @property
+    def flagged(self) -> bool:
+        return self.verdict in FLAGGED
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the machine was not running, so that this speaks neither for nor against it."""
+        return self.state in AT_REST and not self.limits
+
+    @property
+    def span(self) -> Span:
+        return self.start_s, self.end_s
+
+    @property
+    def data(self) -> tuple[Any, Span]:
+        """What a model takes to give this window's verdict again."""
+        if self.capture:
+            return self.capture.path, self.span
+        return Stored(self.machine_id, until_s=self.end_s), (self.end_s, self.end_s)

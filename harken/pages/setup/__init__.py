@@ -1,0 +1,1 @@
+"""What admins set up: machines, areas, people and keys."""
