@@ -1,12 +1,129 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     dependencies = [
         ("detection", "0002_sensors_and_costs"),
+        ("plant", "0003_photos_and_console"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                ("text", models.TextField(blank=True)),
+                ("photo", models.CharField(blank=True, max_length=64)),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="action",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="alerted_at",
+            field=models.DateTimeField(default=django.utils.timezone.now),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="alerted_why",
+            field=models.CharField(blank=True, max_length=200),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="alerts",
+            field=models.PositiveIntegerField(default=1),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="assignee",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="assigned",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="cause",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("fault", "A fault"),
+                    ("nothing", "Nothing wrong"),
+                    ("disturbance", "Outside disturbance"),
+                    ("sensor", "Sensor problem"),
+                    ("unknown", "Not known"),
+                ],
+                max_length=20,
+            ),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="closed_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="first_seen_at",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="found",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="repair",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="alarms",
+                to="plant.repair",
+            ),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="shelved_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="shelved_until",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="alarm",
+            name="shelved_why",
+            field=models.TextField(blank=True),
+        ),
         migrations.AlterField(
             model_name="alarm",
             name="kind",
@@ -15,6 +132,11 @@ class Migration(migrations.Migration):
                 default="sound",
                 max_length=10,
             ),
+        ),
+        migrations.AlterField(
+            model_name="alarm",
+            name="raised_at",
+            field=models.DateTimeField(auto_now_add=True, db_index=True),
         ),
         migrations.AlterField(
             model_name="deployment",
@@ -48,6 +170,53 @@ class Migration(migrations.Migration):
                 choices=[("sound", "sound"), ("sensors", "sensors"), ("photo", "photo")],
                 default="sound",
                 max_length=10,
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alarm",
+            index=models.Index(
+                condition=models.Q(
+                    ("ended_at", None),
+                    ("seen_at", None),
+                    models.Q(("closed_at", None), ("confirmed", True)),
+                    _connector="OR",
+                ),
+                fields=["id"],
+                name="listed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alarm",
+            index=models.Index(condition=models.Q(("seen_at", None)), fields=["id"], name="unseen"),
+        ),
+        migrations.AddIndex(
+            model_name="alarm",
+            index=models.Index(
+                condition=models.Q(("ended_at", None)), fields=["id"], name="active"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alarm",
+            index=models.Index(
+                condition=models.Q(("shelved_until__isnull", False)), fields=["id"], name="shelved"
+            ),
+        ),
+        migrations.AddField(
+            model_name="comment",
+            name="alarm",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="comments",
+                to="detection.alarm",
+            ),
+        ),
+        migrations.AddField(
+            model_name="comment",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
             ),
         ),
     ]

@@ -7,11 +7,36 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="review",
+            name="end",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="start",
+            field=models.DateTimeField(null=True),
+        ),
         migrations.AlterField(
             model_name="label",
             name="kind",
             field=models.CharField(
                 choices=[("sound", "sound"), ("sensors", "sensors"), ("photo", "photo")],
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="review",
+            name="state",
+            field=models.CharField(
+                choices=[
+                    ("pending", "waiting for approval"),
+                    ("accepted", "accepted"),
+                    ("returned", "returned"),
+                    ("withdrawn", "withdrawn"),
+                    ("suspended", "suspended"),
+                ],
+                db_index=True,
                 max_length=10,
             ),
         ),
