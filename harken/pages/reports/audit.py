@@ -8,4 +8,4 @@ from plant.models import AuditEntry, Role
 @page(Role.SUPERVISOR)
 def trail(request: Request) -> HttpResponse:
     entries = AuditEntry.objects.select_related("actor", "machine")
-    return render(request, "audit.html", {"page": paged(request, entries)})
+    return render(request, "reports/audit.html", {"page": paged(request, entries)})

@@ -1,7 +1,8 @@
 from django.urls import path
 
-from harken.pages.reports import audit
+from harken.pages.reports import audit, handover
 
 urlpatterns = [
+    path("reports/", handover.handover, name="handover"),
     path("audit/", audit.trail, name="audit"),
 ]
