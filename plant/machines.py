@@ -24,7 +24,7 @@ def described(name: str, *, type: str = "", area: str = "", simulated: bool = Fa
     if known := find(name):
         raise Refusal(_("There is already a machine named %(name)s.") % {"name": known})
     try:
-        machine.full_clean()
+        machine.full_clean(validate_constraints=False)  # saving finds it a free key
     except ValidationError as error:
         raise Refusal(f"{name[:100]}: {' '.join(error.messages)}") from error
     return machine

@@ -1,6 +1,6 @@
 from plant.models.audit import Action, AuditEntry
 from plant.models.machines import KINDS, Capture, FaultType, Machine
-from plant.models.people import Role, Token, User
+from plant.models.people import DeviceKey, Role, Token, User
 from plant.models.readings import Arrival, Block, Channel, Import
 from plant.models.upkeep import Maintenance, Repair
 from plant.models.work import Event, Job, Worker
@@ -13,6 +13,7 @@ __all__ = [
     "Block",
     "Capture",
     "Channel",
+    "DeviceKey",
     "Event",
     "FaultType",
     "Import",

@@ -1,8 +1,9 @@
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.db import models
-from django.db.models.functions import Lower
+from django.db.models.functions import Coalesce, Lower
 from django.utils.translation import gettext_lazy as _
 
 from ml_core.results import Kind
@@ -15,19 +16,52 @@ KINDS = [
 ]
 
 
+KEY = Lower(Coalesce("kept_key", "name"))
+
+
+class MachineQuerySet(models.QuerySet["Machine"]):
+    def in_service(self) -> "MachineQuerySet":
+        return self.filter(retired_at=None)
+
+
 class Machine(models.Model):
     name = models.CharField(max_length=100, unique=True)
+    # None for as long as the name is the key.
+    kept_key = models.CharField(max_length=120, null=True, blank=True)  # noqa: DJ001
     type = models.CharField(max_length=100, blank=True)
     area = models.CharField(max_length=100, blank=True)
     simulated = models.BooleanField(default=False)
     criticality = models.FloatField(default=1)  # multiplies the cost of missing a fault on it
+    retired_at = models.DateTimeField(null=True, blank=True)
+
+    objects = MachineQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(Lower("name"), name="one_machine_per_name")]
+        constraints = [
+            models.UniqueConstraint(Lower("name"), name="one_machine_per_name"),
+            models.UniqueConstraint(KEY, name="one_machine_per_key"),
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding:  # its name may be one that another machine has given up
+            kept = Machine.objects.exclude(kept_key=None).values_list("kept_key", flat=True)
+            taken, number = {str(key).lower() for key in kept}, 1
+            while self.key.lower() in taken or self._key_is_a_name():
+                number += 1
+                self.kept_key = f"{self.name} ({number})"
+        super().save(*args, **kwargs)
+
+    @property
+    def key(self) -> str:
+        """What models know it by: its first name, which no renaming changes."""
+        return self.kept_key or self.name
+
+    def _key_is_a_name(self) -> bool:
+        return bool(self.kept_key) and Machine.objects.filter(name__iexact=self.key).exists()
 
 
 class FaultType(models.Model):

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from harken.pages.setup import account, start
+
+urlpatterns = [
+    path("setup/", start.start, name="setup"),
+    path("account/", account.account, name="account"),
+]
