@@ -19,7 +19,7 @@ from ml_core.errors import Refusal
 from ml_core.results import Verdict
 from plant import audit, events, jobs, machines
 from plant.errors import Conflict
-from plant.models import Action, Machine, User
+from plant.models import Action, Machine, Maintenance, User
 
 EXPLAIN, NOTIFY = "explain.prediction", "chores.notify"
 USUAL_SHELF, LONGEST_SHELF = timedelta(hours=2), timedelta(hours=12)
@@ -71,6 +71,8 @@ def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Predictio
     why = ", ".join(new_faults) or _("It has clearly worsened.")
     if episodes.crosses_a_new_limit(alarm, evidence):
         why = _("A fixed limit was crossed.")
+    if alarm.rearmed:
+        why, alarm.rearmed = _("It is still abnormal after the maintenance."), False
     _describe(alarm, evidence, trigger)
     _alert(alarm, why)
 
@@ -92,12 +94,22 @@ def return_to_normal(alarm: Alarm, at: datetime) -> None:
 
 def expire_shelves() -> None:
     due = Alarm.objects.shelved().filter(shelved_until__lte=timezone.now())
+    due = due.exclude(machine__maintenance__state=Maintenance.State.UNDER_WAY)
     for alarm in due:
         with transaction.atomic():
             lock(alarm)
             if due.filter(id=alarm.id).exists():
                 mark_unseen(alarm)
                 changed(alarm, Action.UNSHELVED)
+
+
+def rearm(alarm: Alarm) -> None:
+    """After maintenance. A fault may have been mended, so it waits for evidence that it was not."""
+    if alarm.data_problem:
+        _alert(alarm, alarm.problem)
+    else:
+        alarm.shelved_until, alarm.rearmed = None, True
+        changed(alarm, Action.UNSHELVED)
 
 
 # What people do

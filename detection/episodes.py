@@ -17,6 +17,7 @@ ON_DELAY = 2, 3  # flagged, of the last
 DISTURBANCE_ON_DELAY = 9, 10
 LOOK_BACK = DISTURBANCE_ON_DELAY[1]
 OFF_DELAY = timedelta(minutes=30)
+DEADBAND = 0.85  # of the threshold
 BLIP = timedelta(minutes=1)  # readings come often, and a shorter problem with them is none
 SPARSE = timedelta(hours=1)  # captures further apart than this cannot wait for a second opinion
 CLEAR_CHANCE, UNCLEAR_CHANCE, DISTURBED_CHANCE = 0.9, 0.5, 0.05
@@ -35,6 +36,8 @@ def onset(
     if not new.flagged or new.at_rest:
         return []
     if new.limits:  # someone drew that line, and one crossing is what they asked to hear of
+        return [new]
+    if new.kind == Kind.PHOTO and not new.disturbance:  # the next is of another part
         return [new]
     needed, of = DISTURBANCE_ON_DELAY if new.disturbance else ON_DELAY
     earlier = before[-(of - 1) :]
@@ -81,16 +84,22 @@ def cannot_wait(previous: Prediction | None, new: Prediction) -> bool:
     return sparse and new.clear and not new.disturbance and not new.at_rest
 
 
+def flickers(before: Sequence[Prediction], new: Prediction) -> bool:
+    """Whether it is normal only just, and was flagged a moment ago."""
+    near = (new.score or 0) > DEADBAND * (new.threshold or 1)
+    return near and any(p.flagged for p in before[-LOOK_BACK:])
+
+
 def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction) -> bool:
     """Credit an alarm with the normal running that `new` shows; say whether that is now enough.
 
-    The time between two normal clips counts, but not a gap in readings. No time counts twice, or
+    The time between two normal captures counts, but not a gap in readings. No time counts twice, or
     from before the evidence.
     A fault that one kind of signal showed is not cleared by another, which may be blind to it.
     """
     if _is_well(new) and new.kind == alarm.kind and alarm.counted_to and new.end > alarm.counted_to:
         since = max(previous.end, new.start) if previous else new.start
-        if previous and _is_well(previous) and new.kind == Kind.SOUND:
+        if previous and _is_well(previous) and new.kind != Kind.SENSORS:
             since = previous.end
         alarm.normal_s += max(0.0, (new.end - max(since, alarm.counted_to)).total_seconds())
         alarm.counted_to = new.end
@@ -147,7 +156,7 @@ def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
     # A disturbance is no news on a machine in alarm, and anything else is on a disturbed one.
     if is_disturbance(evidence):
         return False
-    if alarm.disturbed or crosses_a_new_limit(alarm, evidence):
+    if alarm.disturbed or alarm.rearmed or crosses_a_new_limit(alarm, evidence):
         return True
     new_fault = not steady_faults(evidence) <= set(alarm.alerted_faults)
     lowest = min(p.score or 0.0 for p in evidence)

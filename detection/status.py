@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from detection import episodes
 from detection.models import Alarm, Deployment, Feed
 from ml_core.results import FLAGGED, OFF, Verdict
-from plant.models import Machine
+from plant.models import Machine, Maintenance
 
 
 class State(models.TextChoices):
@@ -30,6 +30,7 @@ class Status:
     feeds: list[Feed] = field(default_factory=list)
     alarm: Alarm | None = None
     data_problem: Alarm | None = None
+    maintenance: Maintenance | None = None  # under way
 
     minutes_to_clear = episodes.OFF_DELAY // timedelta(minutes=1)
 
@@ -41,7 +42,7 @@ class Status:
             return State.LEARNING
         deaf = any(f.overdue or f.latest_verdict == Verdict.NO_DATA for f in self.feeds)
         if self.data_problem or deaf:
-            return State.NO_DATA
+            return State.OFF if self.maintenance else State.NO_DATA
         return State.OFF if any(feed.state == OFF for feed in self.feeds) else State.NORMAL
 
     @property
@@ -74,4 +75,7 @@ def of(machines: Iterable[Machine]) -> list[Status]:
             statuses[alarm.machine_id].data_problem = alarm
         else:
             statuses[alarm.machine_id].alarm = alarm
+    under_way = Maintenance.objects.filter(state=Maintenance.State.UNDER_WAY)
+    for window in under_way.filter(machine__in=statuses):
+        statuses[window.machine_id].maintenance = window
     return list(statuses.values())

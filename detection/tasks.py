@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from detection import alarms, feeds, readings, scoring
+from detection import alarms, feeds, maintenance, readings, scoring
 from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
@@ -13,6 +13,7 @@ jobs.register(readings.FORGET, readings.forget)
 
 @shared_task(name="chores.expire")
 def expire() -> None:
+    maintenance.advance_all()
     alarms.expire_shelves()
 
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from detection import alarms, episodes
 from detection.models import LIVE, Alarm, Feed, Prediction
 from ml_core.results import Verdict
+from plant.models import Machine
 
 MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read back for weeks
 
@@ -23,10 +24,13 @@ def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) 
         return
     recent = list(earlier[: episodes.LOOK_BACK])[::-1]
     data_problem = feed.machine.alarms.active_data_problem(feed.kind)
+    before, after = _neighbours(earlier)[::-1], _neighbours(later) if overtaken else []
+    excused = _excused(feed.machine, [*before, *predictions, *after])
     _watch_for_faults(
         predictions,
-        before=_neighbours(earlier)[::-1],
-        after=_neighbours(later) if overtaken else [],
+        before=[p for p in before if p not in excused],
+        after=[p for p in after if p not in excused],
+        excused=excused,
         previous=recent[-1] if recent else None,
         # The rest of a machine is watched while one of its sensors is stuck.
         interrupted=data_problem is not None
@@ -34,6 +38,16 @@ def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) 
     )
     if not overtaken:
         _watch_the_data(predictions, recent, data_problem, feed)
+
+
+def catch_up(feed: Feed) -> None:
+    """When maintenance ends: alarm if the machine's last verdicts would have."""
+    fed = feed.machine.predictions.filter(kind=feed.kind, history=False)
+    judged = _neighbours(fed)[::-1]
+    if judged and judged[-1] == fed.first():
+        *before, last = judged
+        if evidence := episodes.onset(before, last):
+            _add_evidence(_active_fault(feed.machine), evidence, last).save()
 
 
 def resume(feed: Feed) -> None:
@@ -48,20 +62,26 @@ def _watch_for_faults(
     *,
     before: list[Prediction],
     after: list[Prediction],
+    excused: set[Prediction],
     previous: Prediction | None,
     interrupted: bool,
 ) -> None:
-    alarm = predictions[0].machine.alarms.active().filter(data_problem=False).first()
+    alarm = _active_fault(predictions[0].machine)
     alone = len(predictions) == 1 and episodes.cannot_wait(previous, predictions[0])
     if interrupted:
         previous = None  # nothing is known of the time since
 
     for new in predictions:
+        if new in excused:
+            previous = new
+            continue
         evidence = episodes.onset(before, new, after if new is predictions[-1] else ())
         if evidence or alone:
             alarm = _add_evidence(alarm, evidence or [new], new)
         elif alarm and episodes.has_stopped(previous, new) and not new.capture:
             alarms.report_stop(alarm)
+        elif alarm and episodes.flickers(before, new):
+            alarm.counted_to = max(new.end, alarm.counted_to or new.end)
         elif alarm and episodes.count_normal_time(alarm, previous, new):
             alarms.return_to_normal(alarm, new.end)
             alarm = None
@@ -71,6 +91,18 @@ def _watch_for_faults(
         previous = new
     if alarm:
         alarm.save(update_fields=["normal_s", "counted_to"])
+
+
+def _active_fault(machine: Machine) -> Alarm | None:
+    return machine.alarms.active().filter(data_problem=False).first()
+
+
+def _excused(machine: Machine, predictions: Sequence[Prediction]) -> set[Prediction]:
+    """Those that were made in maintenance, but for normal running, which counts as ever."""
+    if not (odd := [p for p in predictions if p.flagged or p.at_rest]):
+        return set()
+    windows = machine.maintenance.during(min(p.start for p in odd), max(p.end for p in odd))
+    return {p for window in windows for p in odd if window.start <= p.end and p.start < window.end}
 
 
 def _neighbours(nearest_first: QuerySet[Prediction]) -> list[Prediction]:

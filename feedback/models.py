@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -5,11 +6,13 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import models
 from django.db.models import Count, Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, Deployment, ModelVersion, Prediction
 from ml_core import examples
 from ml_core.sound.quality import MIN_SECONDS
+from plant.faults import current as current_names
 from plant.models import KINDS, Capture, FaultType, Import, Machine, User
 from plant.stored import Stored
 
@@ -36,6 +39,7 @@ class Review(models.Model):
         SUSPENDED = "suspended", _("suspended")  # the alarm was closed with another cause
 
     STANDING = (State.PENDING, State.ACCEPTED)
+    UNDO = timedelta(minutes=10)
 
     alarm = models.ForeignKey(Alarm, models.PROTECT, related_name="reviews")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -62,6 +66,28 @@ class Review(models.Model):
                 name="one_standing_review",
             )
         ]
+
+    @property
+    def says_fault(self) -> bool:
+        return self.decision == self.Decision.CONFIRM or bool(self.faults)
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether its alarm was closed with a cause that it cannot be squared with."""
+        cause = self.alarm.cause
+        if self.decision == self.Decision.UNSURE or cause in ("", Alarm.Cause.UNKNOWN):
+            return False
+        if not self.says_fault:
+            return cause not in (Alarm.Cause.NOTHING, self.cause)
+        found, said = set(current_names(self.alarm.found)), set(current_names(self.faults))
+        return cause != Alarm.Cause.FAULT or bool(found and said and not found & said)
+
+    @property
+    def revocable(self) -> bool:
+        """Whether its author can still take it back. One tap answers, so one tap can slip."""
+        undecided = self.state == self.State.ACCEPTED and not self.decided_by_id
+        fresh = timezone.now() < self.created_at + self.UNDO
+        return self.state == self.State.PENDING or (undecided and fresh)
 
     def covered(self) -> list[Prediction]:
         """The evidence that it speaks of, oldest first: what its author saw, and none after."""

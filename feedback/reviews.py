@@ -1,6 +1,7 @@
 """Confirming and overriding alarms, and approving overrides."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -39,6 +40,8 @@ def submit(
     cause: str = "",
     reason: str = "",
     seen_through: int | None = None,
+    start: datetime | None = None,
+    end: datetime | None = None,
 ) -> Review:
     """Answer an alarm. A confirmation is a label at once; an override waits for a supervisor."""
     alarms.lock(alarm)
@@ -58,6 +61,8 @@ def submit(
         faults=fault_names.tidy(faults),
         reason=reason.strip(),
         seen_through=seen_through,
+        start=start,
+        end=end,
         state=State.ACCEPTED,
     )
     if decision == Decision.CONFIRM:
@@ -66,6 +71,9 @@ def submit(
         _check_override(review, cause)
     else:
         review.faults = []
+    if (start or end) and not review.covered():
+        raise Refusal(_("Nothing was flagged in that span; choose a wider one."))
+    alarm.reviews.filter(state=State.SUSPENDED).update(state=State.WITHDRAWN)
     review.save()
     if decision == Decision.CONFIRM:
         _accept(review)
@@ -73,6 +81,8 @@ def submit(
     alarms.mark_seen(alarm, by)
     said = [review.get_cause_display(), ", ".join(review.faults), review.reason]
     alarms.changed(alarm, ACTIONS[Decision(decision)], by=by, detail=": ".join(filter(None, said)))
+    if suspend_if_contradicted(alarm, by):
+        review.refresh_from_db()
     return review
 
 
@@ -92,9 +102,7 @@ def name(alarm: Alarm, faults: list[str], *, by: User, seen_through: int) -> Rev
 @transaction.atomic
 def approve(review: Review, *, by: User, note: str = "") -> None:
     """Turn a pending override into a label."""
-    people.require(by, Role.SUPERVISOR)
-    if by == review.author:
-        raise PermissionDenied(_("Someone else must approve your override."))
+    _require_approver(review, by)
     _move(review, State.PENDING, State.ACCEPTED, by, note)
     _accept(review)
     alarms.changed(review.alarm, Action.APPROVED, by=by, detail=review.note)
@@ -102,11 +110,12 @@ def approve(review: Review, *, by: User, note: str = "") -> None:
 
 @transaction.atomic
 def send_back(review: Review, *, by: User, note: str) -> None:
-    """Return a pending override, which opens its alarm to a new answer."""
+    """Return a pending override, which hands its alarm back to its author for a new answer."""
     people.require(by, Role.SUPERVISOR)
     _move(review, State.PENDING, State.RETURNED, by, note)
     if not review.note:
         raise Refusal(_("Add a note, so that %(name)s knows why.") % {"name": review.author})
+    review.alarm.assignee = review.author
     alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.RETURNED, by=by, detail=review.note)
 
@@ -115,11 +124,61 @@ def send_back(review: Review, *, by: User, note: str) -> None:
 def withdraw(review: Review, *, by: User, note: str) -> None:
     """Take back an accepted answer and its label, which later training will not read."""
     people.require(by, Role.SUPERVISOR)
+    if review.state == State.PENDING:
+        raise Conflict(_("This override is still waiting; approve it or return it."))
     _take_back(review, by, note)
     if not review.note:
         raise Refusal(_("Say why the answer was wrong."))
+    _reopen(review, by)
+
+
+@transaction.atomic
+def take_back(review: Review, *, by: User, note: str = "") -> None:
+    """Withdraw your own answer: an override until it is decided, and any other for a while."""
+    alarms.lock(review.alarm)
+    review.refresh_from_db(fields=["state", "decided_by"])
+    if by != review.author:
+        raise PermissionDenied(_("Only its author can take an answer back."))
+    if not review.revocable:
+        raise Conflict(_("It is too late to take this answer back; ask a supervisor."))
+    _take_back(review, by, note)
+    _reopen(review, by)
+
+
+def suspend_if_contradicted(alarm: Alarm, by: User) -> bool:
+    """Keep a label from training until a supervisor has weighed it against the closing cause."""
+    review = alarm.reviews.filter(state=State.ACCEPTED).first() if alarm.closed_at else None
+    if not (review and review.contradicted):
+        return False
+    _take_back(review, by, "", to=State.SUSPENDED)
+    alarm.confirmed = False
+    alarms.changed(alarm, Action.SUSPENDED, by=by, detail=_("The cause that was found differs."))
+    return True
+
+
+@transaction.atomic
+def reinstate(review: Review, *, by: User, note: str = "") -> None:
+    """Let a suspended label stand, whatever its alarm was closed with."""
+    _require_approver(review, by)
+    suspended = list(
+        review.labels.filter(withdrawn_at=review.decided_at).values_list("id", flat=True)
+    )
+    _move(review, State.SUSPENDED, State.ACCEPTED, by, note)
+    review.labels.filter(id__in=suspended).update(withdrawn_at=None)
+    review.alarm.confirmed = review.says_fault
+    alarms.changed(review.alarm, Action.REINSTATED, by=by, detail=review.note)
+
+
+def _require_approver(review: Review, by: User) -> None:
+    people.require(by, Role.SUPERVISOR)
+    if by == review.author and review.decision == Decision.OVERRIDE:
+        raise PermissionDenied(_("Someone else must approve your override."))
+
+
+def _reopen(review: Review, by: User) -> None:
     review.alarm.confirmed = False
-    alarms.mark_unseen(review.alarm)
+    if not review.alarm.closed_at:
+        alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
 
 
@@ -145,13 +204,14 @@ def _check_override(review: Review, cause: str) -> None:
 
 
 def _accept(review: Review) -> None:
-    review.alarm.confirmed = review.decision == Decision.CONFIRM or bool(review.faults)
+    review.alarm.confirmed = review.says_fault
     labels.from_review(review)
 
 
-def _take_back(review: Review, by: User, note: str) -> None:
-    _move(review, State.ACCEPTED, State.WITHDRAWN, by, note)
-    Label.objects.accepted().filter(review=review).update(withdrawn_at=timezone.now())
+def _take_back(review: Review, by: User, note: str, to: State = State.WITHDRAWN) -> None:
+    undecided = review.state in (State.PENDING, State.SUSPENDED)
+    _move(review, State(review.state) if undecided else State.ACCEPTED, to, by, note)
+    Label.objects.accepted().filter(review=review).update(withdrawn_at=review.decided_at)
 
 
 def _move(review: Review, expected: State, to: State, by: User, note: str) -> None:

@@ -34,8 +34,11 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
         return self.filter(ended_at__isnull=active, closed_at__isnull=not closed)
 
     def listed(self) -> "AlarmQuerySet":
-        """What the queue shows: the active, the unseen, and confirmed faults until closed."""
+        """What is not over: the active, the unseen, and confirmed faults until closed."""
         return self.filter(LISTED)
+
+    def queued(self) -> "AlarmQuerySet":
+        return self.listed().filter(shelved_until=None)
 
     def shelved(self) -> "AlarmQuerySet":
         return self.filter(shelved_until__isnull=False)
@@ -88,6 +91,7 @@ class Alarm(models.Model):
     alerted_score = models.FloatField(default=0)  # the worst that people have been alerted to
     alerted_faults = models.JSONField(default=list)
     alerted_limits = models.JSONField(default=list)  # by channel
+    rearmed = models.BooleanField(default=False)  # after maintenance, any evidence is news
     normal_s = models.FloatField(default=0)  # of normal running since the last evidence
     counted_to = models.DateTimeField(null=True)
 
