@@ -96,6 +96,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="alarm",
+            name="rearmed",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="alarm",
             name="repair",
             field=models.ForeignKey(
                 null=True,
