@@ -1,0 +1,122 @@
+"""Reaching e-mail, chat and webhooks through apprise. No URL, or part of one, leaves here."""
+
+import logging
+import re
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
+from apprise.conversion import text_to_markdown
+from django.utils.translation import gettext as _
+
+from detection.notifications import failures
+from detection.notifications.wording import Message
+from ml_core.errors import Refusal
+
+MAX_URL = 2000
+CONNECT_S, READ_S, WHOLE_S = 10, 20, 30  # a slow answer that is cut short means a second copy
+# These show a pop-up, write a log, blink a light or run a program on the server itself.
+LOCAL = {"blink1", "cups", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog"}
+LOCAL |= {"syslog", "windows"}
+FILE_OPTIONS = re.compile(r"[?&;](template=(file:|[^&;]*[/\\.])|(pgp\w+|keyfile|subfile)=)", re.I)
+LITERAL = {"json", "xml", "form", "mailto"}  # which read no markup into text
+MARKUP = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=\()")  # inside @channel, <at> and [a](link)
+
+# Apprise masks secrets by guessing which parts of a URL they are, and urllib3 masks none.
+for name in ("apprise", "urllib3"):
+    logging.getLogger(name).addHandler(logging.NullHandler())
+    logging.getLogger(name).propagate = False
+logging.getLogger("apprise").setLevel(logging.DEBUG)  # where it gives the cause of a failure
+
+
+def checked(url: str) -> tuple[str, str]:
+    """The URL to keep, and what may be shown of it."""
+    url = url.strip()
+    if not 0 < len(url) <= MAX_URL or not url.isprintable():
+        raise Refusal(_("Give one URL, of up to %d characters.") % MAX_URL)
+    scheme = url.partition(":")[0].lower()
+    if scheme in LOCAL:
+        raise Refusal(_("That kind of URL acts on the server itself, where no one would see it."))
+    if FILE_OPTIONS.search(url):
+        raise Refusal(_("A URL cannot name a file, such as a template or a key."))
+    if scheme in ("http", "https") and _service(url) is None:
+        url = _as_webhook(url)
+    if (service := _service(url)) is None:
+        raise Refusal(_("That URL is incomplete, or of no known service. See the examples."))
+    return url, _describe(service)
+
+
+def send(url: str, message: Message) -> str:
+    """Nothing once it is delivered, or else why it was not."""
+    if (service := _service(url)) is None:
+        return _("Its URL no longer works with this installation. Give it another.")
+    service.socket_connect_timeout = max(service.socket_connect_timeout, CONNECT_S)
+    service.socket_read_timeout = max(service.socket_read_timeout, READ_S)
+    service.optional = False  # or a failure would be reported as a success
+    if service.protocol == "json":
+        service.payload_extras |= message.fields
+    if service.protocol not in LITERAL:
+        message = _defused(message)
+    markdown = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
+    teams = "workflows" in _schemes(service)  # whose titles are Markdown too
+    with Apprise(service, asset=service.asset).notify(
+        title=text_to_markdown(message.title) if teams else message.title,
+        body=("\n\n" if markdown else "\n").join(message.lines),
+        body_format=NotifyFormat.TEXT,
+        notify_type=message.tone,
+        timeout=WHOLE_S,
+        log_level=logging.DEBUG,
+    ) as result:
+        if result:
+            return ""
+        account = [
+            entry.message
+            for entry in result.logs()
+            if entry.level in ("WARNING", "ERROR") or entry.message.startswith("Socket Exception")
+        ]
+        return failures.explain("timed out" if result.timeout_count else "\n".join(account))
+
+
+def _service(url: str) -> NotifyBase | None:
+    asset = AppriseAsset(
+        app_id="Harken",
+        app_desc="Harken",
+        image_url_mask="",  # its icons are on the internet
+        image_url_logo="",
+        image_path_mask=False,
+        reject_path="*",
+        pgp_autogen=False,
+        pem_autogen=False,
+    )
+    return Apprise.instantiate(url, asset=asset)
+
+
+def _as_webhook(url: str) -> str:
+    """A plain web address in apprise's spelling, which passes on only parameters marked with -."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    scheme = "jsons" if parts.scheme == "https" else "json"
+    query = "&".join(f"-{pair}" for pair in parts.query.split("&") if pair)
+    return parts._replace(scheme=scheme, query=query, fragment="").geturl()
+
+
+def _describe(service: NotifyBase) -> str:
+    if service.protocol == "mailto":
+        if not (addresses := [address for _name, address in service.targets]):
+            raise Refusal(_("That URL names no one to write to. Add to= and an address."))
+        return (_("E-mail to %s") % ", ".join(addresses))[:300]
+    if "workflows" in _schemes(service):
+        return _("Teams or Power Automate")
+    return _("Webhook") if service.protocol == "json" else str(service.service_name)
+
+
+def _schemes(service: NotifyBase) -> set[str]:
+    return set(service.schemas())
+
+
+def _defused(message: Message) -> Message:
+    """With an unseen joiner wherever a chat would take a name for a mention or a link."""
+    title, *lines = (MARKUP.sub("\N{WORD JOINER}", t) for t in [message.title, *message.lines])
+    return replace(message, title=title, lines=lines)
