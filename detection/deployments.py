@@ -48,8 +48,8 @@ def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
         _deployment, first = Deployment.objects.update_or_create(
             machine=machine, kind=version.kind, defaults={"version": version}
         )
-        if version.kind == Kind.SOUND:
-            score_what_waited(machine)
+        if version.kind != Kind.SENSORS:
+            score_what_waited(machine, version.kind)
         elif first:
             _score_readings_that_waited(machine)
     version.first_live_at = version.first_live_at or timezone.now()
@@ -64,9 +64,9 @@ def load(folder: Path) -> Any:
     return model.load(folder, device=settings.DEVICE)
 
 
-def score_what_waited(machine: Machine) -> None:
-    """Queue every clip that lacks a verdict, but for those that a feed sent to learn from."""
-    unjudged = machine.captures.filter(verdict="")
+def score_what_waited(machine: Machine, kind: str) -> None:
+    """Queue every capture that lacks a verdict, but for those that a feed sent to learn from."""
+    unjudged = machine.captures.filter(kind=kind, verdict="")
     waiting = unjudged.exclude(source=Capture.Source.FEED, status=Capture.Status.SCORED)
     imported = Q(source__in=Capture.IMPORTED)
     ids = waiting.order_by("id").values_list("id", flat=True)

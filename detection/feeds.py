@@ -35,7 +35,8 @@ def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
     if feed.latest_at is None or end >= feed.latest_at:
         feed.latest_at, feed.latest_verdict = end, capture.verdict
         _extend_trend(feed, predictions)
-    if capture.source == Capture.Source.FEED:
+    # Parts come in batches, so a camera's silence says only that nothing is being made.
+    if capture.source == Capture.Source.FEED and capture.kind == Kind.SOUND:
         _note_clip_rhythm(feed, capture.received_at)
     feed.save()
     return feed
@@ -89,7 +90,7 @@ def _awaits_a_worker(feed: Feed) -> bool:
     if feed.kind == Kind.SENSORS:
         owed = Job.objects.filter(task=readings.SCORE, subject_id=feed.machine_id)
         return owed.exclude(status=Job.Status.FAILED).exists()
-    queued = feed.machine.captures.filter(status=Capture.Status.QUEUED)
+    queued = feed.machine.captures.filter(kind=feed.kind, status=Capture.Status.QUEUED)
     return queued.filter(source=Capture.Source.FEED).exists()
 
 

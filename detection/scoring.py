@@ -1,15 +1,14 @@
-"""From a stored clip to its predictions."""
+"""From a stored clip or photo to its predictions."""
 
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from detection import alarms, deployments, feeds, watching
+from detection import alarms, awaiting, deployments, feeds, watching
 from detection.models import LIVE, Prediction
-from ml_core import results
+from ml_core import captures, results
 from ml_core.results import Kind, Verdict
-from ml_core.sound import reading
 from plant import events, faults, jobs, machines
 from plant.models import Capture
 
@@ -21,10 +20,10 @@ def score(capture_id: int) -> None:
     if capture.verdict:
         return
     if live := deployments.live(capture.machine, capture.kind):
-        record(capture, live, list(live.model.predict(capture.machine.name, capture.path)))
+        record(capture, live, list(live.model.predict(capture.machine.key, capture.path)))
         return
 
-    windows = reading.survey(capture.path)
+    windows = captures.survey(capture.path, capture.kind)
     if usable := sum(not problem for _span, problem in windows):
         _offer_for_learning(capture, usable)
     else:
@@ -47,7 +46,8 @@ def record(
     capture.usable_windows = sum(window.score is not None for window in windows)
     capture.save()
 
-    state = _operating_state(capture) if len(windows) == 1 and not capture.imported else ""
+    heard = capture.kind == Kind.SOUND and not capture.imported
+    state = _operating_state(capture) if heard and len(windows) == 1 else ""
     predictions = Prediction.store(
         [
             Prediction.of(
@@ -65,13 +65,13 @@ def record(
             for window in windows
         ]
     )
-    if not capture.imported:
+    if not capture.imported and not _is_a_slip(capture):
         watching.watch(predictions, feeds.note_capture(capture, predictions), capture.received_at)
     events.publish(events.Topic.CAPTURE, capture.id)
 
 
 def give_up(capture_id: int, why: str) -> None:
-    """A clip that cannot be scored leaves its machine unwatched, which people must hear of."""
+    """A capture that cannot be scored leaves its machine unwatched, which people must hear of."""
     capture = Capture.objects.get(id=capture_id)
     machine = machines.lock(capture.machine_id)
     if capture.verdict:
@@ -80,8 +80,11 @@ def give_up(capture_id: int, why: str) -> None:
     capture.error = why.replace(str(capture.path), capture.name)
     capture.save(update_fields=["status", "error"])
     events.publish(events.Topic.CAPTURE, capture.id)
+    photo = capture.kind == Kind.PHOTO
+    if photo:
+        awaiting.look_again()
     if not capture.imported:
-        problem = _("a clip could not be scored")
+        problem = _("a photo could not be scored") if photo else _("a clip could not be scored")
         alarms.report_data_problem(machine, capture.kind, problem, capture.recorded_at)
 
 
@@ -92,6 +95,12 @@ def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
     if not capture.imported:
         watching.resume(feeds.note_capture(capture, []))
     jobs.enqueue(LEARN, machine.id)
+
+
+def _is_a_slip(capture: Capture) -> bool:
+    """Whoever has a thumb over a tablet's lens sees so at once. No one else need hear of it."""
+    by_hand = capture.kind == Kind.PHOTO and capture.source == Capture.Source.UPLOAD
+    return by_hand and capture.verdict == Verdict.NO_DATA
 
 
 def _operating_state(capture: Capture) -> str:

@@ -55,7 +55,7 @@ def _by_model(prediction: Prediction) -> results.Explanation:
     model = deployments.load(prediction.version.folder)
     if prediction.pricing:
         model = model.priced(prediction.pricing.costs)
-    return model.explain(prediction.machine.name, *prediction.data)
+    return model.explain(prediction.machine.key, *prediction.data)
 
 
 def _by_limits(prediction: Prediction) -> results.Explanation:

@@ -6,6 +6,7 @@ from safetensors import numpy as safetensors
 
 from detection.models import Prediction
 from ml_core import results
+from ml_core.photos import reading
 from plant import faults
 from plant.models import Capture
 
@@ -27,7 +28,7 @@ class Explanation(models.Model):
     @classmethod
     def of(cls, prediction: Prediction, result: results.Explanation) -> "Explanation":
         pictures = {
-            f"{name}.{part}": np.ascontiguousarray(array)
+            f"{name}.{part}": _packed(array)
             for name in PICTURES
             if (picture := getattr(result, name))
             for part, array in vars(picture).items()
@@ -58,7 +59,7 @@ class Explanation(models.Model):
         timed = isinstance(columns[0], str)
         pictures = {
             name: results.Picture(
-                stored[f"{name}.values"],
+                _unpacked(stored[f"{name}.values"]),
                 stored.get(f"{name}.rows", rows),
                 stored[f"{name}.columns"],
             )
@@ -88,3 +89,14 @@ class Explanation(models.Model):
             },
             timed=timed,
         )
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    """A photo is kept as the bytes of a JPEG, at a twentieth of the size."""
+    if array.ndim == 3:
+        return np.frombuffer(reading.jpeg(array), np.uint8)
+    return np.ascontiguousarray(array)
+
+
+def _unpacked(values: np.ndarray) -> np.ndarray:
+    return reading.from_jpeg(values.tobytes()) if values.ndim == 1 else values

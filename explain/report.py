@@ -4,9 +4,9 @@ from html import escape
 
 import plotly.io
 
-from explain import figures
+from explain import figures, kinds
 from ml_core.language import gettext as _
-from ml_core.results import Explanation
+from ml_core.results import Explanation, Kind
 
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -16,14 +16,28 @@ body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; margin: 2rem; }}
 main {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); }}
 h1 {{ font-size: 1.5rem; margin-top: 0; }} h2 {{ font-size: 1rem; }} p {{ margin: 0; }}
 </style>
-<p>{title}</p><h1>{summary}</h1><main>{panels}</main></html>
+<p>{title}</p><h1>{summary}</h1><main>{panels}</main>
+<script>{script}</script></html>
+"""
+# Zooming one picture zooms those beside it, as on Harken's own pages.
+LINKED_ZOOM = """
+const plots = [...document.querySelectorAll(".plotly-graph-div")];
+const linked = plots.filter((plot) => plot.layout.meta?.origin !== undefined);
+for (const source of linked) source.on("plotly_relayout", () => {
+  const { xaxis, yaxis, meta } = source.layout;
+  for (const plot of linked.filter((other) => other !== source)) Plotly.update(plot, {}, {
+    "xaxis.range": xaxis.range.map((x) => x - meta.origin + plot.layout.meta.origin),
+    "yaxis.range": [...yaxis.range],
+  });
+});
 """
 
 
 def page(title: str, explanation: Explanation) -> str:
+    photo = kinds.of(explanation) == Kind.PHOTO
     headings = {
-        "signal": _("This clip"),
-        "healthy": _("A healthy clip"),
+        "signal": _("This photo") if photo else _("This clip"),
+        "healthy": _("The most similar good one") if photo else _("A healthy clip"),
         "channels": _("Against their healthy range, in grey"),
         "heatmap": _("What stands out, in red"),
     }
@@ -33,7 +47,7 @@ def page(title: str, explanation: Explanation) -> str:
     for name, figure in figures.evidence(explanation).items():
         plot = plotly.io.to_html(
             figure,
-            config={"displayModeBar": False},
+            config={"displayModeBar": False, "doubleClick": "reset", "responsive": True},
             include_plotlyjs=not panels,
             full_html=False,
             default_height="24rem",
@@ -42,5 +56,8 @@ def page(title: str, explanation: Explanation) -> str:
         )
         panels.append(f"<section><h2>{escape(headings[name])}</h2>{plot}</section>")
     return PAGE.format(
-        title=escape(title), summary=escape(explanation.summary), panels="".join(panels)
+        title=escape(title),
+        summary=escape(explanation.summary),
+        panels="".join(panels),
+        script=LINKED_ZOOM,
     )

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
+from explain import kinds, marks
 from ml_core.examples import canonical
-from ml_core.results import Explanation
+from ml_core.results import Explanation, Kind
 
 Signature = dict[str, float]  # of unit length, by way and place; empty if nothing was blamed
 
@@ -18,7 +19,13 @@ HEALTHY_POWER = 1 / 9  # the most that healthy noise has, since a tolerance is t
 
 def of(explanation: Explanation) -> Signature:
     blame = explanation.values.sum(axis=1).clip(0)
-    weights = (_of_readings if explanation.tolerance else _of_sound)(explanation, blame)
+    match kinds.of(explanation):
+        case Kind.SENSORS:
+            weights = _of_readings(explanation, blame)
+        case Kind.SOUND:
+            weights = _of_sound(explanation, blame)
+        case Kind.PHOTO:
+            weights = marks.look(explanation)
     length = np.linalg.norm(list(weights.values()))
     return {key: round(float(w / length), 3) for key, w in weights.items() if w > SLIGHT * length}
 

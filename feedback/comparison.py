@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Gate, Statement = TrainingRun.Gate, Label.Statement
 MIN_EPISODES = 5  # held out, of faults and of healthy running each
-RECENT_CLIPS = 50  # of each machine
+RECENT = 50  # windows of each machine
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Case:
 def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
     # Healthy data that the candidate learned from proves nothing, unless it once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
-    deployed = Deployment.objects.filter(machine__name__in=candidate.machines, kind=candidate.kind)
+    known = [machine for machine in Machine.objects.all() if machine.key in candidate.machines]
+    deployed = Deployment.objects.filter(machine__in=known, kind=candidate.kind)
     sheet = costs.sheet()
     rivals = {
         d.machine: [
@@ -156,10 +157,10 @@ def _recent(rivals: dict[Machine, list["Model"]]) -> dict[str, int]:
             capture__excerpts=None,
         )
         models = {"live": live, "candidate": candidate}
-        for past in quiet.select_related("capture")[:RECENT_CLIPS]:
+        for past in quiet.select_related("capture")[:RECENT]:
             counts["clips"] += 1
             for side, model in models.items():
-                windows = model.predict(machine.name, *past.data)
+                windows = model.predict(machine.key, *past.data)
                 counts[side] += any(window.verdict in FLAGGED for window in windows)
     return counts
 

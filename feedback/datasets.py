@@ -20,7 +20,7 @@ from ml_core.results import Kind
 from plant.models import Channel
 
 HOLD_OUT_ONE_IN = 5
-PLENTY_HEALTHY = 50  # a baseline with fewer needs every clip
+PLENTY_HEALTHY = 50  # a baseline with fewer needs every capture
 MAX_EXCERPTS = 40  # of one label: a long alarm is hours of near copies
 
 
@@ -48,7 +48,7 @@ class Dataset:
     def hash(self) -> str:
         """Of what the labels say about which data, whichever side of the split they fall."""
         said = sorted(
-            (label.machine.name, part.classes, _content(part), part.span or ())
+            (label.machine.key, part.classes, _content(part), part.span or ())
             for label in [*self.learned, *self.held_out]
             for part in label.parts
         )
@@ -84,13 +84,13 @@ def freeze(run: TrainingRun) -> Dataset:
     context: dict[str, list[str]] = {}
     if run.kind == Kind.SENSORS:
         marked = Channel.objects.filter(machine__in=run.machines.all(), context=True)
-        for machine, channel in marked.values_list("machine__name", "name"):
-            context.setdefault(machine, []).append(channel)
+        for channel in marked.select_related("machine"):
+            context.setdefault(channel.machine.key, []).append(channel.name)
     return Dataset(
         [label for label in labels if label.id not in held_out],
         [label for label in labels if label.id in held_out],
         context,
-        {m.name: canonical(m.type) for m in {label.machine for label in labels}},
+        {m.key: canonical(m.type) for m in {label.machine for label in labels}},
         sheet().of(),
         left_out=len(contradictions.by_labels(disputes)),
     )
@@ -107,7 +107,7 @@ def _examples_of(label: Label) -> list[Example]:
         Example(
             id=str(excerpt.capture_id or excerpt.id),
             source=excerpt.source,
-            machine=label.machine.name,
+            machine=label.machine.key,
             labels=classes,
             episode=label.episode,
             exceptional=label.statement == NORMAL and not label.everyday,

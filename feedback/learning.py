@@ -9,24 +9,27 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import deployments
+from detection import awaiting, deployments
 from detection.models import Feed
 from feedback import first_readings, labels, runs
 from feedback.models import Excerpt, Label, TrainingRun
+from ml_core import captures
 from ml_core.examples import MIN_HEALTHY, NORMAL
+from ml_core.photos import weights
 from ml_core.results import Kind
 from ml_core.sensors.grid import MIN_ROWS
 from plant import events, machines
 from plant.models import Capture, Machine
 
-NEED_DECLARED = {Kind.SOUND: MIN_HEALTHY, Kind.SENSORS: MIN_ROWS}
-NEED_FED = {Kind.SOUND: 30, Kind.SENSORS: first_readings.ROWS}
+NEED_DECLARED = {Kind.SOUND: MIN_HEALTHY, Kind.PHOTO: MIN_HEALTHY, Kind.SENSORS: MIN_ROWS}
+NEED_FED = {Kind.SOUND: 30, Kind.PHOTO: 30, Kind.SENSORS: first_readings.ROWS}
 RETRY_AFTER = timedelta(minutes=5)
+RETRY_DOWNLOAD_AFTER = timedelta(hours=6)  # each try leaves a failed run in the list
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Usable clips, or rows on the grid, so far. A long recording counts once for each window."""
+    """Usable captures, or rows on the grid, so far. A long clip counts once for each window."""
 
     kind: Kind
     declared: int  # healthy, on someone's word
@@ -49,14 +52,26 @@ class Progress:
     def enough(self) -> bool:
         return self.have >= self.need
 
+    @property
+    def counted(self) -> str:
+        return {
+            Kind.SOUND: _("healthy clips"),
+            Kind.PHOTO: _("good photos"),
+            Kind.SENSORS: _("healthy rows"),
+        }[self.kind]
+
+    @property
+    def lacks_weights(self) -> bool:
+        return self.kind == Kind.PHOTO and self.stalled and not weights.at_hand()
+
 
 def progress(of: Iterable[Machine], kind: Kind) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
     healthy = Label.objects.accepted().filter(machine__in=ids, kind=kind, statement=NORMAL)
     healthy = healthy.exclude(source=Label.Source.LEARNING)
-    if kind == Kind.SOUND:
+    if kind in captures.KINDS:
         declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))
-        fed = _windows(_fed().filter(machine__in=ids))
+        fed = _windows(_fed(kind).filter(machine__in=ids))
     else:
         declared = dict(healthy.order_by().values_list("machine").annotate(Sum("excerpts__rows")))
         fed = dict(Feed.objects.filter(machine__in=ids, kind=kind).values_list("machine", "rows"))
@@ -72,11 +87,10 @@ def outlook(of: Sequence[Machine], kind: Kind) -> list[str]:
     learning = list(_unwatched(of, kind))
     so_far = progress(learning, kind)
     short = _("%(machine)s is not yet watched: it has %(have)d of the %(need)d %(data)s it needs.")
-    data = _("healthy clips") if kind == Kind.SOUND else _("healthy rows")
     sentences = [
-        short % {"machine": m, "have": so_far[m.id].have, "need": so_far[m.id].need, "data": data}
+        short % {"machine": m, "have": its.have, "need": its.need, "data": its.counted}
         for m in learning
-        if not so_far[m.id].enough
+        if not (its := so_far[m.id]).enough
     ]
     if ready := [m.name for m in learning if so_far[m.id].enough]:
         sentence = _("Learning the baseline of %(machines)s, which then goes live unaided.")
@@ -94,10 +108,10 @@ def consider(candidates: Iterable[Machine], kind: Kind) -> None:
     ready = [machine for machine in idle if so_far[machine.id].enough]
     # No one has vouched for a feed's data, so it serves only where nothing else will.
     for machine in (machine for machine in ready if not so_far[machine.id].vouched_for):
-        if kind == Kind.SOUND:
-            first_clips = list(_fed().filter(machine=machine, excerpts=None).order_by("id"))
-            labels.on_captures(first_clips, [NORMAL], Label.Source.LEARNING, by=None)
-            _release(machine)
+        if kind in captures.KINDS:
+            first = list(_fed(kind).filter(machine=machine, excerpts=None).order_by("id"))
+            labels.on_captures(first, [NORMAL], Label.Source.LEARNING, by=None)
+            _release(machine, kind)
         else:
             first_readings.label(machine)
     if ready:
@@ -105,14 +119,31 @@ def consider(candidates: Iterable[Machine], kind: Kind) -> None:
 
 
 @transaction.atomic
-def learn_clips(machine_id: int) -> None:
-    """Count a learning machine's new clips. Those that a baseline will soon judge stay queued."""
+def learn_captures(machine_id: int) -> None:
+    """Count a learning machine's captures. Those that a baseline will soon judge stay queued."""
     machine = machines.lock(machine_id)
-    if not _unwatched([machine], Kind.SOUND).exists():
-        # The baseline went live while a clip was being counted.
-        deployments.score_what_waited(machine)
-    elif not _try_to_start(machine, Kind.SOUND):
-        _release(machine)
+    for kind in captures.KINDS:
+        if not machine.captures.filter(kind=kind, verdict="").exists():
+            continue
+        if not _unwatched([machine], kind).exists():
+            # The baseline went live while a capture was being counted.
+            deployments.score_what_waited(machine, kind)
+        elif not _try_to_start(machine, kind):
+            _release(machine, kind)
+
+
+def resume_photos(_subject: int) -> None:
+    """Take up what failed for want of the pretrained network, once it is there."""
+    if awaiting.look_again():
+        return
+    waiting = Capture.objects.filter(kind=Kind.PHOTO, verdict="").values("machine")
+    for id in Machine.objects.filter(id__in=waiting).values_list("id", flat=True):
+        with transaction.atomic():
+            machine = machines.lock(id)
+            if _unwatched([machine], Kind.PHOTO).exists():
+                consider([machine], Kind.PHOTO)
+            else:
+                deployments.score_what_waited(machine, Kind.PHOTO)
 
 
 def learn_readings(machine_id: int) -> None:
@@ -126,7 +157,9 @@ def learn_readings(machine_id: int) -> None:
 def _try_to_start(machine: Machine, kind: Kind) -> bool:
     """Whether a first baseline is now on its way."""
     first_runs = _first_runs(kind).filter(machines=machine)
-    lately = first_runs.filter(finished_at__gt=timezone.now() - RETRY_AFTER)
+    offline = kind == Kind.PHOTO and not weights.at_hand()
+    pause = RETRY_DOWNLOAD_AFTER if offline else RETRY_AFTER
+    lately = first_runs.filter(finished_at__gt=timezone.now() - pause)
     if not lately.exclude(status=TrainingRun.Status.SKIPPED).exists():
         consider([machine], kind)
     events.publish(events.Topic.MACHINE, machine.id)
@@ -141,18 +174,20 @@ def _first_runs(kind: Kind) -> QuerySet[TrainingRun]:
     return TrainingRun.objects.filter(first_baseline=True, kind=kind).order_by("id")
 
 
-def _release(machine: Machine) -> None:
-    counted = machine.captures.filter(status=Capture.Status.QUEUED, usable_windows__gt=0)
+def _release(machine: Machine, kind: Kind) -> None:
+    counted = machine.captures.filter(kind=kind, status=Capture.Status.QUEUED, usable_windows__gt=0)
     counted.update(status=Capture.Status.SCORED)
 
 
-def _fed() -> QuerySet[Capture]:
-    """A recorder's clips that no one has labelled. What people upload to check may be anything."""
+def _fed(kind: Kind) -> QuerySet[Capture]:
+    """What a device sent and no one has labelled. What people upload to check may be anything."""
     judged = Excerpt.objects.exclude(label__source=Label.Source.LEARNING).filter(
         capture=OuterRef("id")
     )
-    return Capture.objects.filter(~Exists(judged), source=Capture.Source.FEED, usable_windows__gt=0)
+    return Capture.objects.filter(
+        ~Exists(judged), kind=kind, source=Capture.Source.FEED, usable_windows__gt=0
+    )
 
 
-def _windows(captures: QuerySet[Capture]) -> dict[int, int]:
-    return dict(captures.order_by().values_list("machine").annotate(Sum("usable_windows")))
+def _windows(of: QuerySet[Capture]) -> dict[int, int]:
+    return dict(of.order_by().values_list("machine").annotate(Sum("usable_windows")))

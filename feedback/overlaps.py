@@ -24,7 +24,7 @@ class Claim(NamedTuple):
     source: str
     made_at: datetime
     machine_id: int
-    clip: str | None  # its content's hash; None for readings
+    content: str | None  # a capture's hash; None for readings
     origin_id: int | None
 
 
@@ -49,7 +49,7 @@ def _sweep(labels: QuerySet[Label], opposed: bool) -> Iterator[Overlap]:
     """In time order, each claim meets only those still open, so the work grows with the result."""
     by_data = defaultdict(list)
     for claim in _claims(labels):
-        by_data[claim.machine_id, claim.clip].append(claim)
+        by_data[claim.machine_id, claim.content].append(claim)
     imported = Block.objects.exclude(origin=None).order_by().values_list("origin")
     imported_at = dict(imported.annotate(Min("received_at")))
 
@@ -69,7 +69,7 @@ def _sweep(labels: QuerySet[Label], opposed: bool) -> Iterator[Overlap]:
 
 
 def _claims(labels: QuerySet[Label]) -> Iterator[Claim]:
-    """Healthy clips are most of the labels, and only those with a second opinion are read."""
+    """Healthy captures are most of the labels, and only those with a second opinion are read."""
     doubted = Excerpt.objects.filter(label__in=labels.exclude(statement=NORMAL))
     excerpts = Excerpt.objects.filter(
         Q(capture=None) | Q(capture__sha256__in=doubted.values("capture__sha256")), label__in=labels
@@ -84,10 +84,10 @@ def _claims(labels: QuerySet[Label]) -> Iterator[Claim]:
 
 
 def _shared(earlier: Claim, later: Claim) -> Span | None:
-    """One window ends where the next begins, which is no overlap unless it is a single row."""
+    """One window ends where the next begins, which is no overlap unless it is a row or a photo."""
     start_s, end_s = later.start_s, min(earlier.end_s, later.end_s)
-    single_row = any(claim.start_s == claim.end_s for claim in (earlier, later))
-    shared = earlier.label_id != later.label_id and (start_s < end_s or single_row)
+    instant = any(claim.start_s == claim.end_s for claim in (earlier, later))
+    shared = earlier.label_id != later.label_id and (start_s < end_s or instant)
     return (start_s, end_s) if shared else None
 
 

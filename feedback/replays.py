@@ -29,7 +29,8 @@ from plant.stored import Stored
 REFRESH = "train.replay"
 STALE_AFTER = timedelta(hours=6)
 TURN_S = 20  # then other work on the queue has its turn
-MOST_WINDOWS, MOST_CLIPS = 125_000, 2000  # a week at 1 Hz
+MOST_WINDOWS = 125_000  # a week at 1 Hz
+MOST_CAPTURES = {Kind.SOUND: 2000, Kind.PHOTO: 300}  # about a minute of work each
 LONGEST_S = 366 * 86_400
 MOST_FAULTS, FAULT_WINDOWS = 100, 500
 
@@ -51,7 +52,8 @@ def is_current(deployment: Deployment) -> bool:
 def trial(deployment: Deployment) -> Trial | None:
     if not is_current(deployment) or not (replay := deployment.replay).tree:
         return None
-    return unpack(Trial, Packed(replay.tree, safetensors.load(bytes(replay.arrays))))
+    tree = {**replay.tree, "one_is_enough": deployment.kind == Kind.PHOTO}
+    return unpack(Trial, Packed(tree, safetensors.load(bytes(replay.arrays))))
 
 
 def supervise(_subject: int) -> None:
@@ -93,27 +95,27 @@ def _try(deployment: Deployment) -> Trial:
     machine, model = deployment.machine, deployments.load(deployment.version.folder)
     labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=Label.FAULTY)
     faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
-    if deployment.kind == Kind.SOUND:
-        return Trial.of(list(_clips(model, machine)), _doubts(machine), faults)
-    beat_s = model.pace(machine.name).beat_s
+    if deployment.kind != Kind.SENSORS:
+        return Trial.of(list(_captures(model, machine)), _doubts(machine), faults)
+    beat_s = model.pace(machine.key).beat_s
     return Trial.of(list(_readings(model, machine)), _doubts(machine), faults, beat_s)
 
 
 def _readings(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
     stored = Stored(machine.id)
     if whole := stored.span():
-        reach_s = min(MOST_WINDOWS * model.pace(machine.name).beat_s, LONGEST_S)
-        for window in model.predict(machine.name, stored, (whole[1] - reach_s, whole[1])):
+        reach_s = min(MOST_WINDOWS * model.pace(machine.key).beat_s, LONGEST_S)
+        for window in model.predict(machine.key, stored, (whole[1] - reach_s, whole[1])):
             yield window.end, window
 
 
-def _clips(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
-    """Imported clips have no time, so they cannot tell how often it would alarm."""
-    heard = machine.predictions.filter(kind=Kind.SOUND, history=False, score__isnull=False)
-    for past in list(heard.select_related("capture")[:MOST_CLIPS])[::-1]:
+def _captures(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
+    """Imported ones have no time, so they cannot tell how often it would alarm."""
+    sent = machine.predictions.filter(kind=model.kind, history=False, score__isnull=False)
+    for past in list(sent.select_related("capture")[: MOST_CAPTURES[model.kind]])[::-1]:
         if not past.at_rest:
             with suppress(Refusal):  # its file is gone
-                windows = model.predict(machine.name, *past.data)
+                windows = model.predict(machine.key, *past.data)
                 yield from ((past.end.timestamp(), window) for window in windows)
 
 

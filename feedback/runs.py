@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import readings, scoring
+from detection import awaiting, readings, scoring
 from feedback.models import Label, TrainingRun
 from ml_core.errors import Refusal
 from ml_core.results import Kind
@@ -25,7 +25,7 @@ def start(
     """Queue a run for some machines, or for all that have labels."""
     people.require(by, Role.ADMIN)
     labelled = Label.objects.accepted().filter(kind=kind).values("machine")
-    chosen = list(machines) or list(Machine.objects.filter(id__in=labelled))
+    chosen = list(machines) or list(Machine.objects.in_service().filter(id__in=labelled))
     if not chosen:
         raise Refusal(_("There is nothing to learn from yet. Import healthy data first."))
     run = TrainingRun.objects.create(kind=kind, started_by=by, first_baseline=first_baseline)
@@ -69,8 +69,10 @@ def finish(run_id: int, status: Status, message: str = "", **outcome: object) ->
     audit.record(Action.TRAINING_ENDED, run, detail=f"{status.label}. {message}".strip())
     events.publish(events.Topic.RUN, run_id)
     if run.first_baseline:  # machines that got no baseline need wait for this one no longer
-        learn = scoring.LEARN if run.kind == Kind.SOUND else readings.LEARN
+        learn = readings.LEARN if run.kind == Kind.SENSORS else scoring.LEARN
         jobs.enqueue(learn, *run.machines.values_list("id", flat=True))
+        if run.kind == Kind.PHOTO and status == Status.FAILED:
+            awaiting.look_again()
     return True
 
 

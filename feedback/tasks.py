@@ -1,8 +1,9 @@
-from detection import readings, scoring
+from detection import awaiting, readings, scoring
 from feedback import learning, replays, runs
 from plant import jobs
 
-jobs.register(scoring.LEARN, learning.learn_clips)
+jobs.register(scoring.LEARN, learning.learn_captures)
+jobs.register(awaiting.RESUME, learning.resume_photos)
 jobs.register(readings.LEARN, learning.learn_readings)
 jobs.register(runs.TRAIN, runs.supervise, runs.fail)
 jobs.register(replays.REFRESH, replays.supervise)

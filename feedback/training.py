@@ -54,6 +54,7 @@ def _train(run: TrainingRun) -> None:
         types=dataset.types,
         device=settings.DEVICE,
         progress=_reporter(run),
+        cache=settings.FEATURES_DIR,
     )
     outcome: dict[str, Any] = {"dataset_hash": dataset.hash}
     if not run.first_baseline:
@@ -80,7 +81,7 @@ def _train(run: TrainingRun) -> None:
         if not runs.finish(run.id, Status.DONE, version=version, **outcome):
             transaction.set_rollback(True)  # a second attempt at this run got there first
             return
-        version.machines.set(run.machines.filter(name__in=model.machines))
+        version.machines.set([m for m in run.machines.all() if m.key in model.machines])
         run.learned.set(dataset.learned)
         run.held_out.set(dataset.held_out)
         if run.first_baseline:

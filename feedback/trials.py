@@ -40,6 +40,7 @@ class Trial:
     doubted: np.ndarray  # (window,): whether a fault is known or suspected there
     fault_evidence: Evidence  # of the windows of its labelled faults
     episodes: np.ndarray  # (window,) of those: the number of the fault
+    one_is_enough: bool = False  # to open an alarm: each photo is of another part
 
     @classmethod
     def of(
@@ -62,7 +63,7 @@ class Trial:
         return cls(
             Evidence.gather([evidence for _time, evidence in judged]),
             np.minimum(waits_s, longest_wait_s).astype(np.float32),
-            np.searchsorted(np.ravel(doubts), times_s) % 2 == 1,
+            _within(doubts, times_s),
             Evidence.gather([evidence for episode in episodes for evidence in episode]),
             np.repeat(np.arange(len(episodes)), [len(episode) for episode in episodes]),
         )
@@ -79,7 +80,7 @@ class Trial:
         alarms, false = self._alarms(costs)
         starts = np.flatnonzero(np.diff(self.episodes, prepend=-1))
         faults = np.split(_flags(self.fault_evidence, costs), starts)[1:]
-        caught = sum(len(onsets(flagged)) > 0 for flagged in faults)
+        caught = sum(len(self._onsets(flagged)) > 0 for flagged in faults)
         weeks = max(self.running_s, 1) / WEEK_S
         return Effect(alarms / weeks, false / weeks, caught, len(faults))
 
@@ -106,6 +107,9 @@ class Trial:
         unexplained = self._alarms(replace(costs, limit=1))[0] - len(np.unique(self.episodes))
         return allowed >= max(unexplained, 1)
 
+    def _onsets(self, flagged: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(flagged) if self.one_is_enough else onsets(flagged)
+
     def _share_flagged(self, costs: Costs) -> float:
         return float(np.mean(_flags(self.evidence, costs) & ~self.doubted))
 
@@ -115,13 +119,19 @@ class Trial:
         urgent = (self.spells_s > SPARSE.total_seconds()) & (
             self.evidence.deviation > decision.CLEAR
         )
-        places = np.union1d(onsets(flagged), np.flatnonzero(flagged & urgent))
+        places = np.union1d(self._onsets(flagged), np.flatnonzero(flagged & urgent))
         clock_s = np.cumsum(self.spells_s, dtype=float)
         # The wait up to a flagged window is not normal running.
         normal_s = (clock_s - self.spells_s)[places] - np.r_[-np.inf, clock_s[places]][:-1]
         opens = normal_s >= OFF_DELAY.total_seconds()
         real = np.bincount(np.cumsum(opens) - 1, self.doubted[places]) > 0
         return len(real), int((~real).sum())
+
+
+def _within(spans: Sequence[Span], times_s: np.ndarray) -> np.ndarray:
+    """With both ends included, since a photo's span has no length."""
+    starts_s, ends_s = np.reshape(spans, (-1, 2)).T
+    return np.searchsorted(starts_s, times_s, "right") > np.searchsorted(ends_s, times_s, "left")
 
 
 def _flags(evidence: Evidence, costs: Costs) -> np.ndarray:

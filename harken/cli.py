@@ -45,7 +45,8 @@ def rows(text: str) -> int:
 
 def parser() -> Parser:
     harken = Parser(
-        prog="harken", description=_("Watches a plant's machines by sound and sensor readings.")
+        prog="harken",
+        description=_("Watches a plant's machines by sound, sensor readings and photos."),
     )
     harken.add_argument("--version", action="version", version=f"harken {__version__}")
     commands = harken.add_subparsers(required=True, metavar="COMMAND")

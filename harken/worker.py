@@ -12,17 +12,21 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import DatabaseError, connection
 
+from detection.models import Deployment
 from harken.celery import app
+from ml_core.errors import Refusal
+from ml_core.photos import weights
+from ml_core.results import Kind
 from plant import jobs, workers
+
+LOOK_EVERY_S = 2
 
 log = logging.getLogger(__name__)
 
 
 def run(queues: Sequence[str]) -> None:
     if "score" in queues or "explain" in queues:
-        from ml_core.model import warm_up
-
-        warm_up(explain="explain" in queues, device=settings.DEVICE)
+        _keep_warm(explain="explain" in queues)
 
     heart = threading.Thread(target=_beat, args=[queues], daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
@@ -34,6 +38,37 @@ def run(queues: Sequence[str]) -> None:
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     names = [f"--queues={','.join(queues)}", f"--hostname={workers.name()}"]
     app.start(["--quiet", "worker", *options, *names])
+
+
+def _keep_warm(explain: bool) -> None:
+    """Photos cost seconds and memory, which a plant pays only once a model of them is live."""
+    from ml_core.model import warm_up
+
+    idle = threading.Lock()  # libraries must not be loaded by a job and by this at once
+    signals.task_prerun.connect(lambda **_: idle.acquire(), weak=False)
+    signals.task_postrun.connect(lambda **_: idle.release(), weak=False)
+
+    def warmed_for_photos() -> bool:
+        try:
+            if not Deployment.objects.filter(kind=Kind.PHOTO).exists() or not weights.at_hand():
+                return False
+            with idle:
+                warm_up(explain=False, device=settings.DEVICE, kinds=[Kind.PHOTO])
+        except DatabaseError:  # the heartbeat reports it
+            connection.close()
+            return False
+        except Refusal as refusal:  # each photo's own job will say so too
+            log.warning("%s", refusal)
+        return True
+
+    def await_photos() -> None:
+        while not warmed_for_photos():
+            time.sleep(LOOK_EVERY_S)
+        connection.close()
+
+    warm_up(explain=explain, device=settings.DEVICE)
+    if not warmed_for_photos():
+        threading.Thread(target=await_photos, daemon=True).start()
 
 
 def _beat(queues: Sequence[str]) -> None:

@@ -1,11 +1,13 @@
 """Folders of examples: `FOLDER/[machine/]label/file`."""
 
 import os
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from ml_core.errors import Refusal
-from ml_core.examples import BACKGROUND, NORMAL, RESERVED, Example, canonical
+from ml_core.examples import BACKGROUND, MIN_HEALTHY, NORMAL, RESERVED, Example, canonical
 from ml_core.language import gettext as _
+from ml_core.photos import formats
 from ml_core.results import Kind
 from ml_core.tables import SUFFIXES as TABLE_SUFFIXES
 
@@ -15,14 +17,15 @@ SOUND_SUFFIXES = frozenset(
 UNREADABLE_SUFFIXES = frozenset({".m4a", ".aac", ".wma", ".amr"})  # refused by name, not skipped
 SOUND_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"OggS", b"ID3")
 SIDE_FILES = frozenset({"readme", "license", "licence", "notes"})  # though saved as tables
+MOST_PLOTS = 4  # pictures for each table beside them; more, and the tables only list the photos
 
 
 def scan(folder: Path) -> list[Example]:
-    """Every clip and table below a folder, with the machine and labels that its place gives it.
+    """Every clip, photo and table below a folder, with the machine and labels of its place.
 
     A folder with no `normal` in it is history: its examples have no machine and no labels.
     """
-    files = _without_side_tables(files_in(folder))
+    files = _without_side_files(files_in(folder))
     if not folder.is_dir():
         raise Refusal(_("%(name)s: this is not a folder.") % {"name": folder})
     places = {path: path.relative_to(folder) for path in files}
@@ -44,12 +47,12 @@ def scan(folder: Path) -> list[Example]:
 
 
 def kind_of(path: Path) -> Kind:
-    """Of a file. What is not sound is taken for a table, so that the reader can say what it is."""
-    return Kind.SOUND if _is_sound(path) else Kind.SENSORS
+    """Of a file. Any other is taken for a table, so that the reader can say what it is."""
+    return _kind(path) or Kind.SENSORS
 
 
 def files_in(path: Path, kind: Kind | None = None) -> list[Path]:
-    """A file as itself, or the clips and tables below a folder, or those of one kind, sorted."""
+    """A file as itself, or the signals below a folder, or those of one kind, sorted."""
     if not path.exists():
         raise Refusal(_("%(name)s: there is no such file or folder.") % {"name": path})
     if not path.is_dir():
@@ -59,25 +62,43 @@ def files_in(path: Path, kind: Kind | None = None) -> list[Path]:
         here = Path(parent)
         folders[:] = [name for name in folders if _is_visible(name) and not _loops(here / name)]
         found += [here / name for name in names if _is_visible(name)]
-    signals = (file for file in found if _is_sound(file) or _is_table(file))
-    return sorted(file for file in signals if kind in (None, kind_of(file)))
+    return sorted(file for file in found if _kind(file) in ([kind] if kind else list(Kind)))
 
 
-def _without_side_tables(files: list[Path]) -> list[Path]:
-    """Among clips, a table is only a list of them, unless its machine has a `normal` of tables."""
-    heard = {file.parent for file in files if _is_sound(file)}
+def _without_side_files(files: list[Path]) -> list[Path]:
+    """A table may only list the clips or photos beside it, and a picture only show the data.
+
+    Clips always count. Otherwise a machine is of the kind that its `normal` folder holds.
+    """
+    kinds = {file: kind_of(file) for file in files}
+    held: dict[Path, Counter[Kind]] = defaultdict(Counter)
+    for file, kind in kinds.items():
+        held[file.parent][kind] += 1
     machines = {
-        file.parent.parent
-        for file in files
-        if file.parent not in heard and canonical(file.parent.name) == NORMAL
+        folder.parent: _main_kind(counts)
+        for folder, counts in held.items()
+        if canonical(folder.name) == NORMAL
     }
+    if Kind.SOUND in kinds.values():
+        usual = Kind.SOUND
+    elif Kind.PHOTO in machines.values() or Kind.SENSORS not in kinds.values():
+        usual = Kind.PHOTO
+    else:
+        usual = Kind.SENSORS
     return [
         file
-        for file in files
-        if not heard
-        or _is_sound(file)
-        or (file.parent.parent in machines and file.parent not in heard)
+        for file, kind in kinds.items()
+        if kind == Kind.SOUND
+        or (kind == machines.get(file.parent.parent, usual) and not held[file.parent][Kind.SOUND])
     ]
+
+
+def _main_kind(counts: Counter[Kind]) -> Kind:
+    if counts[Kind.SOUND]:
+        return Kind.SOUND
+    photos, tables = counts[Kind.PHOTO], counts[Kind.SENSORS]
+    listed = photos >= MIN_HEALTHY and photos > MOST_PLOTS * tables
+    return Kind.PHOTO if listed or not tables else Kind.SENSORS
 
 
 def _is_visible(name: str) -> bool:
@@ -89,18 +110,16 @@ def _loops(folder: Path) -> bool:
     return folder.is_symlink() and folder.resolve() in [up.resolve() for up in folder.parents]
 
 
-def _is_sound(path: Path) -> bool:
-    # A sound suffix counts whatever the content, so that a damaged file is refused, not skipped.
-    if path.suffix.lower() in SOUND_SUFFIXES | UNREADABLE_SUFFIXES:
-        return True
-    if path.suffix or not path.is_file() or not os.access(path, os.R_OK):
-        return False
-    with path.open("rb") as file:
-        return file.read(4).startswith(SOUND_SIGNATURES)
-
-
-def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in TABLE_SUFFIXES and path.stem.lower() not in SIDE_FILES
+def _kind(path: Path) -> Kind | None:
+    # A suffix counts whatever the content, so that a damaged file is refused, not skipped.
+    suffix = path.suffix.lower()
+    head = b"" if suffix else formats.head(path)
+    if suffix in formats.SUFFIXES or formats.of(head):
+        return Kind.PHOTO
+    if suffix in SOUND_SUFFIXES | UNREADABLE_SUFFIXES or head.startswith(SOUND_SIGNATURES):
+        return Kind.SOUND
+    is_table = suffix in TABLE_SUFFIXES and path.stem.lower() not in SIDE_FILES
+    return Kind.SENSORS if is_table else None
 
 
 def _labels(path: Path, folder_name: str) -> tuple[str, ...]:

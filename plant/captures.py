@@ -1,4 +1,4 @@
-"""Taking clips in."""
+"""Taking clips and photos in."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from ml_core.captures import probe
 from ml_core.errors import Refusal
-from ml_core.sound import reading
 from plant import files, jobs, machines
 from plant.models import Capture, Machine
 
@@ -25,9 +25,9 @@ def receive(
     source: Capture.Source = Capture.Source.FEED,
     recorded_at: datetime | None = None,
 ) -> Capture:
-    """Store a clip and owe it a verdict. A repeat returns the capture that it repeats."""
+    """Store a file and owe it a verdict. A repeat returns the capture that it repeats."""
     now = timezone.now()
-    duration_s = reading.probe(path, name)
+    kind, duration_s = probe(path, name)
     latest_start = now + CLOCK_TOLERANCE - timedelta(seconds=duration_s)
     if recorded_at and not EARLIEST <= recorded_at <= latest_start:
         raise Refusal(
@@ -38,7 +38,7 @@ def receive(
     files.keep(path, sha256)
 
     with transaction.atomic():
-        machines.lock(machine.id)
+        machines.require_in_service(machines.lock(machine.id))
         same = machine.captures.filter(sha256=sha256).order_by("recorded_at")
         if earlier := (same.filter(recorded_at=recorded_at) if recorded_at else same).first():
             if earlier.status == Capture.Status.FAILED:  # whatever failed may have been mended
@@ -47,6 +47,7 @@ def receive(
                 jobs.enqueue(SCORE, earlier.id)
             return earlier
         capture = machine.captures.create(
+            kind=kind,
             source=source,
             name=name[-255:],
             sha256=sha256,

@@ -1,4 +1,4 @@
-"""Files that survive a power cut. Recordings are named by their content."""
+"""Files that survive a power cut. Captures are named by their content."""
 
 import hashlib
 import os

@@ -3,16 +3,23 @@
 from dataclasses import replace
 from datetime import UTC, tzinfo
 
-from explain.figures import sensors, sound
+from explain import kinds
+from explain.figures import photos, sensors, sound
 from explain.figures.parts import Figure
-from ml_core.results import Explanation
+from ml_core.results import Explanation, Kind
 
 
 def evidence(explanation: Explanation, zone: tzinfo = UTC) -> dict[str, Figure]:
     """By name. The heatmaps of its faults are `fault-0` and so on, in the order of their names."""
 
     def drawn(of: Explanation) -> dict[str, Figure]:
-        return sensors.evidence(of, zone) if of.tolerance else sound.evidence(of)
+        match kinds.of(of):
+            case Kind.SENSORS:
+                return sensors.evidence(of, zone)
+            case Kind.SOUND:
+                return sound.evidence(of)
+            case Kind.PHOTO:
+                return photos.evidence(of)
 
     figures = drawn(explanation)
     for number, (_name, fault) in enumerate(sorted(explanation.faults.items())):

@@ -49,7 +49,7 @@ def _figure(picture: Picture, style: dict[str, Any], *, decimals: int, like: Pic
     start_s, end_s = float(like.columns[0]) - half_column_s, float(like.columns[-1]) + half_column_s
     axis = {"showgrid": False, "zeroline": False, "ticks": "outside"}
     layout = {
-        "meta": {"start_s": start_s},
+        "meta": {"origin": start_s},
         "margin": {"l": 60, "r": 8, "t": 8, "b": 40},
         "xaxis": {
             **axis,

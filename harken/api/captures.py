@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from detection.models import Prediction
 from harken.api.base import MachineName, Resource, by_machine, parsed
+from ml_core.photos.reading import TooLarge
 from plant import captures
 from plant.models import Capture
 
@@ -42,14 +43,17 @@ class Captures(Resource):
         request={"multipart/form-data": NewCaptureSerializer}, responses={202: CaptureSerializer}
     )
     def create(self, request: Request) -> Response:
-        """Send a clip to be scored. The same again gives the same id."""
+        """Send a clip or a photo to be scored. The same again gives the same id."""
         body = parsed(request, NewCaptureSerializer)
-        capture = captures.receive(
-            body["machine"],
-            Path(body["file"].temporary_file_path()),
-            name=body["file"].name,
-            recorded_at=body.get("recorded_at"),
-        )
+        try:
+            capture = captures.receive(
+                body["machine"],
+                Path(body["file"].temporary_file_path()),
+                name=body["file"].name,
+                recorded_at=body.get("recorded_at"),
+            )
+        except TooLarge as refusal:
+            return Response({"detail": str(refusal)}, status=413)
         return Response(CaptureSerializer(capture).data, status=202)
 
 

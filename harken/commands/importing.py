@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harken import home
-from harken.commands import progress
+from harken.commands import progress, strays
 from ml_core import folders
 from ml_core.detector import Progress
 from ml_core.errors import Refusal
@@ -24,7 +24,13 @@ def run(args: Namespace) -> None:
     from plant import workers
 
     examples = _with_machines(examples, args.path, args.machine)
-    for kind, bring_in in ((Kind.SENSORS, _tables), (Kind.SOUND, _clips)):
+    for note in strays.notes(args.path, examples):
+        print(note, file=sys.stderr)
+    for kind, bring_in in (
+        (Kind.SENSORS, _tables),
+        (Kind.SOUND, _captures),
+        (Kind.PHOTO, _captures),
+    ):
         if alike := [example for example in examples if folders.kind_of(example.source) == kind]:
             with progress.bar() as show:
                 report, remarks = bring_in(alike, args, show)
@@ -35,12 +41,12 @@ def run(args: Namespace) -> None:
                 print(_("The rest happens once `harken serve` is running."), file=sys.stderr)
 
 
-def _clips(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
+def _captures(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
     from feedback import importing
 
     def track(examples: Sequence[Example]) -> Iterator[Example]:
         for done, example in enumerate(examples):
-            show(done / len(examples), _("Reading clips"))
+            show(done / len(examples), _("Reading files"))
             yield example
 
     return importing.import_examples(examples, by=None, track=track), []
@@ -72,7 +78,7 @@ def _examples(path: Path, machine: str | None) -> list[Example]:
         examples = [Example(path.name, path, machine="", labels=(), episode=path.name)]
 
     if not examples:
-        raise Refusal(_("%(path)s: there is no recording or table in it") % {"path": path})
+        raise Refusal(_("%(path)s: there is no recording, photo or table in it") % {"path": path})
     named = {example.machine for example in examples}
     if machine and len(named) > 1:
         raise Refusal(

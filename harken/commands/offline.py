@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harken.commands import progress
+from harken.commands import progress, strays
 from ml_core import folders
 from ml_core import model as models
 from ml_core.costs import Costs
@@ -30,15 +30,16 @@ def fit(args: Namespace) -> None:
     examples = [example for example in folders.scan(args.folder) if example.labels]
     if not examples:
         raise Refusal(
-            _("%(path)s: no clip or table in it lies directly in a folder named `normal`")
+            _("%(path)s: no clip, photo or table in it lies directly in a folder named `normal`")
             % {"path": args.folder}
         )
-    kind, *others = {folders.kind_of(example.source) for example in examples}
+    kind, *others = kinds = {folders.kind_of(example.source) for example in examples}
     if others:
         raise Refusal(
-            _("%(path)s: it holds both clips and tables; fit each kind from a folder of its own")
-            % {"path": args.folder}
+            _("%(path)s: it holds both %(kinds)s; fit each kind from a folder of its own")
+            % {"path": args.folder, "kinds": _(" and ").join(sorted(map(_files_of, kinds)))}
         )
+    passed_over = strays.notes(args.folder, examples)
     examples = [replace(each, source=_source(each.source, kind, args)) for each in examples]
     with progress.bar() as show:
         try:
@@ -59,6 +60,7 @@ def fit(args: Namespace) -> None:
             raise Refusal(refusal if named else f"{args.folder}: {refusal}") from refusal
     model.save(args.out)
     for note in [
+        *passed_over,
         *_read_notes(each.source for each in examples),
         *model.notes,
         _("Saved the model in %(path)s.") % {"path": args.out},
@@ -75,8 +77,8 @@ def predict(args: Namespace) -> None:
         for window in model.predict(machine, source):
             line = {
                 "file": str(file),
-                "start": _place(window.start, source),
-                "end": _place(window.end, source),
+                "start": _place(window.start, model.kind, source),
+                "end": _place(window.end, model.kind, source),
                 "score": window.score,
                 "threshold": window.threshold,
                 "verdict": window.verdict,
@@ -142,31 +144,35 @@ def _files(paths: list[Path], kind: Kind) -> list[Path]:
     files = []
     for path in paths:
         if not (found := folders.files_in(path, kind)):
-            sound, table = _("there is no sound file in it"), _("there is no table in it")
-            raise Refusal(f"{path}: {sound if kind == Kind.SOUND else table}")
+            about = {"path": path, "files": _files_of(kind)}
+            raise Refusal(_("%(path)s: there are no %(files)s in it") % about)
         files += found
     return files
 
 
+def _files_of(kind: Kind) -> str:
+    return {Kind.SOUND: _("clips"), Kind.SENSORS: _("tables"), Kind.PHOTO: _("photos")}[kind]
+
+
 def _source(file: Path, kind: Kind, args: Namespace) -> Any:
-    if kind == Kind.SOUND:
+    if kind != Kind.SENSORS:
         return file
-    from ml_core.tables.files import TableFile  # sound does not wait for pyarrow to load
+    from ml_core.tables.files import TableFile  # only tables wait for pyarrow to load
 
     return TableFile(file, args.timezone, args.date_order)
 
 
 def _opened(file: Path, model: Any, machine: str, args: Namespace) -> Any:
     source = _source(file, model.kind, args)
-    if model.kind == Kind.SOUND:
+    if model.kind != Kind.SENSORS:
         return source
     return Matched(source, model.profile(machine).channels)
 
 
-def _place(at: float, source: Any) -> float | str:
-    """Seconds into a clip, a table's time, or its row number."""
-    if not isinstance(source, Matched):
-        return at
+def _place(at: float, kind: Kind, source: Any) -> float | str | None:
+    """Seconds into a clip, a table's time or its row number, and nothing for a photo."""
+    if kind != Kind.SENSORS:
+        return at if kind == Kind.SOUND else None
     return iso(at) if source.timed else round(at)
 
 

@@ -21,11 +21,12 @@ def serve(args: Namespace) -> None:
 
 def demo(args: Namespace) -> None:
     from harken.demo import cast, rigs
+    from ml_core.captures import KINDS
 
     # A folder that will not do is refused now, not in a child.
-    if args.data and not cast.of(args.data) and not rigs.of(args.data):
+    if args.data and not (any(cast.of(args.data, kind) for kind in KINDS) or rigs.of(args.data)):
         raise Refusal(
-            _("%(path)s: it has no `normal` folder of clips, and no folder of runs at 1 Hz")
+            _("%(path)s: it has no `normal` folder of clips or photos, and no runs at 1 Hz")
             % {"path": args.data}
         )
     with tempfile.TemporaryDirectory(prefix="harken-demo-") as folder:

@@ -1,4 +1,4 @@
-"""The demo's machines, and which of their clips are taught and which are played."""
+"""The demo's machines, and which of their clips or photos are taught and which are played."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -19,7 +19,7 @@ CLIP_S = 6.0
 
 @dataclass(frozen=True)
 class Player:
-    """One machine. It plays all its healthy clips, and the faulty ones that it was not taught."""
+    """One machine. It plays all its healthy files, and the faulty ones that it was not taught."""
 
     name: str
     taught: list[Example]
@@ -27,20 +27,18 @@ class Player:
     faulty: list[Example]
 
 
-def of(folder: Path) -> list[Player]:
-    """The machines in a folder of examples that have healthy clips enough."""
-    clips = [
-        e for e in folders.scan(folder) if e.labels and folders.kind_of(e.source) == Kind.SOUND
-    ]
-    examples = sorted(clips, key=lambda e: e.machine)
+def of(folder: Path, kind: Kind) -> list[Player]:
+    """The machines in a folder of examples that have healthy captures enough."""
+    alike = [e for e in folders.scan(folder) if e.labels and folders.kind_of(e.source) == kind]
+    examples = sorted(alike, key=lambda e: e.machine)
     players = []
     for name, group in groupby(examples, lambda e: e.machine):
-        clips = list(group)
-        healthy = [e for e in clips if e.labels == (NORMAL,)]
-        faulty = [e for e in clips if e.labels != (NORMAL,)]
+        own = list(group)
+        healthy = [e for e in own if e.labels == (NORMAL,)]
+        faulty = [e for e in own if e.labels != (NORMAL,)]
         if len(healthy) >= MIN_HEALTHY:
-            unheard = healthy[3::4][: len(healthy) - MIN_HEALTHY]
-            taught = [e for e in healthy if e not in unheard] + faulty[1::2]
+            unseen = healthy[3::4][: len(healthy) - MIN_HEALTHY]
+            taught = [e for e in healthy if e not in unseen] + faulty[1::2]
             players.append(Player(name or folder.resolve().name, taught, healthy, faulty[::2]))
     return players
 

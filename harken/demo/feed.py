@@ -13,7 +13,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from feedback import importing
-from harken.demo import cast, readings, rigs
+from harken.demo import cast, photos, readings, rigs
+from ml_core.results import Kind
 from plant import captures, machines
 from plant.models import Machine
 
@@ -30,7 +31,7 @@ def run(data: Path | None) -> None:
     restarted = Machine.objects.exists()
     if not data and not restarted:
         cast.simulate(folder)
-    players, sensed = cast.of(folder), rigs.of(data) if data else rigs.simulated()
+    players, sensed = cast.of(folder, Kind.SOUND), rigs.of(data) if data else rigs.simulated()
     start_s = int(time.time())
     if not data and not restarted:
         _add_simulated([player.name for player in players], [rig.name for rig in sensed])
@@ -39,6 +40,7 @@ def run(data: Path | None) -> None:
     if not restarted:
         readings.commission(sensed, start_s)
     Thread(target=_play_clips, args=[players, plant, restarted], daemon=True).start()
+    Thread(target=photos.run, args=[data], daemon=True).start()
     readings.play(sensed, start_s, with_past=not restarted)
 
 

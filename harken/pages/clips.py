@@ -5,20 +5,25 @@ from django.urls import path
 
 from harken.pages import evidence
 from harken.pages.base import Request, page
+from ml_core.photos import reading, weights
+from ml_core.results import Kind
 from plant.models import Capture
 
 WINDOWS_SHOWN = 12
+SHOWN_PX, LARGE_PX = 640, 2560
 
 
 @page()
 def clip(request: Request, id: int) -> HttpResponse:
-    """A clip's verdict. Of a long recording, the worst window or the one in `?window=`."""
+    """A capture's verdict. Of a long recording, the worst window or the one in `?window=`."""
     capture = get_object_or_404(Capture.objects.select_related("machine"), id=id)
     windows = list(capture.predictions.order_by(F("score").desc(nulls_last=True), "start_s"))
     asked = [w for w in windows if str(w.id) == request.GET.get("window")]
     shown = next(iter(asked or windows), None)
     excerpt = capture.excerpts.filter(label__withdrawn_at=None).select_related("label").last()
+    unjudged_photo = capture.kind == Kind.PHOTO and not capture.verdict
     context = {
+        "advice": weights.advice() if unjudged_photo and not weights.at_hand() else "",
         "capture": capture,
         "evidence": evidence.of(shown) if shown else None,
         "windows": windows[:WINDOWS_SHOWN],
@@ -29,4 +34,16 @@ def clip(request: Request, id: int) -> HttpResponse:
     return render(request, "clip.html", context)
 
 
-urlpatterns = [path("clips/<int:id>/", clip, name="clip")]
+@page()
+def photo(request: Request, id: int) -> HttpResponse:
+    """Its pixels alone. The file itself may say where it was taken, and is never served."""
+    capture = get_object_or_404(Capture, id=id, kind=Kind.PHOTO)
+    longest_px = LARGE_PX if "large" in request.GET else SHOWN_PX
+    pixels = reading.read(capture.path, longest_px, capture.name).pixels
+    return HttpResponse(reading.jpeg(pixels), content_type="image/jpeg")
+
+
+urlpatterns = [
+    path("clips/<int:id>/", clip, name="clip"),
+    path("clips/<int:id>/photo.jpg", photo, name="photo"),
+]

@@ -24,7 +24,7 @@ class Card:
     healthy: Label
     other: Label
     span: Span  # from the first disputed moment to the last
-    clips: list[Capture]
+    captures: list[Capture]
     alike: int  # the contradictions of this healthy label, itself among them
 
     @property

@@ -70,7 +70,7 @@ class KindForm(forms.Form):
 
 class UploadForm(forms.Form):
     machine = forms.ModelChoiceField(
-        Machine.objects.all(), label=_("Machine"), to_field_name="name"
+        Machine.objects.in_service(), label=_("Machine"), to_field_name="name"
     )
 
 

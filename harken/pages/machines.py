@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -15,20 +16,23 @@ from harken.pages import sensors
 from harken.pages.alarms import with_summaries
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import PlaceForm
+from ml_core import captures
+from ml_core.photos import weights
 from ml_core.results import FLAGGED, Kind
 from plant import machines
-from plant.models import Machine, Role
+from plant.models import Capture, Machine, Role
 
 TREND_LENGTH = 1000
 
 
 @page()
 def plant(request: Request) -> HttpResponse:
-    statuses = status.of(Machine.objects.all())
-    unwatched = [s.machine for s in statuses if not s.versions]
-    sensed = Machine.objects.filter(id__in=[m.id for m in unwatched], channels__isnull=False)
-    so_far = learning.progress(unwatched, Kind.SOUND)
-    so_far |= learning.progress(sensed.distinct(), Kind.SENSORS)
+    statuses = status.of(Machine.objects.in_service())
+    unwatched = Machine.objects.filter(id__in=[s.machine.id for s in statuses if not s.versions])
+    so_far: dict[int, learning.Progress] = {}
+    for kind in captures.KINDS:
+        so_far |= learning.progress(_sending(unwatched, kind), kind)
+    so_far |= learning.progress(unwatched.filter(channels__isnull=False).distinct(), Kind.SENSORS)
 
     def place(of: status.Status) -> str:
         return of.machine.area or of.machine.type
@@ -51,11 +55,12 @@ def plant(request: Request) -> HttpResponse:
 def machine(request: Request, id: int) -> HttpResponse:
     machine = get_object_or_404(Machine, id=id)
     deployments = list(machine.deployments.select_related("version__run"))
-    clips, readings = paged(request, machine.captures.all(), 15), sensors.overview(request, machine)
-    kinds = [Kind.SOUND] * bool(clips) + [Kind.SENSORS] * bool(readings)
+    readings = sensors.overview(request, machine)
+    captured = [kind for kind in captures.KINDS if machine.captures.filter(kind=kind).exists()]
+    kinds = captured + [Kind.SENSORS] * bool(readings)
     unwatched = [kind for kind in kinds if kind not in {d.kind for d in deployments}]
     first_runs = machine.runs.filter(first_baseline=True)
-    heard = machine.predictions.filter(kind=Kind.SOUND, history=False, score__isnull=False)
+    scored = machine.predictions.filter(history=False, score__isnull=False)
     context = {
         "machine": machine,
         "status": status.of([machine])[0],
@@ -64,11 +69,12 @@ def machine(request: Request, id: int) -> HttpResponse:
             for kind in unwatched
         ],
         "deployments": deployments,
-        "listens": Kind.SOUND in kinds and Kind.SOUND not in unwatched,
-        "has_trend": heard.exists(),
+        "advice": weights.advice() if Kind.PHOTO in kinds and not weights.at_hand() else "",
+        "captured": captured,
+        "trends": [(k, scored.filter(kind=k).exists()) for k in captured if k not in unwatched],
         "sensors": readings,
         "alarms": with_summaries(machine.alarms.all())[:5],
-        "page": clips,
+        "page": paged(request, machine.captures.all(), 15),
         "labels": machine.labels.accepted().tally(),
     }
     return render(request, "machine.html", context)
@@ -94,7 +100,7 @@ def place(request: Request, id: int) -> HttpResponse:
 @page()
 def trend(request: Request, id: int) -> HttpResponse:
     predictions = get_object_or_404(Machine, id=id).predictions.filter(
-        kind=Kind.SOUND, history=False
+        kind=request.GET.get("kind", Kind.SOUND), history=False
     )
     rows = predictions.values_list("end", "score", "threshold", "verdict")[:TREND_LENGTH][::-1]
     times = Clock(timezone.get_current_timezone())(end.timestamp() for end, *_rest in rows)
@@ -129,3 +135,7 @@ def trend(request: Request, id: int) -> HttpResponse:
         "uirevision": id,
     }
     return JsonResponse({"trend": {"data": [{"x": times, **t} for t in traces], "layout": layout}})
+
+
+def _sending(machines: QuerySet[Machine], kind: Kind) -> QuerySet[Machine]:
+    return machines.filter(Exists(Capture.objects.filter(machine=OuterRef("id"), kind=kind)))

@@ -1,4 +1,4 @@
-"""Sending clips to be scored, and importing clips to learn from."""
+"""Sending clips and photos to be scored, and importing them to learn from."""
 
 from pathlib import Path
 from typing import cast
@@ -14,9 +14,10 @@ from django.utils.translation import ngettext
 from feedback import importing, learning
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import ImportForm, UploadForm
+from ml_core.captures import probe
 from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, Example
-from ml_core.results import Kind
+from ml_core.photos.reading import MAX_PIXELS
 from ml_core.sound import reading
 from plant import captures, faults
 from plant.models import Capture, Machine, Role
@@ -28,8 +29,8 @@ def upload(request: Request) -> HttpResponse:
         if request.method == "POST":
             machine = cleaned(UploadForm(request.POST))["machine"]
             files = uploaded(request)
-            for name, path in files:  # one bad file and none is taken
-                reading.probe(path, name)
+            for name, path in files[1:]:  # one bad file and none is taken
+                probe(path, name)
             began = timezone.now()
             received = [
                 captures.receive(machine, path, name=name, source=Capture.Source.UPLOAD)
@@ -37,14 +38,14 @@ def upload(request: Request) -> HttpResponse:
             ]
             if repeats := sum(capture.received_at < began for capture in received):
                 said = ngettext(
-                    "%d clip was already here, and keeps its earlier verdict.",
-                    "%d clips were already here, and keep their earlier verdicts.",
+                    "%d file was already here, and keeps its earlier verdict.",
+                    "%d files were already here, and keep their earlier verdicts.",
                     repeats,
                 )
                 messages.info(request, said % repeats)
             if len(received) == 1:
                 return redirect("clip", received[0].id)
-            messages.success(request, _("Received %(count)d clips.") % {"count": len(received)})
+            messages.success(request, _("Received %(count)d files.") % {"count": len(received)})
             return redirect("machine", machine.id)
     return _form(request, "upload.html", outcome.status)
 
@@ -61,9 +62,8 @@ def import_clips(request: Request) -> HttpResponse:
                 ],
                 by=request.user,
             )
-            messages.success(
-                request, " ".join([str(report), *learning.outlook(report.machines, Kind.SOUND)])
-            )
+            outlook = [said for k in report.kinds for said in learning.outlook(report.machines, k)]
+            messages.success(request, " ".join([str(report), *outlook]))
             return redirect("machine", report.machines[0].id)
     return _form(request, "import.html", outcome.status)
 
@@ -78,10 +78,11 @@ def uploaded(request: Request) -> list[tuple[str, Path]]:
 def _form(request: Request, template: str, status: int) -> HttpResponse:
     context = {
         "typed": request.POST or request.GET,
-        "machines": Machine.objects.all(),
+        "machines": Machine.objects.in_service(),
         "fault_types": faults.in_use(),
         "min_healthy": MIN_HEALTHY,
         "max_bytes": reading.MAX_BYTES,
+        "max_megapixels": MAX_PIXELS // 10**6,
         "max_hours": round(reading.MAX_SECONDS / 3600),
     }
     return render(request, template, context, status=status)

@@ -1,5 +1,6 @@
 """Which files are photos, by name and by content."""
 
+import os
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ml_core.language import gettext as _
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif"}
 )
+UNREADABLE_SUFFIXES = frozenset({".gif", ".avif", ".dng", ".jxl", ".svg"})
 HEAD_BYTES = 18
 SIGNATURES = {  # by the name of Pillow's reader
     "JPEG": rb"\xff\xd8\xff",
@@ -20,6 +22,14 @@ SIGNATURES = {  # by the name of Pillow's reader
 }
 
 
+def head(path: Path) -> bytes:
+    """The bytes that tell a file's format; none if it cannot be read, which its reader will say."""
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return b""
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
+
+
 def of(head: bytes) -> str:
     """The format of a file that begins with these bytes, or "" if it is no photo."""
     return next((name for name, start in SIGNATURES.items() if re.match(start, head, re.S)), "")
@@ -27,14 +37,11 @@ def of(head: bytes) -> str:
 
 def readers(path: Path, name: str) -> list[str]:
     """The only one of Pillow's many readers that is to see this file."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES)
-    except OSError as error:
-        raise Refusal(f"{name}: {error.strerror}.") from None
-    if not head:
-        raise Refusal(_("%(name)s: this file is empty.") % {"name": name})
-    if not (found := of(head)):
+    if not path.is_file():
+        raise Refusal(_("%(name)s: there is no such file.") % {"name": name})
+    if not (start := head(path)):
+        raise Refusal(_("%(name)s: the file is empty, or may not be read.") % {"name": name})
+    if not (found := of(start)):
         message = _("%(name)s: this is not a photo; use JPEG, PNG, TIFF, BMP, WebP or HEIC.")
         raise Refusal(message % {"name": name})
     if found == "HEIF":

@@ -44,9 +44,9 @@ class Photo:
     problem: str  # why it cannot be judged, or ""
 
 
-def read(path: Path, longest_px: int) -> Photo:
+def read(path: Path, longest_px: int, name: str | None = None) -> Photo:
     """A photo, shrunk if need be until neither side is longer than `longest_px`."""
-    with _opened(path) as file:
+    with _opened(path, name) as file:
         size = file.size
         # Twice what is needed, since a JPEG's own shrinking is coarser than a resize.
         drafted = file.draft(None, _within(size, 2 * max(longest_px, quality.JUDGED_PX)))
@@ -76,6 +76,11 @@ def jpeg(pixels: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=88)
     return buffer.getvalue()
+
+
+def from_jpeg(content: bytes) -> np.ndarray:
+    """The pixels of what `jpeg` made."""
+    return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG"]))
 
 
 @contextmanager

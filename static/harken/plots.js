@@ -17,6 +17,7 @@ async function draw(group) {
     const { color, fontFamily } = getComputedStyle(plot);
     const first = !plot.data;
     if (layout.meta?.height_px) plot.style.height = `${layout.meta.height_px}px`;
+    if (layout.meta?.aspect) plot.style.aspectRatio = layout.meta.aspect;
     const lettered = data.map((trace) => ({ insidetextfont: { color }, ...trace }));
     await Plotly.react(plot, lettered, {
       ...layout,
@@ -30,7 +31,7 @@ async function draw(group) {
     if (first && layout.meta?.links) {
       plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
     }
-    if (first && layout.meta?.start_s !== undefined) {
+    if (first && layout.meta?.origin !== undefined) {
       plot.on("plotly_relayout", () => zoomAlike(plot, group));
     }
   }
@@ -61,8 +62,10 @@ function wallClock(time) {
 // Zooming one picture zooms those beside it. Time is counted from each picture's own start.
 function zoomAlike(source, group) {
   if (group.zooming) return;
+  const [left, right] = source.layout.xaxis.range;
+  group.querySelector("[data-close-up]")?.setAttribute("aria-pressed", right - left < 0.99);
   group.zooming = true;
-  const start = (plot) => plot.layout.meta.start_s;
+  const start = (plot) => plot.layout.meta.origin;
   const zooms = plotsOf(group).filter((plot) => plot !== source).map((plot) =>
     Plotly.relayout(plot, {
       "xaxis.range": source.layout.xaxis.range.map((s) => s - start(source) + start(plot)),
@@ -70,6 +73,15 @@ function zoomAlike(source, group) {
     }));
   Promise.allSettled(zooms).then(() => (group.zooming = false));
 }
+
+// A finger cannot drag out a box, so a button zooms to the worst place on a photo, and back.
+addEventListener("click", ({ target: button }) => {
+  if (!button.matches("[data-close-up]")) return;
+  const plot = button.closest("[data-figures]").querySelector("[data-plot=signal]");
+  if (!plot.layout) return;
+  const [x, y] = button.ariaPressed === "true" ? [[0, 1], [1, 0]] : plot.layout.meta.close_up;
+  Plotly.relayout(plot, { "xaxis.range": [...x], "yaxis.range": [...y] });
+});
 
 // A blob can be played from any point, without the server having to answer range requests.
 async function feed(audio) {

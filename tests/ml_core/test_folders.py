@@ -89,3 +89,22 @@ def test_a_list_of_clips_is_no_table_but_another_machines_readings_are(tmp_path)
         "fan/normal/a.wav": "sound",
         "pump/normal/b.csv": "sensors",
     }
+
+
+PHOTOS = [f"tiles/normal/{number}.jpg" for number in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("examples", "strays"),
+    [
+        (["fan/normal/a.wav"], ["fan/normal/a.png", "fan/photos/mic.jpg", "site.jpg"]),
+        (["pump/normal/a.csv", "pump/leak/b.csv"], ["pump/normal/a.png", "pump/leak/b.png"]),
+        (["2024/a.csv"], [f"2024/plots/{number}.png" for number in range(9)]),
+        ([*PHOTOS, "tiles/crack/a.PNG"], ["tiles/normal/list.csv", "folds.csv"]),
+        ([*PHOTOS, "fan/normal/a.wav", "pump/normal/a.csv"], ["masks/crack/a.png"]),
+        (["2024/a.heic"], []),
+    ],
+)
+def test_photos_are_examples_and_stray_pictures_are_not(tmp_path, examples, strays):
+    make(tmp_path, *examples, *strays)
+    assert {example.id for example in scan(tmp_path)} == set(examples)
