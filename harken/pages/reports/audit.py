@@ -1,11 +1,88 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.db.models import BigIntegerField, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
-from harken.pages.base import Request, page, paged
-from plant.models import AuditEntry, Role
+from feedback.reports import trail as service
+from harken.pages.base import Request, attempt, cleaned, page
+from harken.pages.reports.choosing import PeriodForm
+from harken.pages.reports.sheets import Row, Sheet, timed
+from plant.models import Action, AuditEntry, Machine, Role, User
+
+SHOWN = 50
+LAST_ID = BigIntegerField.MAX_BIGINT
+# By the type of an entry's subject: its route, whether that takes the id, and who may open it.
+PAGES = {
+    "alarm": ("alarm", True, Role.OPERATOR),
+    "faulttype": ("fault-types", False, Role.SUPERVISOR),
+    "plantcosts": ("costs", False, Role.SUPERVISOR),
+    "trainingrun": ("run", True, Role.ADMIN),
+    "modelversion": ("models", False, Role.ADMIN),
+    "log": ("logs", False, Role.ADMIN),
+    "import": ("tables", False, Role.ADMIN),
+}
+
+
+class FilterForm(PeriodForm):
+    person = forms.IntegerField(label=_("Person"), required=False, min_value=0, max_value=LAST_ID)
+    machine = forms.IntegerField(label=_("Machine"), required=False, min_value=1, max_value=LAST_ID)
+    action = forms.ChoiceField(label=_("Action"), required=False, choices=Action)
+    text = forms.CharField(label=_("Text"), required=False, max_length=200)
+    before = forms.IntegerField(required=False, min_value=1, max_value=LAST_ID)
 
 
 @page(Role.SUPERVISOR)
 def trail(request: Request) -> HttpResponse:
-    entries = AuditEntry.objects.select_related("actor", "machine")
-    return render(request, "reports/audit.html", {"page": paged(request, entries)})
+    """Paged by entry, not by number: nothing is counted, and new entries shift no page."""
+    context: dict[str, Any] = {
+        "people": [(str(id), name) for id, name in _named(User, "username")],
+        "machines": [(str(id), name) for id, name in _named(Machine, "name")],
+        "actions": sorted(Action.choices, key=lambda choice: str(choice[1])),
+        "filtered": any(request.GET.get(n) for n in FilterForm.base_fields.keys() - {"before"}),
+    }
+    with attempt(request) as outcome:
+        entries = list(_asked_for(request)[: SHOWN + 1])
+        context["entries"] = [(entry, _link(entry, request.user)) for entry in entries[:SHOWN]]
+        context["older"] = entries[SHOWN - 1].id if entries[SHOWN:] else None
+    return render(request, "reports/audit.html", context, status=outcome.status)
+
+
+@page(Role.SUPERVISOR)
+def sheet(request: Request) -> Any:
+    return Sheet("audit", _rows(_asked_for(request)))
+
+
+def _asked_for(request: Request) -> QuerySet[AuditEntry]:
+    found = service.entries(by=request.user, **cleaned(FilterForm(request.GET)))
+    return found.select_related("actor", "machine")
+
+
+def _named(model: type[User] | type[Machine], field: str) -> QuerySet[Any, Any]:
+    return model.objects.order_by(field).values_list("id", field)
+
+
+def _link(entry: AuditEntry, reader: User) -> str:
+    """To what it is about, or else to its machine."""
+    route, takes_id, role = PAGES.get(entry.subject_type, ("", False, Role.OPERATOR))
+    if route and reader.has_role(role):
+        return reverse(route, args=[entry.subject_id] if takes_id else [])
+    return reverse("machine", args=[entry.machine_id]) if entry.machine_id else ""
+
+
+def _rows(entries: QuerySet[AuditEntry]) -> Iterator[Row]:
+    yield [
+        *(_("Entry"), timed(str(_("When"))), _("Who"), _("Action"), _("Machine")),
+        *(_("About"), _("Number"), _("Detail")),
+    ]
+    actions = {value: str(label) for value, label in Action.choices}
+    columns = entries.values_list(
+        *("id", "at", "actor__username", "action", "machine__name"),
+        *("subject_type", "subject_id", "detail"),
+    )
+    for id, at, who, action, *rest in columns.iterator():
+        yield [id, at, who or "Harken", actions.get(action, action), *rest]

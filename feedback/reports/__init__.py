@@ -1,0 +1,1 @@
+"""What the reports say: the handover, the alarm figures and the audit trail."""

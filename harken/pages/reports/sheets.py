@@ -1,0 +1,60 @@
+"""CSV that is safe to open in a spreadsheet, sent as it is made."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from math import isfinite
+
+from asgiref.sync import sync_to_async
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+
+Row = Sequence[object]
+
+ROWS_AT_ONCE = 1000
+# Where a cell may begin: a spreadsheet that splits at semicolons or tabs overlooks the quotes.
+# East Asian ones take the full-width signs for a formula as well.
+FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s\0"]*+[-+=@\uff0d\uff0b\uff1d\uff20])""")
+
+
+class Sheet(StreamingHttpResponse):
+    def __init__(self, name: str, rows: Iterable[Row]) -> None:
+        super().__init__(encoded(rows), content_type="text/csv; charset=utf-8")
+        file = f"harken-{name}-{timezone.localtime():%Y-%m-%d-%H%M}.csv"
+        self["Content-Disposition"] = str(content_disposition_header(True, file))
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        """Django's own would read all the rows into memory before it sent the first."""
+        pieces = iter(self)
+        while piece := await sync_to_async(lambda: next(pieces, b""))():
+            yield piece
+
+
+def encoded(rows: Iterable[Row]) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8  # without it, Excel reads the file in the computer's own code page
+    rows = iter(rows)
+    while some := list(islice(rows, ROWS_AT_ONCE)):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_cell, row) for row in some)
+        yield text.getvalue().encode()
+
+
+def timed(heading: str) -> str:
+    """The heading of a column of times, which a spreadsheet reads only without their zone."""
+    return f"{heading} ({timezone.get_default_timezone_name()})"
+
+
+def _cell(value: object) -> object:
+    match value:
+        case None | int():
+            return value
+        case float():
+            return round(value, 4) if isfinite(value) else None
+        case datetime():
+            return f"{value.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S}"
+    return FORMULA.sub(r"\1'", str(value))
