@@ -1,0 +1,1 @@
+"""The parts of the crowd study that run inside its installation."""
