@@ -32,7 +32,8 @@ def warning() -> str:
 
 def areas() -> list[str]:
     """Those that have machines, with "" for the machines in none."""
-    return list(Machine.objects.order_by("area").values_list("area", flat=True).distinct())
+    machines = Machine.objects.in_service().order_by("area")
+    return list(machines.values_list("area", flat=True).distinct())
 
 
 def _uncovered(recipients: list[Recipient]) -> list[str]:

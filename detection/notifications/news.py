@@ -22,11 +22,13 @@ Event = Notification.Event
 
 
 def audible() -> QuerySet[Alarm]:
-    """The alarms that are neither shelved nor on a machine that is under maintenance."""
+    """The alarms that are not shelved, on machines that are in service and not under maintenance."""
     now = timezone.now()
     worked_on = Maintenance.objects.during(now, now).values("machine")
-    alarms = Alarm.objects.filter(shelved_until=None).exclude(machine__in=worked_on)
-    return alarms.select_related("machine", "assignee").order_by("id")
+    alarms = Alarm.objects.filter(shelved_until=None, machine__retired_at=None)
+    return (
+        alarms.exclude(machine__in=worked_on).select_related("machine", "assignee").order_by("id")
+    )
 
 
 def announce(alarm_id: int) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
@@ -16,10 +16,11 @@ from ml_core.errors import Refusal
 MAX_URL = 2000
 CONNECT_S, READ_S, WHOLE_S = 10, 20, 30  # a slow answer that is cut short means a second copy
 # These show a pop-up, write a log, blink a light or run a program on the server itself.
-LOCAL = {"blink1", "cups", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog"}
-LOCAL |= {"syslog", "windows"}
+DESKTOPS = {"dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog", "windows"}
+LOCAL = {*DESKTOPS, "syslog", "blink1", "cups"}
 FILE_OPTIONS = re.compile(r"[?&;](template=(file:|[^&;]*[/\\.])|(pgp\w+|keyfile|subfile)=)", re.I)
 LITERAL = {"json", "xml", "form", "mailto"}  # which read no markup into text
+MARKDOWN_TITLES = {"workflows", "discord", "mmost"}  # and bodies, whatever apprise declares
 MARKUP = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=\()")  # inside @channel, <at> and [a](link)
 
 # Apprise masks secrets by guessing which parts of a URL they are, and urllib3 masks none.
@@ -55,14 +56,8 @@ def send(url: str, message: Message) -> str:
     service.optional = False  # or a failure would be reported as a success
     if service.protocol == "json":
         service.payload_extras |= message.fields
-    if service.protocol not in LITERAL:
-        message = _defused(message)
-    markdown = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
-    teams = "workflows" in _schemes(service)  # whose titles are Markdown too
     with Apprise(service, asset=service.asset).notify(
-        title=text_to_markdown(message.title) if teams else message.title,
-        body=("\n\n" if markdown else "\n").join(message.lines),
-        body_format=NotifyFormat.TEXT,
+        **_laid_out(message, service),
         notify_type=message.tone,
         timeout=WHOLE_S,
         log_level=logging.DEBUG,
@@ -107,16 +102,24 @@ def _describe(service: NotifyBase) -> str:
         if not (addresses := [address for _name, address in service.targets]):
             raise Refusal(_("That URL names no one to write to. Add to= and an address."))
         return (_("E-mail to %s") % ", ".join(addresses))[:300]
-    if "workflows" in _schemes(service):
+    if "workflows" in service.schemas():
         return _("Teams or Power Automate")
     return _("Webhook") if service.protocol == "json" else str(service.service_name)
 
 
-def _schemes(service: NotifyBase) -> set[str]:
-    return set(service.schemas())
-
-
-def _defused(message: Message) -> Message:
-    """With an unseen joiner wherever a chat would take a name for a mention or a link."""
-    title, *lines = (MARKUP.sub("\N{WORD JOINER}", t) for t in [message.title, *message.lines])
-    return replace(message, title=title, lines=lines)
+def _laid_out(message: Message, service: NotifyBase) -> dict[str, Any]:
+    """So that names stay text, whatever markup the service reads. Apprise escapes HTML itself."""
+    schemes, title, lines = service.schemas(), message.title, message.lines
+    if service.protocol not in LITERAL:
+        title, *lines = (MARKUP.sub("\N{WORD JOINER}", text) for text in [title, *lines])
+    markdown = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
+    if not markdown and not schemes & MARKDOWN_TITLES:
+        body = "\n".join(filter(None, [*lines, message.link]))
+        return {"title": title, "body": body, "body_format": NotifyFormat.TEXT}
+    link = message.link and f"[{_('Open in Harken')}]({message.link})"
+    escapes_title = schemes & MARKDOWN_TITLES or service.title_maxlen <= 0
+    return {
+        "title": text_to_markdown(title) if escapes_title else title,
+        "body": "\n\n".join(filter(None, [*map(text_to_markdown, lines), link])),
+        "body_format": NotifyFormat.MARKDOWN if markdown else NotifyFormat.TEXT,
+    }

@@ -24,6 +24,7 @@ Fields = dict[str, Any]
 class Message:
     title: str
     lines: list[str]
+    link: str
     tone: str  # apprise's: "info", "warning" or "failure"
     fields: Fields  # for a webhook: docs/notifications.md
 
@@ -60,12 +61,12 @@ def message(batch: Sequence[Notification], address: str) -> Message:
     if first.event == Event.TEST:
         said = _("This is a test. Alarms for %s will come this way.") % first.recipient
         fields: Fields = {"id": first.key, "event": first.event, "alarms": []}
-        return _message(_("Test from Harken"), [said, address and f"{address}/"], fields)
+        return _message(_("Test from Harken"), [said], address and f"{address}/", fields)
     alarms = [_fields(each, address) for each in batch]
     if len(batch) > 1:
         return _summary(alarms, address)
     fields = {"id": first.key, "event": first.event, "alarms": alarms}
-    return _message(headline(alarms[0]), _details(alarms[0]), fields)
+    return _message(headline(alarms[0]), _details(alarms[0]), alarms[0]["url"], fields)
 
 
 def headline(alarm: Fields) -> str:
@@ -103,7 +104,7 @@ def _details(alarm: Fields) -> list[str]:
         (_("Assigned to"), alarm["assignee"]),
     ]
     lines = [f"{name}: {value}" for name, value in named if value]
-    return [capfirst(alarm["summary"]), *lines, alarm["url"]]
+    return [capfirst(alarm["summary"]), *lines]
 
 
 def _summary(alarms: list[Fields], address: str) -> Message:
@@ -116,7 +117,8 @@ def _summary(alarms: list[Fields], address: str) -> Message:
         lines.append(_("And %d more.") % (len(alarms) - LISTED))
     return _message(
         title % {"count": len(alarms), "high": high},
-        [*lines, address and f"{address}/alarms/"],
+        lines,
+        address and f"{address}/alarms/",
         {"id": key, "event": "summary", "alarms": alarms},
     )
 
@@ -126,12 +128,12 @@ def _summary_line(alarm: Fields) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _message(title: str, lines: list[str], fields: Fields) -> Message:
+def _message(title: str, lines: list[str], link: str, fields: Fields) -> Message:
     """A line break in a name must not start a line, or a mail header, of its own."""
     priorities = {each["priority"] for each in fields["alarms"]}
     tone = "failure" if "high" in priorities else "warning" if priorities else "info"
     title, *lines = (" ".join(line.split()) for line in [title, *lines] if line)
-    return Message(title, lines, tone, fields)
+    return Message(title, lines, link, tone, fields)
 
 
 def _problem(alarm: Alarm) -> str:
@@ -142,7 +144,7 @@ def _problem(alarm: Alarm) -> str:
     return {
         Kind.SOUND: _("unfamiliar sound"),
         Kind.SENSORS: _("unusual readings"),
-        Kind.PHOTO: _("unfamiliar appearance"),
+        Kind.PHOTO: _("unusual part"),
     }[Kind(alarm.kind)]
 
 
