@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib import auth
 from django.http import HttpRequest, parse_cookie
 
-from plant import people
+from plant import keys, people
 
 Scope = dict[str, Any]
 
@@ -19,8 +19,9 @@ def header(scope: Scope, name: bytes) -> str:
 
 @database_sync_to_async
 def is_known(scope: Scope) -> bool:
-    """Whether it carries a token or a login that is good now."""
-    if people.bearer(header(scope, b"authorization")):
+    """Whether it carries a token or a login that is good now. A device may upload, not listen."""
+    authorization = header(scope, b"authorization")
+    if people.bearer(authorization) or (scope["type"] == "http" and keys.bearer(authorization)):
         return True
     key = parse_cookie(header(scope, b"cookie")).get(settings.SESSION_COOKIE_NAME)
     request = HttpRequest()

@@ -1,33 +1,51 @@
-from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant import audit, events, people
+from ml_core.examples import canonical
+from plant import audit, events, names, people
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
 
+class Spellings:
+    """The types or the areas in use, so that letter case never makes two of one."""
+
+    def __init__(self, field: str, without: Machine | None = None) -> None:
+        used = Machine.objects.exclude(id=without.id if without else 0).order_by(f"-{field}")
+        self._known = {canonical(t): t for t in used.values_list(field, flat=True).distinct()}
+
+    def __call__(self, text: str) -> str:
+        """As it is already spelled, or else as it will be from now on."""
+        return self._known.setdefault(canonical(text), names.tidy(text))
+
+    def listed(self) -> list[str]:
+        return [self._known[name] for name in sorted(self._known) if name]
+
+
 def find(name: str) -> Machine | None:
     """The machine of that name, however it is spaced or capitalised."""
-    return Machine.objects.filter(name__iexact=" ".join(name.split())).first()
+    found = Machine.objects.filter(name__iexact=" ".join(name.split())).first()
+    if found or name.isascii():
+        return found
+    # SQLite knows the capitals of English alone.
+    return next((m for m in Machine.objects.all() if canonical(m.name) == canonical(name)), None)
 
 
 def described(name: str, *, type: str = "", area: str = "", simulated: bool = False) -> Machine:
-    """A checked machine, not yet saved. `fan/id_00` is of the type `fan` unless told otherwise."""
-    name = " ".join(name.split())
-    machine = Machine(
-        name=name, type=type or name.rpartition("/")[0], area=area, simulated=simulated
+    """A checked machine, not yet saved."""
+    name = _free(name)
+    return Machine(
+        name=name,
+        type=Spellings("type")(type or implied_type(name)),
+        area=Spellings("area")(area),
+        simulated=simulated,
     )
-    if not name.isprintable():
-        raise Refusal(_("%(name)r: a machine's name cannot hold control codes") % {"name": name})
-    if known := find(name):
-        raise Refusal(_("There is already a machine named %(name)s.") % {"name": known})
-    try:
-        machine.full_clean(validate_constraints=False)  # saving finds it a free key
-    except ValidationError as error:
-        raise Refusal(f"{name[:100]}: {' '.join(error.messages)}") from error
-    return machine
+
+
+def implied_type(name: str) -> str:
+    """`fan/id_00` is of the type `fan` unless told otherwise."""
+    return name.rpartition("/")[0]
 
 
 @transaction.atomic
@@ -45,22 +63,51 @@ def add(machine: Machine, *, by: User | None) -> Machine:
 
 
 @transaction.atomic
+def rename(machine: Machine, name: str, *, by: User) -> None:
+    """Its models go on knowing it by its key."""
+    people.require(by, Role.ADMIN)
+    before = lock(machine.id)
+    if (name := _free(name, before)) != before.name:
+        machine.name, machine.kept_key = name, before.key
+        machine.save(update_fields=["name", "kept_key"])
+        changed(machine, f"{before} → {name}", by=by)
+
+
+@transaction.atomic
 def place(machine: Machine, *, by: User, **settings: str) -> None:
     """Change its type or its area. Machines of one type share what is taught, once retrained."""
     people.require(by, Role.ADMIN)
-    given = {
-        name: " ".join(settings[name].split()) for name in ("type", "area") if name in settings
-    }
-    if not (changed := {n: value for n, value in given.items() if value != getattr(machine, n)}):
-        return
-    if any(len(value) > 100 or not value.isprintable() for value in changed.values()):
-        raise Refusal(_("A type or an area has at most 100 characters, and no control codes."))
-    Machine.objects.filter(id=machine.id).update(**changed)
-    said = ", ".join(f"{name} {value or '-'}" for name, value in changed.items())
-    audit.record(Action.MACHINE_CHANGED, machine, by=by, detail=said)
+    # An area is respelled for all at once, with its notifications. A type has no other way.
+    without = {"type": machine, "area": None}
+    given = {field: Spellings(field, without[field])(value) for field, value in settings.items()}
+    if news := {field: value for field, value in given.items() if value != getattr(machine, field)}:
+        Machine.objects.filter(id=machine.id).update(**news)
+        changed(machine, ", ".join(f"{f} {value or '-'}" for f, value in news.items()), by=by)
+
+
+def changed(machine: Machine, detail: str, *, by: User) -> None:
+    audit.record(Action.MACHINE_CHANGED, machine, by=by, detail=detail)
     events.publish(events.Topic.MACHINE, machine.id)
+
+
+def require_in_service(machine: Machine) -> None:
+    if machine.retired_at:
+        raise Refusal(
+            _("%(name)s is retired, and takes no data until an admin brings it back.")
+            % {"name": machine}
+        )
 
 
 def lock(machine_id: int) -> Machine:
     """Take turns, until the transaction ends, with all else that changes this machine's records."""
     return Machine.objects.select_for_update().get(id=machine_id)
+
+
+def _free(name: str, own: Machine | None = None) -> str:
+    name = names.required(name)
+    if (known := find(name)) and known != own:
+        taken = _("There is already a machine named %(name)s.")
+        if known.retired_at:
+            taken = _("A retired machine is named %(name)s. Bring it back, or rename it first.")
+        raise Refusal(taken % {"name": known})
+    return name

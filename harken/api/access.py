@@ -1,21 +1,28 @@
 from typing import Any, cast
 
+from django.contrib.auth.models import AnonymousUser
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
-from plant import people
-from plant.models import Role, User
+from plant import keys, people
+from plant.models import DeviceKey, Role, User
+
+SENDING = {"api:capture-list", "api:reading-list"}  # all that a device may POST to
 
 
 class BearerAuthentication(authentication.BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
+    def authenticate(
+        self, request: Request
+    ) -> tuple[User | AnonymousUser, DeviceKey | None] | None:
         if not (authorization := request.headers.get("Authorization")):
             return None
         if user := people.bearer(authorization):
             return user, None
-        raise exceptions.AuthenticationFailed(_("That is not `Bearer` and a valid token."))
+        if key := keys.bearer(authorization):
+            return AnonymousUser(), key
+        raise exceptions.AuthenticationFailed(_("That is not `Bearer` and a valid token or key."))
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
@@ -33,6 +40,12 @@ class HasRole(permissions.IsAuthenticated):
     """Refuses the wrong role before the body is read. The services check again."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
+        if key := device(request):
+            route = request.resolver_match and request.resolver_match.view_name
+            if request.method != "POST" or route not in SENDING:
+                raise keys.only_sends()
+            keys.note_use(key)
+            return True
         if not super().has_permission(request, view):
             return False
         reading = request.method in permissions.SAFE_METHODS
@@ -44,3 +57,7 @@ class HasRole(permissions.IsAuthenticated):
 
 def caller(request: Request) -> User:
     return cast(User, request.user)
+
+
+def device(request: Request) -> DeviceKey | None:
+    return request.auth if isinstance(request.auth, DeviceKey) else None

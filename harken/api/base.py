@@ -8,11 +8,14 @@ from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 
-from plant import machines
+from harken.api.access import device
+from plant import keys, machines
 from plant.models import Machine
 
 
 class MachineName(serializers.SlugRelatedField):
+    """In a body, it is a machine in service that the caller may send for."""
+
     def __init__(self, **options: Any) -> None:
         if not options.get("read_only"):
             options["queryset"] = Machine.objects.all()
@@ -20,7 +23,11 @@ class MachineName(serializers.SlugRelatedField):
 
     def to_internal_value(self, data: Any) -> Machine:
         name = serializers.CharField(max_length=100).run_validation(data)
-        if machine := machines.find(name):
+        machine = machines.find(name)
+        if key := device(self.context["request"]):
+            keys.require(key, machine)
+        if machine:
+            machines.require_in_service(machine)
             return machine
         raise serializers.ValidationError(
             _("There is no machine named “%(name)s”.") % {"name": name}
@@ -37,7 +44,7 @@ def by_machine(
 
 
 def parsed(request: Request, shape: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
-    body = shape(data=request.data, **options)
+    body = shape(data=request.data, context={"request": request}, **options)
     body.is_valid(raise_exception=True)
     return body.validated_data
 

@@ -4,10 +4,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection import status
+from detection import register, status
 from harken.api.access import caller
 from harken.api.base import Resource, by_machine, parsed
-from plant import machines
 from plant.models import Machine, Role
 
 
@@ -16,13 +15,14 @@ class MachineSerializer(serializers.Serializer):
     name = serializers.CharField(source="machine.name", max_length=100)
     type = serializers.CharField(source="machine.type", required=False, allow_blank=True)
     area = serializers.CharField(source="machine.area", required=False, allow_blank=True)
+    criticality = serializers.FloatField(source="machine.criticality", required=False)
     simulated = serializers.BooleanField(source="machine.simulated", read_only=True)
     state = serializers.ChoiceField(status.State.choices, read_only=True)
     model_version = serializers.IntegerField(source="version_id", read_only=True, allow_null=True)
 
 
 class Machines(Resource):
-    queryset = Machine.objects.all()
+    queryset = Machine.objects.in_service()
     serializer_class = MachineSerializer
     filterset_class = by_machine(Machine, "name", "area")
     writer = Role.ADMIN
@@ -35,12 +35,11 @@ class Machines(Resource):
 
     def create(self, request: Request) -> Response:
         """Add a machine. It is `learning` until its baseline is live."""
-        machine = machines.described(**parsed(request, MachineSerializer)["machine"])
-        machines.add(machine, by=caller(request))
+        machine = register.add(**parsed(request, MachineSerializer)["machine"], by=caller(request))
         return Response(MachineSerializer(status.of([machine])[0]).data, status=201)
 
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Change its type or its area."""
+        """Change its name, type, area or criticality."""
         given = parsed(request, MachineSerializer, partial=True).get("machine", {})
-        machines.place(self.get_object().machine, by=caller(request), **given)
+        register.change(self.get_object().machine, by=caller(request), **given)
         return self.retrieve(request)

@@ -1,9 +1,36 @@
-from django.http import HttpResponse
-from django.shortcuts import render
+"""Anyone's own password and API tokens."""
 
-from harken.pages.base import Request, page
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from harken.pages.base import Request, attempt, cleaned, page
+from harken.pages.setup.forms import NameForm, OwnPasswordForm, TokenForm
+from plant import people
 
 
 @page()
 def account(request: Request) -> HttpResponse:
-    return render(request, "setup/account.html")
+    user, secret = request.user, ""
+    with attempt(request) as outcome:
+        match request.POST.get("action"):
+            case "issue":  # no redirect follows, as the token would have to be kept for it
+                secret = people.issue_token(user, **cleaned(NameForm(request.POST)), by=user)
+            case "revoke":
+                people.revoke_tokens(user, cleaned(TokenForm(request.POST))["token"], by=user)
+                messages.success(request, _("Revoked the token."))
+                return redirect("account")
+            case "password":
+                form = cleaned(OwnPasswordForm(request.POST))
+                people.change_own_password(user, form["current"], form["password"])
+                update_session_auth_hash(request, user)
+                messages.success(request, _("Changed. You are signed out everywhere else."))
+                return redirect("account")
+    context = {
+        "tokens": user.tokens.order_by("id"),
+        "secret": secret,
+        "typed": {} if secret else request.POST,
+    }
+    return render(request, "setup/account.html", context, status=outcome.status)
