@@ -39,6 +39,7 @@ class Review(models.Model):
         SUSPENDED = "suspended", _("suspended")  # the alarm was closed with another cause
 
     STANDING = (State.PENDING, State.ACCEPTED)
+    UNDECIDED = (State.PENDING, State.SUSPENDED)
     UNDO = timedelta(minutes=10)
 
     alarm = models.ForeignKey(Alarm, models.PROTECT, related_name="reviews")

@@ -209,7 +209,7 @@ def _accept(review: Review) -> None:
 
 
 def _take_back(review: Review, by: User, note: str, to: State = State.WITHDRAWN) -> None:
-    undecided = review.state in (State.PENDING, State.SUSPENDED)
+    undecided = review.state in Review.UNDECIDED
     _move(review, State(review.state) if undecided else State.ACCEPTED, to, by, note)
     Label.objects.accepted().filter(review=review).update(withdrawn_at=review.decided_at)
 

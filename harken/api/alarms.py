@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django_filters import rest_framework as filters
@@ -7,17 +8,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection import alarms
+from detection import alarms, comments
 from detection.models import Alarm, AlarmQuerySet
-from feedback import reviews
+from feedback import closing, reviews
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer
+from plant.models import User
 
 
 class AlarmSerializer(serializers.ModelSerializer):
     machine = MachineName(read_only=True)
     state = serializers.ChoiceField(Alarm.State.choices)
+    assignee = serializers.CharField(allow_null=True)
     explanation = serializers.SerializerMethodField()
 
     class Meta:
@@ -25,13 +28,35 @@ class AlarmSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "machine", "kind", "state", "verdict", "faults", "problem", "priority"),
             *("trigger", "started_at", "raised_at", "seen_at", "ended_at", "closed_at"),
-            *("expected_cost", "explanation"),
+            *("expected_cost", "assignee", "shelved_until", "cause", "found", "action"),
+            "explanation",
         ]
 
     def get_explanation(self, alarm: Alarm) -> dict[str, Any] | None:
         """Of its latest alert, as on its page; or of its first, until that is ready."""
         ready = (getattr(each, "explanation", None) for each in (alarm.shown, alarm.trigger))
         return next((explanation.record for explanation in ready if explanation), None)
+
+
+class AssignmentSerializer(serializers.Serializer):
+    to = serializers.SlugRelatedField(
+        "username", queryset=User.objects.filter(is_active=True), allow_null=True
+    )
+
+
+class ShelvingSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=reviews.MAX_TEXT)
+    hours = serializers.FloatField(required=False)
+
+
+class CommentSerializer(serializers.Serializer):
+    text = serializers.CharField(max_length=reviews.MAX_TEXT)
+
+
+class ClosingSerializer(NoteSerializer):
+    cause = serializers.ChoiceField(Alarm.Cause.choices, default="")
+    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    repaired = serializers.BooleanField(default=False)
 
 
 class StateFilter(filters.ChoiceFilter):
@@ -41,7 +66,7 @@ class StateFilter(filters.ChoiceFilter):
 
 class Alarms(Resource):
     queryset = Alarm.objects.select_related(
-        "machine", "trigger__explanation", "shown__explanation"
+        "machine", "assignee", "trigger__explanation", "shown__explanation"
     ).defer("trigger__explanation__pictures", "shown__explanation__pictures")
     serializer_class = AlarmSerializer
     filterset_class = by_machine(
@@ -60,12 +85,39 @@ class Alarms(Resource):
     @action(["POST"], detail=True)
     def acknowledge(self, request: Request, pk: str) -> Response:
         """Say that the alarm has been seen."""
-        alarms.acknowledge(self.get_object(), by=caller(request))
-        return self.retrieve(request)
+        return self.handle(alarms.acknowledge)
 
-    @extend_schema(request=NoteSerializer)
+    @extend_schema(request=AssignmentSerializer)
+    @action(["POST"], detail=True)
+    def assign(self, request: Request, pk: str) -> Response:
+        """Give the alarm to someone, or to no one."""
+        return self.handle(alarms.assign, AssignmentSerializer)
+
+    @extend_schema(request=CommentSerializer)
+    @action(["POST"], detail=True)
+    def comment(self, request: Request, pk: str) -> Response:
+        """Add a comment to the alarm's history."""
+        return self.handle(comments.add, CommentSerializer)
+
+    @extend_schema(request=ShelvingSerializer)
+    @action(["POST"], detail=True)
+    def shelve(self, request: Request, pk: str) -> Response:
+        """Take the alarm out of the queue, for 2 hours unless told otherwise, and 12 at most."""
+        return self.handle(alarms.shelve, ShelvingSerializer)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def unshelve(self, request: Request, pk: str) -> Response:
+        """Put the alarm back in the queue."""
+        return self.handle(alarms.unshelve)
+
+    @extend_schema(request=ClosingSerializer)
     @action(["POST"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
-        """Close the alarm, with a note of what was found and done."""
-        alarms.close(self.get_object(), by=caller(request), **parsed(request, NoteSerializer))
-        return self.retrieve(request)
+        """Close the alarm, with the cause that was found and a note of what was done."""
+        return self.handle(closing.close, ClosingSerializer)
+
+    def handle(self, service: Callable[..., object], body: Any = None) -> Response:
+        alarm = self.get_object()
+        service(alarm, by=caller(self.request), **(parsed(self.request, body) if body else {}))
+        return self.retrieve(self.request)

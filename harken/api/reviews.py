@@ -19,6 +19,8 @@ class NewReviewSerializer(serializers.Serializer):
     cause = serializers.ChoiceField(Review.Cause.choices, default="", allow_blank=True)
     reason = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
     seen_through = serializers.IntegerField(required=False)
+    start = serializers.DateTimeField(required=False)
+    end = serializers.DateTimeField(required=False)
 
 
 class NoteSerializer(serializers.Serializer):
@@ -34,7 +36,7 @@ class ReviewSerializer(serializers.ModelSerializer):
         model = Review
         fields = [
             *("id", "alarm", "machine", "state", "decision", "faults", "cause", "reason"),
-            *("author", "created_at", "decided_by", "decided_at", "note"),
+            *("author", "created_at", "decided_by", "decided_at", "note", "start", "end"),
         ]
 
 
@@ -61,6 +63,18 @@ class Reviews(Resource):
     def withdraw(self, request: Request, pk: str) -> Response:
         """Withdraw an accepted review and its label, with a note."""
         return self.decide(reviews.withdraw)
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True, url_path="take-back", writer=Role.OPERATOR)
+    def take_back(self, request: Request, pk: str) -> Response:
+        """Take back your own override until it is decided, or another answer within 10 minutes."""
+        return self.decide(reviews.take_back)
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True)
+    def reinstate(self, request: Request, pk: str) -> Response:
+        """Keep a review that the alarm's closing cause has suspended."""
+        return self.decide(reviews.reinstate)
 
     def decide(self, service: Callable[..., object]) -> Response:
         service(self.get_object(), by=caller(self.request), **parsed(self.request, NoteSerializer))

@@ -1,7 +1,17 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from harken.api import alarms, captures, errors, fault_types, machines, readings, reviews, training
+from harken.api import (
+    alarms,
+    captures,
+    errors,
+    fault_types,
+    machines,
+    readings,
+    reviews,
+    training,
+    upkeep,
+)
 
 router = SimpleRouter()
 router.register("machines", machines.Machines)
@@ -11,6 +21,8 @@ router.register("channels", readings.Channels)
 router.register("predictions", captures.Predictions)
 router.register("alarms", alarms.Alarms)
 router.register("reviews", reviews.Reviews)
+router.register("maintenance", upkeep.Windows)
+router.register("repairs", upkeep.Repairs)
 router.register("labels", reviews.Labels)
 router.register("fault-types", fault_types.FaultTypes)
 router.register("training-runs", training.Runs)

@@ -1,41 +1,39 @@
-"""The queue, and one alarm's page."""
+"""One alarm's page."""
 
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
 from django.contrib import messages
-from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
+from django.urls import reverse
+from django.utils.html import format_html
 
 from detection import alarms
-from detection.models import Alarm
-from feedback import reviews
+from detection.models import Alarm, Comment, Prediction
 from feedback.models import Review
-from harken.pages import evidence, sensors
-from harken.pages.base import Request, attempt, cleaned, page, paged
-from harken.pages.forms import DecisionForm, NoteForm, ReviewForm
-from ml_core.errors import Refusal
+from harken.pages import evidence, handling, queue, sensors
+from harken.pages.base import Request, attempt, page
+from harken.pages.queue import with_summaries
 from plant import audit, faults
+from plant.models import Action, User
 
-CLIPS_SHOWN = 8
-
-
-def with_summaries(of: QuerySet[Alarm]) -> QuerySet[Alarm]:
-    """Alarms with what a row in a list shows."""
-    latest = Review.objects.filter(alarm=OuterRef("id"))
-    return of.select_related("machine").annotate(
-        summary=F("shown__explanation__summary"),
-        review_state=Subquery(latest.values("state")[:1]),
-        review_faults=Subquery(latest.filter(state=Review.State.ACCEPTED).values("faults")[:1]),
-        review_decision=Subquery(latest.values("decision")[:1]),
-    )
+BARS = 32
+SHELF_HOURS = (0.5, 1, 2, 4, 8, 12)
 
 
-@page()
-def queue(request: Request) -> HttpResponse:
-    everything = "all" in request.GET
-    shown = Alarm.objects.all() if everything else Alarm.objects.listed().by_urgency()
-    context = {"page": paged(request, with_summaries(shown)), "everything": everything}
-    return render(request, "queue.html", context)
+@dataclass(frozen=True)
+class Course:
+    """An alarm's evidence, thinned to what a strip of bars can show."""
+
+    count: int
+    newest_id: int
+    bars: list[Prediction]
+
+    @property
+    def highest(self) -> float:
+        return max(bar.score or 1 for bar in self.bars)
 
 
 @page()
@@ -43,47 +41,51 @@ def alarm(request: Request, id: int) -> HttpResponse:
     alarm = get_object_or_404(with_summaries(Alarm.objects.all()), id=id)
     with attempt(request) as outcome:
         if request.method == "POST":
-            messages.success(request, _act(request, alarm))
-            return redirect("alarm", id)
+            return _go_on(request, alarm, handling.act(request, alarm))
 
     if request.method == "POST":  # refused, so forget what it began to change
         alarm.refresh_from_db()
     review = alarm.reviews.select_related("author", "decided_by").first()
-    unseen = Alarm.objects.unseen().exclude(id=id)
+    said = audit.history_of(alarm).exclude(action=Action.COMMENTED)
     context = {
         "alarm": alarm,
         "evidence": evidence.of(alarm.shown) if alarm.shown else None,
         "troubled": sensors.around(alarm) if alarm.data_problem else "",
-        "flagged": alarm.evidence.all()[:CLIPS_SHOWN],
-        **alarm.evidence.aggregate(flagged_count=Count("id"), seen_through=Max("id")),
+        "course": _course(alarm),
         "review": review,
         "answered": review and review.state in Review.STANDING,
-        "history": audit.history_of(alarm),
+        "history": sorted([*said, *alarm.comments.select_related("author")], key=lambda e: e.at),
         "fault_types": faults.in_use(),
-        "next_alarm": unseen.by_urgency().first(),
+        "people": User.objects.filter(is_active=True).order_by("username"),
+        "causes": Alarm.Cause.choices,
+        "likely_cause": request.POST.get("cause") or (alarm.confirmed and Alarm.Cause.FAULT),
+        "shelf_hours": SHELF_HOURS,
+        "usual_hours": alarms.USUAL_SHELF / timedelta(hours=1),
+        "next_url": queue.after(request, alarm),
+        "within": queue.within(request),
         "typed": request.POST,
     }
     return render(request, "alarm.html", context, status=outcome.status)
 
 
-def _act(request: Request, alarm: Alarm) -> str:
-    match request.POST.get("action"):
-        case "acknowledge":
-            alarms.acknowledge(alarm, by=request.user)
-            return _("Acknowledged.")
-        case "close":
-            alarms.close(alarm, by=request.user, **cleaned(NoteForm(request.POST)))
-            return _("Closed.")
-        case "withdraw":
-            form = cleaned(DecisionForm(request.POST))
-            reviews.withdraw(form["review"], by=request.user, note=form["note"])
-            return _("The answer is withdrawn, and the alarm can be answered again.")
-        case "review":
-            answer = cleaned(ReviewForm(request.POST))
-            if answer["cause"] not in ("", Review.Cause.OTHER_FAULT):
-                answer["faults"] = []  # the field is hidden for the other causes
-            review = reviews.submit(alarm, by=request.user, **answer)
-            if review.state == Review.State.PENDING:
-                return _("Your override is waiting for a supervisor.")
-            return _("Your answer is recorded.")
-    raise Refusal(_("Choose one of the buttons."))
+@page()
+def photo(request: Request, id: int) -> FileResponse:
+    comment = get_object_or_404(Comment.objects.exclude(photo=""), id=id)
+    return FileResponse(comment.path.open("rb"), content_type="image/jpeg", filename="photo.jpg")
+
+
+def _go_on(request: Request, alarm: Alarm, done: str) -> HttpResponse:
+    """To the next alarm, if this one has been dealt with, and with a way back to it."""
+    here = reverse("alarm", args=[alarm.id]) + queue.within(request)
+    if "onward" in request.POST and (following := queue.after(request, alarm)):
+        messages.success(request, format_html('<a href="{}">{}</a>: {}', here, alarm.machine, done))
+        return redirect(following)
+    messages.success(request, done)
+    return redirect(here)
+
+
+def _course(alarm: Alarm) -> Course | None:
+    if not (ids := list(alarm.evidence.order_by("id").values_list("id", flat=True))):
+        return None
+    sample = [ids[place] for place in np.linspace(0, len(ids) - 1, BARS).round().astype(int)]
+    return Course(len(ids), ids[-1], list(Prediction.objects.filter(id__in=sample).reverse()))

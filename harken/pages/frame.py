@@ -19,8 +19,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
         return {}
     return {
         "frame": {
+            "section": request.path.split("/")[1],
             "unseen": Alarm.objects.unseen().count(),
-            "waiting": Review.objects.filter(state=Review.State.PENDING).count(),
+            "waiting": Review.objects.filter(state__in=Review.UNDECIDED).count(),
             "stopped": workers.stopped_queues(),
             "starting": time.monotonic() < STARTED + START_UP_S,
             "demo": settings.DEMO,

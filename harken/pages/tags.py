@@ -63,6 +63,11 @@ def clock(seconds: float) -> str:
 
 
 @register.filter
+def split(words: str) -> list[str]:
+    return words.split()
+
+
+@register.filter
 def statement(value: str) -> str:
     return str(Label.Statement(value).label)
 

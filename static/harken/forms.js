@@ -12,6 +12,11 @@ addEventListener("change", ({ target: { form } }) => {
   if (form && "sendsItself" in form.dataset) form.requestSubmit();
 });
 
+addEventListener("change", ({ target: input }) => {
+  const name = input.closest("label")?.querySelector("[data-file-name]");
+  if (name && input.files.length) name.textContent = input.files[0].name;
+});
+
 // Files that are too large are refused before they are sent.
 addEventListener("change", ({ target: input }) => {
   if (!input.dataset.maxBytes) return;
@@ -25,7 +30,20 @@ addEventListener("input", ({ target: field }) => {
   if ("draft" in field.dataset) sessionStorage.setItem(field.id, field.value);
 });
 
-for (const field of document.querySelectorAll("[data-draft]")) {
-  field.value = sessionStorage.getItem(field.id) ?? "";
+// If it is refused, the server sends back what was typed.
+addEventListener("submit", ({ target: form }) => {
+  for (const field of form.querySelectorAll("[data-draft]")) sessionStorage.removeItem(field.id);
+});
+
+function restoreDrafts() {
+  for (const field of document.querySelectorAll("[data-draft]")) {
+    const draft = sessionStorage.getItem(field.id);
+    if (!draft || field.value) continue;
+    field.value = draft;
+    field.closest("details")?.toggleAttribute("open", true);
+  }
 }
+
+document.addEventListener("live:replaced", restoreDrafts);
+restoreDrafts();
 document.querySelector(".who").addEventListener("submit", () => sessionStorage.clear());

@@ -1,31 +1,44 @@
 // Keeps a page current. The socket says which topics have changed; the page is then fetched again,
 // and each region whose data-live names one of those topics is replaced if it differs.
 
+import { forgetAim, steadily } from "./aim.js";
+
 const SIGNED_OUT = 4401;
 const SILENCE_MS = 12000; // the server sends a heartbeat every five seconds
 const ROUTINE_MS = 2000; // new scores can wait this long; alarms cannot
 const ROUTINE = ["capture", "readings"];
 const BREATH_MS = 100;
+const RETRY_MS = 400;
 
 const regions = () => [...document.querySelectorAll("[data-live]")];
 const topicsOf = (region) => region.dataset.live.split(" ");
 // A form's token differs at every fetch, so regions that hold forms carry a version instead.
 const versionOf = (region) => region.dataset.version ?? region.outerHTML;
-const parts = [...document.querySelectorAll("[data-live], [data-list] > *")];
-const shown = new Map(parts.map((part) => [part.id, versionOf(part)]));
+const shown = new Map();
+const heldBack = new Map(); // by id: what would have moved something that is aimed at
 
-let number = document.body.dataset.eventNumber;
+let number = Number(document.body.dataset.eventNumber);
 const changed = new Set();
 let timer = null;
 let dueAt = Infinity;
 let fetching = false;
 let pressing = false;
+let [connected, answering] = [true, true];
 
 function note(topic) {
   if (!regions().some((region) => topicsOf(region).includes(topic))) return;
   changed.add(topic);
   const routine = ROUTINE.includes(topic) && !document.querySelector("[data-awaits-verdict]");
   refreshIn(routine ? ROUTINE_MS : 0);
+}
+
+const noteAll = () => regions().flatMap(topicsOf).forEach(note);
+
+function begin() {
+  heldBack.clear();
+  const parts = document.querySelectorAll("[data-live], [data-list] > *");
+  for (const part of parts) shown.set(part.id, versionOf(part));
+  if (number > Number(document.body.dataset.eventNumber)) noteAll();
 }
 
 // A page about one machine need not hear of the others' readings.
@@ -43,7 +56,8 @@ function refreshIn(ms) {
 
 async function refresh() {
   dueAt = Infinity;
-  if (fetching || pressing) return refreshIn(BREATH_MS);
+  const main = document.querySelector("main");
+  if (fetching || pressing || main.querySelector("form[aria-busy]")) return refreshIn(BREATH_MS);
   const topics = new Set(changed);
   changed.clear();
   fetching = true;
@@ -52,7 +66,8 @@ async function refresh() {
     if (response.redirected) return location.assign(location.pathname + location.search);
     if (!response.ok) throw new Error(response.statusText);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (pressing) throw new Error("a tap is under way");
+    answering = true;
+    if (pressing || !main.isConnected) return again(topics, BREATH_MS);
     document.title = fresh.title;
     for (const region of regions()) {
       const affected = topicsOf(region).some((topic) => topics.has(topic));
@@ -60,41 +75,76 @@ async function refresh() {
     }
     document.dispatchEvent(new Event("live:refreshed"));
   } catch {
-    topics.forEach((topic) => changed.add(topic));
-    refreshIn(pressing ? BREATH_MS : ROUTINE_MS);
+    answering = false;
+    again(topics, ROUTINE_MS);
   } finally {
     fetching = false;
+    sayIfStale();
   }
+}
+
+function again(topics, ms) {
+  topics.forEach((topic) => changed.add(topic));
+  refreshIn(ms);
+}
+
+function sayIfStale() {
+  const [notice, current] = [document.getElementById("offline"), connected && answering];
+  const { timeZone } = notice.dataset;
+  const now = new Date().toLocaleTimeString("en-GB", { timeZone });
+  if (notice.hidden) notice.querySelector("time").textContent = now;
+  notice.hidden = current;
 }
 
 function update(region, next) {
   // A form keeps still, and so does the evidence that its answer will be about.
-  const held = isBeingFilledIn(document.getElementById(region.dataset.heldBy) ?? region);
+  const holder = document.getElementById(region.dataset.heldBy);
   if (next && "list" in region.dataset) return updateItems(region, next);
-  if (held || (next && versionOf(next) === shown.get(region.id))) return;
-  if (!next) return region.remove();
+  heldBack.delete(region.id);
+  if (isBeingFilledIn(region) || (holder && isBeingFilledIn(holder))) return;
+  if (next && versionOf(next) === shown.get(region.id)) return;
   const focused = region.contains(document.activeElement) && document.activeElement.id;
   const scrolled = region.querySelector(".scrolls")?.scrollTop;
-  region.replaceWith(adopt(next));
+  const fresh = next ? document.importNode(next, true) : document.createTextNode("");
+  if (!steadily(() => region.replaceWith(fresh), () => fresh.replaceWith(region))) {
+    heldBack.set(region.id, next);
+  } else if (next) {
+    shown.set(next.id, versionOf(next));
+  }
   if (scrolled) document.querySelector(`#${region.id} .scrolls`)?.scrollTo(0, scrolled);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+function retry() {
+  const waiting = [...heldBack];
+  for (const [id, next] of pressing ? [] : waiting) {
+    const region = document.getElementById(id);
+    if (region) update(region, next);
+    else heldBack.delete(id);
+  }
+  document.getElementById("news").hidden = !heldBack.size;
+  if (heldBack.size < waiting.length) document.dispatchEvent(new Event("live:refreshed"));
 }
 
 // The items of a data-list come and go one by one, so that those in use are left alone.
 function updateItems(list, next) {
   for (const item of [...list.children]) update(item, next.querySelector(`#${item.id}`));
-  for (const item of next.children) if (!document.getElementById(item.id)) list.append(adopt(item));
-}
-
-function adopt(element) {
-  shown.set(element.id, versionOf(element));
-  return document.importNode(element, true);
+  for (const item of [...next.children].filter(({ id }) => !document.getElementById(id))) {
+    shown.set(item.id, versionOf(item));
+    list.append(document.importNode(item, true));
+  }
 }
 
 function isBeingFilledIn(region) {
   const typed = "textarea, input:not([type=hidden], [type=radio], [type=checkbox])";
   const fields = [...region.querySelectorAll(typed)];
-  return region.querySelector("details[open]") || fields.some((field) => field.value);
+  const chosen = "details[open], select:focus, option:checked:not([selected], :first-child)";
+  return region.querySelector(chosen) || fields.some(holdsTyping);
+}
+
+// What the page came with is not typing, unless it is a draft that was refused and sent back.
+function holdsTyping(field) {
+  return field.value !== field.defaultValue || (field.value && field.matches("textarea, [data-draft]"));
 }
 
 function connect() {
@@ -106,7 +156,8 @@ function connect() {
     clearTimeout(watchdog);
     socket.onclose = socket.onmessage = null;
     socket.close();
-    document.getElementById("offline").hidden = false;
+    connected = false;
+    sayIfStale();
     // A refused socket gives no reason. Fetching the page shows whether the login has ended.
     note("workers");
     setTimeout(connect, event?.code === SIGNED_OUT ? 5000 : 1000);
@@ -117,7 +168,9 @@ function connect() {
     const message = JSON.parse(data);
     clearTimeout(watchdog);
     watchdog = setTimeout(lost, SILENCE_MS);
-    document.getElementById("offline").hidden = true;
+    if (!connected) noteAll(); // events are kept for a day, and the page may have slept longer
+    connected = true;
+    sayIfStale();
     document.body.dataset.connected = "";
     number = message.number;
     message.events.filter(isOurs).forEach((event) => note(event.topic));
@@ -129,4 +182,12 @@ addEventListener("pointerdown", () => (pressing = true));
 for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
   addEventListener(type, () => setTimeout(() => (pressing = false)));
 }
-if (number !== undefined) connect();
+document.getElementById("news").addEventListener("click", () => {
+  forgetAim();
+  pressing = false;
+  retry();
+});
+document.addEventListener("live:replaced", begin);
+setInterval(retry, RETRY_MS);
+begin();
+if (!Number.isNaN(number)) connect();
