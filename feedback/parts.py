@@ -72,4 +72,5 @@ def _split(part: Part, fault: str, present: Sequence[Span]) -> list[Part]:
 
 
 def _pieces(excerpt: Excerpt, stretches: Iterable[Span], classes: tuple[str, ...]) -> list[Part]:
-    return [Part(excerpt, span, classes) for span in stretches if excerpt.holds(span)]
+    whole = excerpt.extent  # which means something however short it is, as a photo does
+    return [Part(excerpt, s, classes) for s in stretches if s == whole or excerpt.holds(s)]

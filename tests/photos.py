@@ -3,9 +3,11 @@
 import io
 
 import numpy as np
+import pytest
 from PIL import Image
 
-from ml_core.photos import simulator
+from ml_core.errors import Refusal
+from ml_core.photos import simulator, weights
 
 
 def encoded(image, format="JPEG", **options):
@@ -36,3 +38,10 @@ def write(folder, make, seeds):
     for path, seed in zip(paths, seeds, strict=True):
         path.write_bytes(make(seed))
     return paths
+
+
+def require_weights():
+    try:
+        weights.fetch()
+    except Refusal as refusal:
+        pytest.skip(str(refusal))

@@ -18,6 +18,7 @@ from ml_core.photos import formats, quality
 MAX_PIXELS = 110_000_000
 MIN_SIDE_PX = 16
 DEPTHS = (8, 10, 12, 16)  # the bits that cameras fill of a 16-bit sample
+BANDS = 64
 UPRIGHT = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -125,8 +126,11 @@ def _scaled(samples: np.ndarray) -> Image.Image:
     top = float(samples.max())
     ranges = [1] * (samples.dtype.kind == "f") + [2**bits - 1 for bits in DEPTHS]
     full = next((each for each in ranges if top <= each), top)
-    levels = np.multiply(samples, 255 / full, dtype=np.float32)
-    return Image.fromarray(np.rint(levels, out=levels).clip(0, 255, out=levels).astype(np.uint8))
+    bands = np.array_split(samples, BANDS)  # since floats of the whole would take four times more
+    levels = [
+        np.rint(band * np.float32(255 / full)).clip(0, 255).astype(np.uint8) for band in bands
+    ]
+    return Image.fromarray(np.concatenate(levels))
 
 
 def _low_bytes(path: Path) -> np.ndarray:

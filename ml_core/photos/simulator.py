@@ -8,7 +8,7 @@ from PIL import Image
 DEFECTS = ("scratch", "pit", "stain", "chipped edge")
 WIDTH, HEIGHT = 480, 360
 OUTER, BORE, BOLT_CIRCLE, BOLT = 150, 42, 118, 11  # radii in pixels
-BELT, STEEL, RUST = np.float32([(44, 56, 62), (172, 174, 180), (128, 72, 30)])
+BELT, STEEL, RUST = np.array([(44, 56, 62), (172, 174, 180), (128, 72, 30)], np.float32)
 
 
 @dataclass(frozen=True)

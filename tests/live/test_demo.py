@@ -28,7 +28,7 @@ def test_the_demo_shows_an_alarm_and_leaves_nothing_behind(browser, tmp_path):
         assert list(logins) == ["operator", "supervisor", "admin"]
         page = harken.sign_in(browser, "operator", logins["operator"])
         expect(page.get_by_text("Simulated plant")).to_be_visible()
-        expect(page.locator(".tile")).to_have_count(11)
+        expect(page.locator(".tile")).to_have_count(12)
         for name, heatmaps in (("Unfamiliar sound", 3), ("Bearing temperature", 1)):
             page.goto("/alarms/")
             page.locator(".alarms a", has_text=name).first.click(timeout=120_000)
