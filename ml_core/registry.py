@@ -9,6 +9,7 @@ from ml_core.language import gettext as _
 MODELS = {
     "sound": "ml_core.sound.model:SoundModel",
     "sensors": "ml_core.sensors.model:SensorModel",
+    "photo": "ml_core.photos.model:PhotoModel",
 }
 DETECTORS = {
     "sound": {
@@ -27,6 +28,12 @@ DETECTORS = {
         "som-umap-dagmm": "ml_core.sensors.dagmm_detector:SomUmapDagmmDetector",
         "umap-dagmm": "ml_core.sensors.dagmm_detector:UmapDagmmDetector",
         "dagmm": "ml_core.sensors.dagmm_detector:DagmmDetector",
+    },
+    "photo": {
+        "baseline": "ml_core.photos.baseline:Baseline",
+        "cost-sensitive": "ml_core.photos.classifier:Classifier",
+        "open-set": "ml_core.photos.classifier:Classifier",
+        "vgg16": "ml_core.photos.classifier:PublishedClassifier",
     },
 }
 METHODS = ("auto", *dict.fromkeys(name for of_kind in DETECTORS.values() for name in of_kind))

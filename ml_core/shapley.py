@@ -18,10 +18,16 @@ BATCH = 32
 
 
 def attribute(
-    game: Game, shape: tuple[int, int], evaluations: int, seed: int, *, columns_first: bool = False
+    game: Game,
+    shape: tuple[int, int],
+    evaluations: int,
+    seed: int,
+    *,
+    columns_first: bool = False,
+    in_blocks: bool = False,
 ) -> tuple[float, np.ndarray]:
     """The score with every cell healthy, and each cell's share of the rest, as (row, column)."""
-    base, values = _shares(game, shape, evaluations, seed, columns_first)
+    base, values = _shares(game, shape, evaluations, seed, columns_first, in_blocks)
     return base.item(), values.reshape(shape)
 
 
@@ -33,6 +39,7 @@ def attribute_faults(
     seed: int,
     *,
     columns_first: bool = False,
+    in_blocks: bool = False,
 ) -> dict[str, Attribution]:
     """For a game that gives finite log odds by class. All faults share one set of evaluations."""
     if not faults:
@@ -42,7 +49,7 @@ def attribute_faults(
         log_odds = game(coalitions)
         return np.column_stack([log_odds[name] for name in faults]).astype(float)
 
-    bases, values = _shares(together, shape, evaluations, seed, columns_first)
+    bases, values = _shares(together, shape, evaluations, seed, columns_first, in_blocks)
     (outputs,) = together(np.ones((1, *shape), bool))
     return {
         name: Attribution(float(bases[each]), float(outputs[each]), values[..., each])
@@ -51,14 +58,19 @@ def attribute_faults(
 
 
 def _shares(
-    game: Game, shape: tuple[int, int], evaluations: int, seed: int, columns_first: bool
+    game: Game,
+    shape: tuple[int, int],
+    evaluations: int,
+    seed: int,
+    columns_first: bool,
+    in_blocks: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(output,) and (row, column, output), for a game of one output or several."""
     if shape == (1, 1):  # shap needs something to halve
         base, whole = game(np.array([False, True]).reshape(2, 1, 1))
         return np.ravel(base), np.reshape(whole - base, (1, 1, -1))
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
-    masker = _Coalitions(_halvings(cells.T if columns_first else cells))
+    masker = _Coalitions(_halvings(cells.T if columns_first else cells, in_blocks))
     explainer = shap.PartitionExplainer(lambda masks: game(masks.reshape(-1, *shape)), masker)
     with _seeded(seed):
         found = explainer(
@@ -89,14 +101,18 @@ def is_brief(game: Game, shape: tuple[int, int]) -> bool:
     return bool(rises[-3:].sum() > max(0.7 * rises.sum(), 0.5 * abs(whole - none)))
 
 
-def _halvings(cells: np.ndarray) -> np.ndarray:
-    """A scipy linkage that halves the first axis down to single lines, and then each line."""
+def _halvings(cells: np.ndarray, in_blocks: bool = False) -> np.ndarray:
+    """A scipy linkage that halves the first axis down to single lines, and then each line.
+
+    `in_blocks` it halves the longer side instead, as suits a picture.
+    """
     linkage: list[tuple[int, int, int, int]] = []
 
     def node(block: np.ndarray) -> int:
         if block.size == 1:
             return block.item()
-        left, right = map(node, np.array_split(block, 2, axis=0 if len(block) > 1 else 1))
+        across = len(block) < block.shape[1] if in_blocks else len(block) == 1
+        left, right = map(node, np.array_split(block, 2, axis=int(across)))
         linkage.append((left, right, block.size, block.size))
         return cells.size + len(linkage) - 1
 

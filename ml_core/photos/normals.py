@@ -1,0 +1,96 @@
+"""What one machine's good photos look like, patch by patch and as a whole."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from scipy.spatial.distance import cdist
+from scipy.stats import median_abs_deviation
+
+from ml_core.detector import Job
+from ml_core.language import gettext as _
+from ml_core.photos import memory
+from ml_core.photos.gallery import Gallery
+from ml_core.photos.training_set import Album
+
+LOOK_FEATURES = 96
+SPREADS, RARE = 3.5, 0.99
+# Cosine distances that a modest change of light, focus or position stays under.
+LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.06, 0.2
+
+
+class Limit(NamedTuple):
+    usual: float
+    room: float  # from there to the limit
+
+    @classmethod
+    def of(cls, held_out: np.ndarray, least_room: float) -> Self:
+        """Neither rule minds a defect or two that were filed as good."""
+        usual = float(np.median(held_out))
+        spread = median_abs_deviation(held_out, scale="normal") * (1 + 8 / len(held_out))
+        rare = np.quantile(held_out, min(RARE, 1 - 2 / len(held_out)), method="lower") - usual
+        return cls(usual, float(max(SPREADS * spread, rare, least_room)))
+
+    def deviation(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.usual) / self.room
+
+
+@dataclass(frozen=True)
+class Normals:
+    patches: np.ndarray  # (entry, feature)
+    patch_limit: Limit
+    looks: np.ndarray  # (photo, look feature): the mean over each one's patches
+    look_limit: Limit
+    gallery: Gallery
+
+    @classmethod
+    def fit(cls, album: Album, job: Job) -> tuple[Self, np.ndarray]:
+        """Also each photo's (photo, patch) distances, with its look-alikes out of the memory."""
+        good, features, device = album.good, album.features, album.features.device
+        job.progress(0, _("Learning what is normal"))
+        entries = memory.select(features, good, album.exceptional, job.seed)
+        patches = features[tuple(torch.tensor(entries).T)]
+        recalled, owners = memory.recall(patches, device), album.groups[entries[:, 0]]
+        distances = np.zeros(features.shape[:2], np.float32)
+        for photo, group in enumerate(album.groups):
+            job.progress(0.4 + 0.6 * photo / len(good), _("Learning what is normal"))
+            barred = torch.tensor(np.flatnonzero(owners == group), device=device)
+            distances[photo] = memory.distances(features[photo], recalled, barred).cpu()
+
+        places = np.flatnonzero(good)
+        means = torch.stack([features[place].float().mean(dim=0) for place in places])
+        looks, groups = look_of(means.cpu().numpy()), album.groups[good]
+        gaps = np.where(groups[:, None] == groups, np.inf, cdist(looks, looks)).min(axis=1)
+        # A new normal is unlike the rest by definition, and must not loosen the limits for them.
+        ordinary = ~album.exceptional[good]
+        ordinary |= 2 * ordinary.sum() < len(ordinary)
+        normals = cls(
+            patches.half().cpu().numpy(),
+            Limit.of(memory.peak(distances[good][ordinary]), LEAST_PATCH_ROOM),
+            looks,
+            Limit.of(gaps[ordinary], LEAST_LOOK_ROOM),
+            Gallery.of([album.prints[place] for place in places], looks),
+        )
+        return normals, distances
+
+    def strangeness(self, distances: np.ndarray) -> np.ndarray:
+        """(case,) of (case, patch): something is there that no good photo has."""
+        return self.patch_limit.deviation(memory.peak(distances))
+
+    def unlikeness(self, looks: np.ndarray) -> np.ndarray:
+        """(case,) of (case, look feature). An empty belt has no strange patch, but is no part."""
+        return self.look_limit.deviation(cdist(looks, self.looks).min(axis=1))
+
+
+def look_of(features: np.ndarray) -> np.ndarray:
+    """(..., feature) with fewer features, and about the same distances between them."""
+    return features.astype(np.float32) @ _projection(features.shape[-1])
+
+
+@cache
+def _projection(features: int) -> np.ndarray:
+    # This generator's stream is frozen by numpy, so saved models go on meaning the same.
+    weights = np.random.RandomState(0).normal(0, LOOK_FEATURES**-0.5, (features, LOOK_FEATURES))
+    return weights.astype(np.float32)

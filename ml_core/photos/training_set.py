@@ -1,0 +1,178 @@
+"""Examples as the features that training reads, in an order that only their content decides."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ml_core.detector import Job
+from ml_core.errors import Refusal
+from ml_core.examples import MIN_HEALTHY, NORMAL, RESERVED, Example
+from ml_core.language import gettext as _
+from ml_core.photos import cache, lookalikes, reading
+from ml_core.photos.backbone import LONGEST_PX, Backbone
+from ml_core.photos.gallery import Print
+
+MAX_HEALTHY, MAX_LABELLED = 1000, 300  # photos of one machine, which bound time and memory
+
+
+class Shot(NamedTuple):
+    example: Example[Path]
+    digest: str  # of the file
+
+    @property
+    def good(self) -> bool:
+        return self.example.labels == (NORMAL,)
+
+
+@dataclass(frozen=True)
+class Album:
+    """One machine's usable photos. Everything has one entry for each."""
+
+    shots: list[Shot]
+    features: torch.Tensor  # (photo, patch, feature) in 16 bits, on the backbone's device
+    prints: list[Print]
+    groups: np.ndarray  # photos that look alike share a number, and are held out together
+
+    @property
+    def good(self) -> np.ndarray:
+        return np.array([shot.good for shot in self.shots])
+
+    @property
+    def exceptional(self) -> np.ndarray:
+        return np.array([shot.good and shot.example.exceptional for shot in self.shots])
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """By machine. Features are large, so they are read for one machine at a time."""
+
+    shots: dict[str, list[Shot]]
+
+    @property
+    def labelled(self) -> bool:
+        return not all(shot.good for shots in self.shots.values() for shot in shots)
+
+    def digest(self) -> str:
+        content = [
+            (machine, shot.example.labels, shot.digest)
+            for machine, shots in self.shots.items()
+            for shot in shots
+        ]
+        return hashlib.sha256(repr(content).encode()).hexdigest()
+
+    def album(self, machine: str, backbone: Backbone, job: Job) -> Album | str:
+        """Or else a sentence on why there are too few photos to learn from."""
+        shots, prints, problems = [], [], Counter[str]()
+        features = torch.empty(0)
+        for done, shot in enumerate(everything := self.shots[machine]):
+            job.progress(done / len(everything), _("Reading photos"))
+            key = hashlib.sha256(f"{backbone.identity} {shot.digest}".encode()).hexdigest()
+            try:
+                seen = cache.remembered(job.cache, key, partial(_see, shot, backbone))
+            except _Unusable as unusable:
+                problems[str(unusable)] += 1
+                continue
+            if not shots:
+                dtype = torch.half if backbone.dtype == torch.float32 else backbone.dtype
+                shape = (len(everything), *seen["features"].shape)
+                features = torch.empty(shape, dtype=dtype, device=backbone.device)
+            features[len(shots)] = torch.tensor(seen["features"])
+            shots.append(shot)
+            prints.append(Print(shot.example.id, seen["jpeg"], *seen["size"].tolist()))
+        cache.trim(job.cache)
+        for problem, count in sorted(problems.items()):
+            note = _("Photos left out because %(problem)s: %(count)d.")
+            job.notes.append(note % {"problem": problem, "count": count})
+        good = np.array([shot.good for shot in shots])
+        if good.sum() < MIN_HEALTHY:
+            return _shortfall(machine, int(good.sum()))
+        features = features[: len(shots)]
+        looks = torch.stack([each.float().mean(dim=0) for each in features]).cpu().numpy()
+        episodes = np.array([shot.example.episode for shot in shots])
+        return Album(shots, features, prints, lookalikes.groups(looks, episodes, good))
+
+
+class _Unusable(Exception):
+    pass
+
+
+def _see(shot: Shot, backbone: Backbone) -> cache.Arrays:
+    photo = reading.read(shot.example.source, LONGEST_PX)
+    if photo.problem:
+        raise _Unusable(photo.problem)
+    jpeg = np.frombuffer(reading.jpeg(photo.pixels), np.uint8)
+    return {"features": backbone.features(photo.pixels), "jpeg": jpeg, "size": np.array(photo.size)}
+
+
+def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
+    """A Refusal if a file cannot be opened, or if no machine has enough good photos."""
+    examples = [example for example in examples if example.labels]
+    if not examples:
+        raise Refusal(_("There are no examples; put good photos in a folder named `normal`."))
+    found = defaultdict(list)
+    for done, example in enumerate(examples):
+        job.progress(done / len(examples), _("Reading photos"))
+        found[example.machine].append(Shot(example, _digest(example.source)))
+    data = TrainingSet({})
+    for machine in sorted(found):
+        shots = _distinct(found[machine], job)
+        good, others = [s for s in shots if s.good], [s for s in shots if not s.good]
+        data.shots[machine] = _thinned(good, MAX_HEALTHY) + _thinned(others, MAX_LABELLED)
+    counts = {name: sum(shot.good for shot in shots) for name, shots in data.shots.items()}
+    if max(counts.values()) < MIN_HEALTHY:  # known before any weights are fetched
+        raise Refusal(_shortfall(*next(iter(counts.items()))))
+    return data
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        message = _("%(name)s: this file cannot be read (%(why)s).")
+        raise Refusal(message % {"name": path, "why": error.strerror}) from None
+
+
+def _distinct(shots: list[Shot], job: Job) -> list[Shot]:
+    """One of each file, since a copy held out would seem to be predicted perfectly."""
+    copies = defaultdict(list)
+    for shot in sorted(shots, key=lambda shot: (shot.digest, shot.example.id)):
+        copies[shot.digest].append(shot)
+    distinct = []
+    for same in copies.values():
+        # A fault's name says more than `background` does, and an approval more than silence.
+        best = min(same, key=lambda s: (s.example.labels[0] in RESERVED, not s.example.exceptional))
+        about = {"name": best.example.id}
+        if len({shot.good for shot in same}) > 1:
+            note = _("%(name)s was left out, because it is labelled both normal and not normal.")
+            job.notes.append(note % about)
+            continue
+        distinct.append(best)
+        if len({s.example.labels for s in same if s.example.labels[0] not in RESERVED}) > 1:
+            note = _("%(name)s is also under another fault; label faults together as a+b.")
+            job.notes.append(note % about)
+    return distinct
+
+
+def _thinned(shots: list[Shot], most: int) -> list[Shot]:
+    """Labels take turns, and approved new normals too, so that the rare ones are all kept."""
+    turns, rank = Counter[object](), {}
+    for shot in shots:
+        turns[kind := (shot.example.labels, shot.example.exceptional)] += 1
+        rank[shot.digest] = turns[kind]
+    return sorted(sorted(shots, key=lambda s: rank[s.digest])[:most], key=lambda s: s.digest)
+
+
+def _shortfall(machine: str, count: int) -> str:
+    if machine:
+        message = _("%(machine)s has %(count)d different good photos, and needs %(least)d.")
+    else:
+        message = _("There are %(count)d different good photos, and %(least)d are needed.")
+    return message % {"machine": machine, "count": count, "least": MIN_HEALTHY}
