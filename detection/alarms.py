@@ -147,7 +147,8 @@ def shelve(
         raise Conflict(_("This alarm has ended, so there is nothing to shelve."))
     if not reason.strip():
         raise Refusal(_("Give a reason for shelving it."))
-    if hours is not None and not 0 < hours <= (most := LONGEST_SHELF / timedelta(hours=1)):
+    most = LONGEST_SHELF / timedelta(hours=1)
+    if hours is not None and not 0 < hours <= most:
         raise Refusal(_("An alarm can be shelved for up to %(hours)d hours.") % {"hours": most})
     length = timedelta(hours=hours) if hours else USUAL_SHELF
     hold(alarm, by=by, reason=reason.strip(), until=timezone.now() + length)

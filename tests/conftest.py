@@ -154,3 +154,11 @@ def feed(machine, work):
         return table
 
     return feed
+
+
+@pytest.fixture
+def shift(machine, monkeypatch):
+    """`shift.hear("..xx")` gives fan-1 verdicts, and `shift.wait(hours=2)` moves the clock."""
+    from tests.shifts import Shift
+
+    return Shift(machine, monkeypatch)

@@ -75,8 +75,10 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     click(supervisor, "Approve")
     expect(operator.get_by_text("Approved by supervisor")).to_be_visible()
     operator.get_by_text("Close the alarm").click()
-    operator.get_by_label("What was found").fill("Nothing to repair.")
+    operator.get_by_label("Nothing wrong").check()
+    operator.get_by_label("What was done").fill("Nothing to repair.")
     click(operator, "Close")
+    expect(operator.get_by_role("heading", name="Closed")).to_be_visible()
 
     # ... and confirms a real fault, uploaded by page.
     for path in sounds.write(tmp_path, sounds.faulty, range(200, 204)):
@@ -85,6 +87,8 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     expect(operator.get_by_text("4 flagged clips")).to_be_visible()
     operator.get_by_label("Name of the fault").fill("Worn bearing")
     click(operator, "Confirm the fault")
+    expect(operator.get_by_role("heading", name="Confirmed")).to_be_visible()
+    click(supervisor, "Reports", "link")
     click(supervisor, "Audit", "link")
     for step in ("Overrode the alarm", "Returned the override", "Approved", "Confirmed the fault"):
         expect(supervisor.get_by_role("table")).to_contain_text(step)
