@@ -22,7 +22,7 @@ Event = Notification.Event
 
 
 def audible() -> QuerySet[Alarm]:
-    """The alarms that are not shelved, on machines that are in service and not under maintenance."""
+    """The alarms that are not shelved, on machines in service and not under maintenance."""
     now = timezone.now()
     worked_on = Maintenance.objects.during(now, now).values("machine")
     alarms = Alarm.objects.filter(shelved_until=None, machine__retired_at=None)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -49,6 +50,17 @@ def checked(url: str) -> tuple[str, str]:
 
 def send(url: str, message: Message) -> str:
     """Nothing once it is delivered, or else why it was not."""
+    # Apprise's own time limit uses one small pool, which a few dead recipients would fill.
+    pool = ThreadPoolExecutor(max_workers=1)
+    try:
+        return pool.submit(_send, url, message).result(timeout=WHOLE_S)
+    except TimeoutError:
+        return failures.explain("timed out")
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _send(url: str, message: Message) -> str:
     if (service := _service(url)) is None:
         return _("Its URL no longer works with this installation. Give it another.")
     service.socket_connect_timeout = max(service.socket_connect_timeout, CONNECT_S)
@@ -59,7 +71,6 @@ def send(url: str, message: Message) -> str:
     with Apprise(service, asset=service.asset).notify(
         **_laid_out(message, service),
         notify_type=message.tone,
-        timeout=WHOLE_S,
         log_level=logging.DEBUG,
     ) as result:
         if result:
@@ -69,7 +80,7 @@ def send(url: str, message: Message) -> str:
             for entry in result.logs()
             if entry.level in ("WARNING", "ERROR") or entry.message.startswith("Socket Exception")
         ]
-        return failures.explain("timed out" if result.timeout_count else "\n".join(account))
+        return failures.explain("\n".join(account))
 
 
 def _service(url: str) -> NotifyBase | None:
@@ -79,6 +90,7 @@ def _service(url: str) -> NotifyBase | None:
         image_url_mask="",  # its icons are on the internet
         image_url_logo="",
         image_path_mask=False,
+        service_timeout=0,
         reject_path="*",
         pgp_autogen=False,
         pem_autogen=False,
