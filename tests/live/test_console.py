@@ -24,10 +24,9 @@ def api(harken):
     return api
 
 
-def break_down(api, name, seeds=range(100, 104)):
-    last = [send(api, name, sounds.faulty(seed)) for seed in seeds][-1]
+def break_down(api, name):
+    last = [send(api, name, sounds.faulty(seed)) for seed in range(100, 104)][-1]
     until(lambda: api.get(f"captures/{last}/").json()["verdict"])
-    return alarm_of(api, name)
 
 
 def alarm_of(api, name):
@@ -124,7 +123,7 @@ def test_a_live_page_moves_nothing_that_is_aimed_at_and_catches_up(harken, api, 
     row = page.locator(".alarms a", has_text="fan-4")
     expect(row).to_contain_text("Hz")
     box = row.bounding_box()
-    break_down(api, "fan-5", [100])
+    send(api, "fan-5", sounds.faulty(100))
 
     def hovers_until_told():
         page.mouse.move(box["x"] + 20, box["y"] + 20)
