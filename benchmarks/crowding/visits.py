@@ -23,7 +23,7 @@ ID = re.compile(r"<(int:)?\w+>")
 LEFT_OUT = re.compile(r"\.csv$|^(log(in|out)/|healthz|api/schema/)$|[(*]")
 FILTERED = (
     "/alarms/?all",
-    "/reports/?last=24h&all=1",
+    "/reports/?last=24h&all=open",
     *(f"/reports/figures/?last={days}d" for days in (30, 90, 365)),
     "/reports/figures/?last=365d&area=Hall+06",
     "/audit/?text=never+written",

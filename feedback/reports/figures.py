@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from math import ceil, inf
 
 import numpy as np
-from django.db.models import IntegerField
+from django.db.models import IntegerField, Min
 from django.db.models.functions import Cast
 
 from detection.models import Alarm
@@ -118,7 +118,7 @@ def of(scope: Scope) -> Figures:
         Seconds("acknowledged_at"),
     )
     alarms = np.fromiter(columns.iterator(), ALARM)
-    counted = _since_installed(scope.period, alarms)
+    counted = _since_installed(scope.period)
     machines = Machine.objects.only("name", "area").in_bulk()
     faults, problems = alarms[~alarms["of_data"]], alarms[alarms["of_data"]]
     return Figures(
@@ -130,11 +130,13 @@ def of(scope: Scope) -> Figures:
     )
 
 
-def _since_installed(period: Period, alarms: np.ndarray) -> Period:
+def _since_installed(period: Period) -> Period:
     """The time before Harken was there had no alarms, and must not make the plant look calm."""
-    installed = AuditEntry.objects.values_list("at", flat=True).last() or period.start
-    if len(alarms):
-        installed = min(installed, datetime.fromtimestamp(alarms["raised_s"].min(), UTC))
+    firsts = (
+        AuditEntry.objects.values_list("at", flat=True).last(),
+        Alarm.objects.aggregate(at=Min("raised_at"))["at"],
+    )
+    installed = min(filter(None, firsts), default=period.start)
     return Period(installed, period.end) if period.start < installed < period.end else period
 
 

@@ -44,8 +44,8 @@ class Section:
 def standing(scope: Scope) -> list[Section]:
     """As of now, whatever the period: it is what the next shift takes on."""
     alarms = Alarm.objects.filter(scope.covers()).select_related("machine")
-    listed = alarms.listed().filter(shelved_until=None).by_urgency()
-    listed = listed.select_related("assignee", "seen_by")
+    listed = alarms.queued().select_related("assignee", "seen_by")
+    listed = listed.order_by("-priority", F("seen_at").asc(nulls_first=True), "id")
     windows = Maintenance.objects.unfinished().filter(scope.covers(), end__gt=timezone.now())
     overrides = Review.objects.filter(scope.covers("alarm__machine"), state=Review.State.PENDING)
     return [
@@ -86,7 +86,7 @@ def standing(scope: Scope) -> list[Section]:
         ),
         Section(
             "unwatched",
-            _("Machines not watched"),
+            _("Not watched"),
             _("No machine is learning or without data."),
             _unwatched_machines(scope),
             _unwatched,

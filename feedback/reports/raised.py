@@ -60,7 +60,7 @@ def name(alarm: Alarm) -> str:
     if alarm.alerted_limits:
         return _("Past a limit")
     unnamed = {Kind.SOUND: _("Unfamiliar sound"), Kind.SENSORS: _("Unusual readings")}
-    return unnamed.get(Kind(alarm.kind)) or _("Unusual photo")
+    return unnamed.get(Kind(alarm.kind)) or _("Unusual part")
 
 
 def cause(alarm: Alarm) -> str:

@@ -16,8 +16,12 @@ from plant.models import Action, AuditEntry, Machine, Role, User
 
 SHOWN = 50
 LAST_ID = BigIntegerField.MAX_BIGINT
-# By the type of an entry's subject: its route, whether that takes the id, and who may open it.
+# By action or else by type of subject: its route, whether that takes the id, and who may open it.
 PAGES = {
+    Action.AREA_CHANGED: ("setup-areas", False, Role.ADMIN),
+    Action.NOTIFICATIONS_CHANGED: ("notifications", False, Role.ADMIN),
+    "user": ("setup-person", True, Role.ADMIN),
+    "devicekey": ("setup-keys", False, Role.ADMIN),
     "alarm": ("alarm", True, Role.OPERATOR),
     "faulttype": ("fault-types", False, Role.SUPERVISOR),
     "plantcosts": ("costs", False, Role.SUPERVISOR),
@@ -68,9 +72,10 @@ def _named(model: type[User] | type[Machine], field: str) -> QuerySet[Any, Any]:
 
 def _link(entry: AuditEntry, reader: User) -> str:
     """To what it is about, or else to its machine."""
-    route, takes_id, role = PAGES.get(entry.subject_type, ("", False, Role.OPERATOR))
-    if route and reader.has_role(role):
-        return reverse(route, args=[entry.subject_id] if takes_id else [])
+    if known := PAGES.get(entry.action) or PAGES.get(entry.subject_type):
+        route, takes_id, role = known
+        if reader.has_role(role):
+            return reverse(route, args=[entry.subject_id] if takes_id else [])
     return reverse("machine", args=[entry.machine_id]) if entry.machine_id else ""
 
 

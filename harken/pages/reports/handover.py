@@ -12,7 +12,8 @@ from harken.pages.reports import choosing
 from harken.pages.reports.sheets import Row, Sheet, timed
 
 OFFERED, USUAL = ("8h", "12h", "24h"), "8h"
-FEW, MOST = 8, 1000  # lines of a section: so that it fits two sheets of paper, and when asked
+LINES = 36  # of each half of the handover, which fill about a sheet of paper
+MOST = 200  # lines of a section that someone has unfolded
 
 
 @page()
@@ -20,11 +21,11 @@ def report(request: Request) -> HttpResponse:
     context = choosing.choices(request, OFFERED, USUAL)
     with attempt(request) as outcome:
         scope = choosing.chosen(request, USUAL)
-        most = MOST if "all" in request.GET else FEW
+        unfolded = request.GET.getlist("all")
         context |= {
             "scope": scope,
-            "standing": [_shown(section, most) for section in handover.standing(scope)],
-            "happened": [_shown(section, most) for section in handover.happened(scope)],
+            "standing": _shown(handover.standing(scope), unfolded),
+            "happened": _shown(handover.happened(scope), unfolded),
         }
     return render(request, "reports/handover.html", context, status=outcome.status)
 
@@ -34,9 +35,17 @@ def sheet(request: Request) -> Any:
     return Sheet("handover", _rows(choosing.chosen(request, USUAL)))
 
 
-def _shown(section: handover.Section, most: int) -> dict[str, Any]:
-    lines, count = list(section.lines(most)), section.rows.count()
-    return vars(section) | {"lines": lines, "count": count, "more": max(count - most, 0)}
+def _shown(sections: list[handover.Section], unfolded: list[str]) -> list[dict[str, Any]]:
+    """The longest sections are cut short, as far as it takes to fit the paper."""
+    counts = [section.rows.count() for section in sections]
+    few = max(n for n in range(LINES + 1) if sum(min(n, count) for count in counts) <= LINES)
+    shown = []
+    for section, count in zip(sections, counts, strict=True):
+        folded = section.key not in unfolded
+        lines = list(section.lines(few if folded else MOST))
+        rest = {"lines": lines, "count": count, "more": max(count - len(lines), 0)}
+        shown.append(vars(section) | rest | {"unfolding": [*unfolded, section.key] * folded})
+    return shown
 
 
 def _rows(scope: Scope) -> Iterator[Row]:
