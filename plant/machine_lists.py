@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -34,6 +34,8 @@ SAID = {
 }
 BESIDE = NAME | vocabulary.FILLER | {"plant", "of", "factor"}
 TOTAL = re.compile(vocabulary.SUMMARY.pattern + r"(:.*)?", re.IGNORECASE)
+RULE = re.compile(r"[-=_*~`]{3,}")
+NOT_GIVEN = {"", "-", "\N{EN DASH}", "n/a", "na", "nan", "null"}
 
 
 @dataclass(frozen=True)
@@ -152,13 +154,13 @@ def _listed(rows: Rows) -> MachineList:
 
 
 def _remarks(body: dict[int, list[str]]) -> Iterator[int]:
-    """Totals, and lone cells below the last row of a table whose every row has several."""
+    """Totals, ruled lines, and lone cells set apart below rows that all have several."""
     filled = {number: list(filter(None, row)) for number, row in body.items()}
-    lone = [number for number, cells in filled.items() if len(cells) == 1]
-    last = max(filled.keys() - lone, default=None)
+    lone = {number for number, cells in filled.items() if len(cells) == 1}
+    last = max(filled.keys() - lone, default=0)
+    footer = lone if last and min(lone, default=0) > last + 1 else set()
     for number, cells in filled.items():
-        set_apart = last and number > last and last + 1 not in filled
-        if TOTAL.fullmatch(cells[0]) or (set_apart and lone[0] > (last or 0)):
+        if number in footer or TOTAL.fullmatch(cells[0]) or all(map(RULE.fullmatch, cells)):
             yield number
 
 
@@ -173,7 +175,7 @@ def _entries(body: dict[int, list[str]], places: dict[str, int], width: int) -> 
             raise BadRow(number, str(refusal)) from None
         if not texts["name"]:
             raise BadRow(number, _("this machine has no name; give it one, or remove the row"))
-        yield replace(Entry(number, **texts), criticality=criticalities.get(number))
+        yield Entry(number, **texts, criticality=criticalities.get(number))
 
 
 def _text(text: str) -> str:
@@ -184,13 +186,14 @@ def _text(text: str) -> str:
 def _criticalities(body: dict[int, list[str]], place: int | None) -> dict[int, float]:
     if place is None:
         return {}
-    given = {n: text for n, row in body.items() if (text := cell(row, place)).strip("-\N{EN DASH}")}
+    texts = {number: cell(row, place) for number, row in body.items()}
+    given = {number: text for number, text in texts.items() if text.lower() not in NOT_GIVEN}
     for number, text in given.items():
-        if not is_number(text) or text[-1] not in "0123456789.,":
+        if not is_number(text) or not text[-1].isdigit():
             cause = _("%s is no criticality; give a number such as 1 or 2.5, or nothing")
             raise BadRow(number, cause % shown(text))
     try:
-        values = Numbers().read(pa.array(given.values(), pa.string())).values if given else []
+        values = Numbers().read(pa.array(given.values(), pa.string())).values
     except BadRow as bad:
         raise BadRow(list(given)[bad.row], str(bad)) from None
     return dict(zip(given, map(float, values), strict=True))

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from ml_core.errors import Refusal
 
 LONGEST = 100
+JOINERS = str.maketrans("", "", "\u200c\u200d")  # unseen, but some scripts and emoji need them
 
 
 def tidy(text: str) -> str:
@@ -14,12 +15,12 @@ def tidy(text: str) -> str:
             _("%(name)r…: a name has at most %(limit)d characters")
             % {"name": name[:30], "limit": LONGEST}
         )
-    if not name.isprintable():
+    if not name.translate(JOINERS).isprintable():
         raise Refusal(_("%(name)r: a name cannot hold control codes") % {"name": name})
     return name
 
 
 def required(text: str) -> str:
-    if not (name := tidy(text)):
+    if not (name := tidy(text)).translate(JOINERS).strip():
         raise Refusal(_("Give it a name."))
     return name

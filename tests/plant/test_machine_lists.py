@@ -41,9 +41,10 @@ def read(tmp_path):
         "sep=;\r\nAsset list;;;\r\n;;;\r\nCRITICALITY;Location;Machine Type;Asset name\r\n"
         "2,5;Boilers;pump;P-101\r\n;;;\r\n-;;fan; Kühler,  groß \r\n;;;\r\n",
         "Asset ID\tName\tType\tArea\tCriticality (x)\n7\tP-101\tpump\tBoilers\t2.50\n"
-        "Asset ID\tName\tType\tArea\tCriticality (x)\n8\tKühler, groß\tfan\nTotal\t2\n",
-        "Maschine|Typ|Bereich|Kritikalität\nP-101|pump|Boilers|2,5\nKühler, groß|fan||\n"
-        "p-101|PUMP|boilers|2,5\n\nExported by Kim\n",
+        "Asset ID\tName\tType\tArea\tCriticality (x)\n8\tKühler, groß\tfan\n"
+        "Total\t2\n\nExported by Kim\n",
+        "Maschine|Typ|Bereich|Kritikalität\nP-101|pump|Boilers|2,5\nKühler, groß|fan||n/a\n-----\n"
+        "p-101|PUMP|boilers|2,5\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
@@ -101,7 +102,7 @@ def test_a_list_that_will_not_do_is_refused_with_its_name_and_the_cause(read, co
         read(content)
 
 
-texts = st.text("aÖ펌1 ,;|\"'=<", min_size=1, max_size=8).map(lambda t: " ".join(t.split()))
+texts = st.text("aÖ펌1 ,;|\"'+<", min_size=1, max_size=8).map(lambda t: " ".join(t.split()))
 
 
 @settings(

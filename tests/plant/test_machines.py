@@ -35,6 +35,11 @@ def test_a_name_that_will_not_do_is_refused(machine, people, name, cause):
         machines.rename(machine, name, by=people["admin"])
 
 
+def test_a_name_may_be_in_any_script(db):
+    name = "پمپ\N{ZERO WIDTH NON-JOINER}ها 펌프"  # noqa: RUF001
+    assert add(name) == machines.find(name)
+
+
 def test_letter_case_never_makes_two_areas_or_types_of_one(machine, people):
     add("pump-1", type="Pump", area="Kühlhaus Ö")
     add("pump-2", type="PUMP", area=" kühlhaus  ö")

@@ -6,15 +6,17 @@ from shlex import quote
 from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.setup.forms import KeyForm, NewKeyForm
 from plant import keys
 from plant.models import DeviceKey, Machine, Role
+
+LOCAL = {"localhost", "127.0.0.1", "[::1]"}
 
 
 @page(Role.ADMIN)
@@ -42,6 +44,7 @@ def issue(request: Request) -> HttpResponse:
             example = chosen[0] if chosen else plant.first()
             commands = _commands(request, secret, example.name if example else "MACHINE")
             context = {"key": key, "secret": secret, "commands": commands}
+            context["is_local"] = split_domain_port(request.get_host())[0] in LOCAL
             return render(request, "setup/issued.html", context)
     typed = request.POST or request.GET
     ticked = set(typed.getlist("machines"))
@@ -63,9 +66,9 @@ def _commands(request: Request, secret: str, machine: str) -> dict[str, str]:
         return curl("api:reading-list", "-H 'Content-Type: application/json'", f"-d {quote(body)}")
 
     named = f"--form-string {quote(f'machine={machine}')}"
-    now = timezone.localtime().isoformat(timespec="seconds")
     return {
         "test": readings(),
         "capture": curl("api:capture-list", named, "-F file=@clip.wav"),
-        "readings": readings({"time": now, "temperature": 61.5}),
+        # Refused if it is pasted as it is, so that no machine gets a made-up channel.
+        "readings": readings({"time": "TIME", "temperature": 61.5}),
     }
