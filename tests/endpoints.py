@@ -31,7 +31,7 @@ class Web(BaseHTTPRequestHandler):
 
 
 class Mail(socketserver.StreamRequestHandler):
-    """It takes any mail, and refuses any login."""
+    """It refuses any login, and mail for `nobody`."""
 
     def handle(self):
         self.wfile.write(b"220 here\r\n")
@@ -42,7 +42,8 @@ class Mail(socketserver.StreamRequestHandler):
                 text = b"".join(iter(self.rfile.readline, b".\r\n"))
                 self.server.got.append(email.message_from_bytes(text, policy=email.policy.default))
             answers = {b"EHLO": b"250-here\r\n250 AUTH PLAIN", b"AUTH": b"535 no", b"QUIT": b"221 "}
-            self.wfile.write(answers.get(verb, b"250 fine") + b"\r\n")
+            usual = b"550 who?" if b"<nobody@" in line else b"250 fine"
+            self.wfile.write(answers.get(verb, usual) + b"\r\n")
 
 
 @contextmanager

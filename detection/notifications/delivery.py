@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from detection.models.notifications import Notification, Recipient, Site
 from detection.notifications import news, outbox, wording
+from detection.notifications.failures import Failure
 from plant import events, workers
 
 SENTENCE_WAIT = timedelta(seconds=4)
@@ -27,10 +28,11 @@ def take_turn(recipient: Recipient) -> None:
             _withdraw(recipient)
             if not (batch := _next_batch(recipient)):
                 break
-            if why := _send(recipient, batch):
-                outbox.note_failure(recipient, batch, why)
+            failure = _send(recipient, batch)
+            if failure and not failure.partial:
+                outbox.note_failure(recipient, batch, failure.why)
                 break
-            outbox.note_sent(recipient, batch)
+            outbox.note_sent(recipient, batch, failure.why if failure else "")
     finally:
         outbox.release(recipient)
 
@@ -71,7 +73,7 @@ def _ready(notification: Notification) -> bool:
     return waited or notification.shown is None or bool(wording.sentence(notification))
 
 
-def _send(recipient: Recipient, batch: list[Notification]) -> str:
+def _send(recipient: Recipient, batch: list[Notification]) -> Failure | None:
     from detection.notifications import services  # apprise, which most processes can do without
 
     message = wording.message(batch, Site.get().address)
@@ -80,4 +82,4 @@ def _send(recipient: Recipient, batch: list[Notification]) -> str:
         return services.send(recipient.url, message)
     except Exception as error:
         log.error("Sending to %r failed with %s", recipient.name, type(error).__name__)
-        return _("Harken could not send it. Check the URL.")
+        return Failure(_("Harken could not send it. Check the URL."))

@@ -4,6 +4,7 @@ A library's own account can quote the URL, so it only chooses among these senten
 """
 
 import re
+from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -21,6 +22,12 @@ SIGNS = {
     "timed out": gettext_noop("It did not answer in time."),
     "unreachable|No route|Connection error|reset|closed": gettext_noop("It could not be reached."),
 }
+
+
+@dataclass(frozen=True)
+class Failure:
+    why: str
+    partial: bool = False  # some of the URL's addresses have it, and must not get it again
 
 
 def explain(account: str) -> str:

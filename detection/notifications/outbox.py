@@ -69,10 +69,12 @@ def release(recipient: Recipient) -> None:
 
 
 @transaction.atomic
-def note_sent(recipient: Recipient, batch: Sequence[Notification]) -> None:
+def note_sent(recipient: Recipient, batch: Sequence[Notification], error: str = "") -> None:
+    """With an error if it reached only some of the recipient's addresses."""
     now, state = timezone.now(), State.FOLDED if len(batch) > 1 else State.SENT
-    _rows(batch).update(state=state, sent_at=now, attempts=F("attempts") + 1, error="")
-    _as_tried(recipient).update(reached_at=now, failures=0, error="")
+    _rows(batch).update(state=state, sent_at=now, attempts=F("attempts") + 1, error=error)
+    failures = F("failures") + 1 if error else 0
+    _as_tried(recipient).update(reached_at=now, failures=failures, error=error)
     waiting().filter(recipient=recipient, due_at__gt=now).update(due_at=now)  # it is back
     said = _("%s, in a summary") % recipient if len(batch) > 1 else recipient.name
     for alarm in {each.alarm for each in batch if each.alarm}:

@@ -8,9 +8,12 @@ from urllib.parse import urlsplit
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
 from apprise.conversion import text_to_markdown
+from apprise.plugins.custom_json import NotifyJSON
+from apprise.plugins.email import NotifyEmail
 from django.utils.translation import gettext as _
 
 from detection.notifications import failures
+from detection.notifications.failures import Failure
 from detection.notifications.wording import Message
 from ml_core.errors import Refusal
 
@@ -48,25 +51,25 @@ def checked(url: str) -> tuple[str, str]:
     return url, _describe(service)
 
 
-def send(url: str, message: Message) -> str:
+def send(url: str, message: Message) -> Failure | None:
     """Nothing once it is delivered, or else why it was not."""
     # Apprise's own time limit uses one small pool, which a few dead recipients would fill.
     pool = ThreadPoolExecutor(max_workers=1)
     try:
         return pool.submit(_send, url, message).result(timeout=WHOLE_S)
     except TimeoutError:
-        return failures.explain("timed out")
+        return Failure(failures.explain("timed out"))
     finally:
         pool.shutdown(wait=False)
 
 
-def _send(url: str, message: Message) -> str:
+def _send(url: str, message: Message) -> Failure | None:
     if (service := _service(url)) is None:
-        return _("Its URL no longer works with this installation. Give it another.")
+        return Failure(_("Its URL no longer works with this installation. Give it another."))
     service.socket_connect_timeout = max(service.socket_connect_timeout, CONNECT_S)
     service.socket_read_timeout = max(service.socket_read_timeout, READ_S)
     service.optional = False  # or a failure would be reported as a success
-    if service.protocol == "json":
+    if isinstance(service, NotifyJSON):
         service.payload_extras |= message.fields
     with Apprise(service, asset=service.asset).notify(
         **_laid_out(message, service),
@@ -74,13 +77,15 @@ def _send(url: str, message: Message) -> str:
         log_level=logging.DEBUG,
     ) as result:
         if result:
-            return ""
+            return None
+        if len(service) > 1 and any(entry.message.startswith("Sent ") for entry in result.logs()):
+            return Failure(_("Only some of its addresses were reached."), partial=True)
         account = [
             entry.message
             for entry in result.logs()
             if entry.level in ("WARNING", "ERROR") or entry.message.startswith("Socket Exception")
         ]
-        return failures.explain("\n".join(account))
+        return Failure(failures.explain("\n".join(account)))
 
 
 def _service(url: str) -> NotifyBase | None:
@@ -110,13 +115,13 @@ def _as_webhook(url: str) -> str:
 
 
 def _describe(service: NotifyBase) -> str:
-    if service.protocol == "mailto":
+    if isinstance(service, NotifyEmail):
         if not (addresses := [address for _name, address in service.targets]):
             raise Refusal(_("That URL names no one to write to. Add to= and an address."))
         return (_("E-mail to %s") % ", ".join(addresses))[:300]
     if "workflows" in service.schemas():
         return _("Teams or Power Automate")
-    return _("Webhook") if service.protocol == "json" else str(service.service_name)
+    return _("Webhook") if isinstance(service, NotifyJSON) else str(service.service_name)
 
 
 def _laid_out(message: Message, service: NotifyBase) -> dict[str, Any]:

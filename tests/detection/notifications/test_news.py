@@ -12,8 +12,10 @@ from detection.models import Alarm
 from detection.models.notifications import Notification
 from detection.notifications import news, recipients
 from feedback import overdue, reviews
+from ml_core.results import Verdict
 from plant import audit
 from plant.models import Action
+from tests.detection.test_watching import WINDOWS
 
 HIGH = Alarm.Priority.HIGH
 
@@ -22,7 +24,11 @@ def events(web):
     return [message["event"] for message in web.got]
 
 
-def test_a_fault_that_flickers_for_a_thousand_windows_is_told_once(add, hear, tick, web):
+def test_a_fault_that_flickers_for_a_thousand_windows_is_told_once(
+    add, hear, tick, web, monkeypatch
+):
+    monkeypatch.setitem(WINDOWS, ".", {"verdict": Verdict.NORMAL, "score": 0.97})
+    monkeypatch.setitem(WINDOWS, "x", {"verdict": Verdict.UNKNOWN, "score": 1.03})
     add()
     letters = "xx" + "".join(random.Random(0).choices("x.", k=998))
     for start in range(0, 1000, 50):

@@ -62,6 +62,13 @@ def test_a_name_stays_text_in_a_mail(add, trouble, tick, mail):
     assert "<script>" not in html.get_body(["html"]).get_content()
 
 
+def test_one_wrong_address_does_not_bring_the_others_copies(add, trouble, tick, mail):
+    add(url=f"{mail.url},nobody@plant.test"), trouble(clear=False)
+    tick(), tick(minutes=5)
+    assert [message["To"] for message in mail.got] == ["shift@plant.test"]
+    assert Recipient.objects.get().error == "Only some of its addresses were reached."
+
+
 @pytest.mark.parametrize("url", ["rocket://aa/bb@{}", "mmost://{}/token"])
 def test_a_name_stays_text_in_a_chat_that_reads_markdown(add, trouble, tick, web, url):
     site.set_address("http://harken-1.plant", by=None)
