@@ -115,7 +115,7 @@ AXES_LOCKOUT_TEMPLATE = "locked_out.html"
 # The web
 
 ROOT_URLCONF = "harken.urls"
-# Harken sends no mail and keeps no links, so nothing trusts the name that it is reached by.
+# Links in messages use the address that an admin confirmed, so nothing trusts a request's host.
 ALLOWED_HOSTS = env.list("HARKEN_ALLOWED_HOSTS", default=["*"])
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("HARKEN_HTTPS", False)
 SESSION_COOKIE_NAME = env.str("HARKEN_COOKIE_NAME", "harken")

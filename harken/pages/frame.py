@@ -7,6 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from detection.models import Alarm
+from detection.notifications import coverage
 from feedback.models import Review
 from plant import workers
 
@@ -23,6 +24,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
             "unseen": Alarm.objects.unseen().count(),
             "waiting": Review.objects.filter(state__in=Review.UNDECIDED).count(),
             "stopped": workers.stopped_queues(),
+            "untold": coverage.warning(),
             "starting": time.monotonic() < STARTED + START_UP_S,
             "demo": settings.DEMO,
             "event_number": getattr(request, "event_number", None),
