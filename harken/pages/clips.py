@@ -1,3 +1,6 @@
+from functools import lru_cache
+from pathlib import Path
+
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -39,8 +42,12 @@ def photo(request: Request, id: int) -> HttpResponse:
     """Its pixels alone. The file itself may say where it was taken, and is never served."""
     capture = get_object_or_404(Capture, id=id, kind=Kind.PHOTO)
     longest_px = LARGE_PX if "large" in request.GET else SHOWN_PX
-    pixels = reading.read(capture.path, longest_px, capture.name).pixels
-    return HttpResponse(reading.jpeg(pixels), content_type="image/jpeg")
+    return HttpResponse(_shrunk(capture.path, longest_px, capture.name), content_type="image/jpeg")
+
+
+@lru_cache(maxsize=16)  # a page that awaits its verdict asks again at each refresh
+def _shrunk(file: Path, longest_px: int, name: str) -> bytes:
+    return reading.jpeg(reading.read(file, longest_px, name).pixels)
 
 
 urlpatterns = [

@@ -1,6 +1,7 @@
 """Photo files of any format, as upright pixels of 8-bit colour with nothing else attached."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from ml_core.photos import formats, quality
 
 MAX_PIXELS = 110_000_000
 MIN_SIDE_PX = 16
+DRAFT_PX = 1280  # a JPEG shrinks as it is decoded, but coarsely, so a resize does the last of it
 DEPTHS = (8, 10, 12, 16)  # the bits that cameras fill of a 16-bit sample
 BANDS = 64
 UPRIGHT = {  # by EXIF orientation
@@ -32,6 +34,8 @@ ON_ITS_SIDE = (5, 6, 7, 8)
 
 # Pillow warns of odd tags, which do not matter here, and of sizes that MAX_PIXELS allows.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+
+_decoders = threading.Semaphore(2)  # many uploads at once must not each hold a whole photo
 
 
 class TooLarge(Refusal):
@@ -49,8 +53,7 @@ def read(path: Path, longest_px: int, name: str | None = None) -> Photo:
     """A photo, shrunk if need be until neither side is longer than `longest_px`."""
     with _opened(path, name) as file:
         size = file.size
-        # Twice what is needed, since a JPEG's own shrinking is coarser than a resize.
-        drafted = file.draft(None, _within(size, 2 * max(longest_px, quality.JUDGED_PX)))
+        drafted = file.draft(None, _within(size, max(longest_px, DRAFT_PX)))
         whole = _eight_bit(file, path)
         orientation = file.getexif().get(ExifTags.Base.Orientation)
         box = drafted[1] if drafted else None
@@ -94,7 +97,7 @@ def _opened(path: Path, name: str | None = None) -> Iterator[ImageFile.ImageFile
             if file.width * file.height > MAX_PIXELS:
                 raise TooLarge(too_large % about)
             file.verify()  # which leaves the file unusable
-        with Image.open(path, formats=readers) as file:
+        with _decoders, Image.open(path, formats=readers) as file:
             yield file
     except Image.DecompressionBombError:
         raise TooLarge(too_large % about) from None

@@ -32,6 +32,7 @@ def test_a_part_photographed_on_a_tablet_is_judged_shown_and_learned(harken, bro
         "plots => plots.map(({layout: {xaxis: {range}}}) => (range[1] - range[0]).toFixed(2))"
     )
     assert widths == ["0.33"] * 3
+    expect(tablet.get_by_text("Take the next photo")).to_be_visible()
     assert not complaints
 
     [alarm] = admin.get("alarms/").json()["results"]
