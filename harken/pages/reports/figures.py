@@ -42,7 +42,7 @@ def alarms(request: Request) -> Any:
 def _tables(scope: Scope, found: Figures) -> Iterator[Row]:
     """One under another, with an empty row between."""
     faults, data, floods = found.faults, found.data_problems, found.floods
-    yield from [
+    overview: list[Row] = [
         [_("Measure"), _("Value")],
         [_("Area"), scope.area or _("Whole plant")],
         [timed(_("From")), scope.period.start],
@@ -54,8 +54,8 @@ def _tables(scope: Scope, found: Figures) -> Iterator[Row]:
         [_("Periods in flood"), floods.count],
         [_("Share in flood"), floods.share],
         [_("Most alarms in 10 minutes"), floods.peak],
-        [],
     ]
+    yield from [*overview, []]
     tallied = [
         *(_("Alarms"), _("Never acknowledged"), _("Median to acknowledge (s)")),
         *(_("90th percentile (s)"), _("Confirmed"), _("False"), _("Not decided")),
