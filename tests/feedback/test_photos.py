@@ -1,6 +1,7 @@
 """Photos in the loop. Those that need the pretrained network take `station`."""
 
 import io
+import os
 from datetime import timedelta
 
 import numpy as np
@@ -139,7 +140,14 @@ def test_learning_waits_for_the_network_and_resumes_by_itself(
     for url in (f"/machines/{machine.id}/", f"/clips/{machine.captures.first().id}/"):
         assert weights.FOLDER_VARIABLE in operator.get(url).text
 
-    monkeypatch.setattr(weights, "at_hand", lambda: True)
+    file = tmp_path / weights.DEFAULT / weights.FILE
+    file.parent.mkdir()
+    file.write_bytes(b"still being copied")
+    work(skip=[runs.TRAIN])
+    assert TrainingRun.objects.count() == 1
+
+    os.utime(file, (0, 0))
+    Job.objects.update(due_at=timezone.now())
     work(skip=[runs.TRAIN])
     assert TrainingRun.objects.filter(status="queued", first_baseline=True).count() == 1
 
