@@ -74,11 +74,15 @@ def _predictions(
 
     captured, capture = kind != Kind.SENSORS, np.zeros(len(tick), int)
     length_s = np.where(kind == Kind.PHOTO, 0, WINDOW_S)
+    # Labels on one file would dispute each other, so the evidence of past alarms has no file.
+    sha256 = np.array([digests.get(k) for k in plant.kinds])[machine]
+    past = places[faults & ~alarms.open].ravel()
+    sha256[past] = np.char.mod("%064x", past)
     capture[captured] = insert(
         Capture,
         machine=plant.machines[machine[captured]],
         kind=kind[captured],
-        sha256=np.array([digests.get(k) for k in plant.kinds])[machine[captured]],
+        sha256=sha256[captured],
         duration_s=length_s[captured],
         received_at=end[captured],
         recorded_at=start[captured],

@@ -52,7 +52,7 @@ def versions() -> dict[str, int]:
 
 
 def digests() -> dict[str, str]:
-    """Of the one file that all of the crowd's captures of a kind share."""
+    """Of the one file that the crowd's captures of a kind share."""
     path = settings.SCRATCH_DIR / "seed/part.png"
     Image.fromarray(simulator.simulate(0).pixels).save(path)
     files.keep(path, photo := files.digest(path))

@@ -67,7 +67,7 @@ def _addresses(route: str) -> set[str]:
     active = Alarm.objects.active().filter(data_problem=False)
     alarms = [active.filter(kind=kind).latest("id") for kind in Kind]
     real = Alarm.objects.filter(machine__name__in=["fan", "pump"], data_problem=False)
-    busiest = Machine.objects.filter(name__in=["pump-000", "fan-008", "camera-009"])
+    busiest = Machine.objects.filter(name__in=["pump", "pump-000", "fan-008", "camera-009"])
     ids = {
         "machines/": [machine.id for machine in busiest],
         "alarms/": [alarm.id for alarm in alarms],
