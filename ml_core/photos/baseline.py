@@ -14,8 +14,8 @@ from ml_core.language import gettext as _
 from ml_core.packing import Packed
 from ml_core.photos import backbone, memory, weights
 from ml_core.photos.backbone import Backbone
+from ml_core.photos.jury import Jury
 from ml_core.photos.normals import Normals, look_of
-from ml_core.photos.teaching import Taught
 from ml_core.photos.training_set import Album, TrainingSet
 
 
@@ -33,7 +33,7 @@ class Baseline(Detector[TrainingSet, Maps]):
 
     identity: str  # of the backbone, down to the hash of its weights
     machines: dict[str, Normals]
-    taught: dict[str, Taught]  # by machine; one with no labels gets its baseline's scores, exactly
+    juries: dict[str, Jury]  # by machine; one with no labels gets its baseline's scores, exactly
     device: str = "auto"
 
     @classmethod
@@ -51,8 +51,8 @@ class Baseline(Detector[TrainingSet, Maps]):
                 continue
             normals, distances = Normals.fit(album, part.part(0.7, 0.8))
             detector.machines[machine] = normals
-            if taught := cls.teach(album, normals.strangeness(distances), part.part(0.8, 1)):
-                detector.taught[machine] = taught
+            if jury := cls.teach(album, normals.hints(distances), part.part(0.8, 1)):
+                detector.juries[machine] = jury
             del album  # before the next one is read
         if not detector.machines:
             raise Refusal(shortfalls[0])
@@ -60,33 +60,29 @@ class Baseline(Detector[TrainingSet, Maps]):
         return detector
 
     @classmethod
-    def teach(cls, album: Album, strangeness: np.ndarray, job: Job) -> Taught | None:
+    def teach(cls, album: Album, hints: np.ndarray, job: Job) -> Jury | None:
         return None
 
     def maps(self, machine: str, features: np.ndarray) -> Maps:
         """Of one photo's (patch, feature)."""
         patches = torch.tensor(features, device=self.backbone.device)
         distances = memory.distances(patches, self._memory(machine)).cpu().numpy()
-        taught = self.taught.get(machine)
-        cells = taught.cells(features) if taught else np.zeros((len(features), 0))
+        jury = self.juries.get(machine)
+        hints = self.machines[machine].hints(distances)
+        cells = jury.cells(features, hints) if jury else np.zeros((len(features), 0))
         return Maps(distances[None], look_of(features)[None], cells[None])
 
     def score(self, machine: str, batch: Maps) -> Evidence:
         normals = self.machines[machine]
         strangeness = normals.strangeness(batch.distances)
         deviation = np.maximum(strangeness, normals.unlikeness(batch.looks.mean(axis=1)))
-        if taught := self.taught.get(machine):
-            return taught.evidence(deviation, strangeness, batch.cells)
+        if jury := self.juries.get(machine):
+            return jury.evidence(deviation, batch.cells)
         return Evidence(deviation)
-
-    def log_odds(self, machine: str, batch: Maps) -> dict[str, np.ndarray]:
-        """(case,) by class, and finite, whether or not a case is like the class's examples."""
-        strangeness = self.machines[machine].strangeness(batch.distances)
-        return self.taught[machine].log_odds(strangeness, batch.cells)
 
     @property
     def classes(self) -> list[str]:
-        return sorted({name for each in self.taught.values() for name in each.stage.outputs[1:]})
+        return sorted({name for each in self.juries.values() for name in each.stage.outputs[1:]})
 
     @cached_property
     def backbone(self) -> Backbone:

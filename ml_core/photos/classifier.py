@@ -5,9 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from ml_core.detector import Job
+from ml_core.photos import teaching
 from ml_core.photos.baseline import Baseline
-from ml_core.photos.head import BY_PATCH, PUBLISHED, Preset
-from ml_core.photos.teaching import Taught
+from ml_core.photos.jury import Jury
+from ml_core.photos.training import BY_PATCH, PUBLISHED, Preset
 from ml_core.photos.training_set import Album
 
 
@@ -15,8 +16,8 @@ class Classifier(Baseline):
     PRESET: ClassVar[Preset] = BY_PATCH
 
     @classmethod
-    def teach(cls, album: Album, strangeness: np.ndarray, job: Job) -> Taught | None:
-        return None if album.good.all() else Taught.fit(album, strangeness, cls.PRESET, job)
+    def teach(cls, album: Album, hints: np.ndarray, job: Job) -> Jury | None:
+        return None if album.good.all() else teaching.teach(album, hints, cls.PRESET, job)
 
 
 class PublishedClassifier(Classifier):

@@ -9,7 +9,7 @@ from ml_core.photos.baseline import Baseline, Maps
 from ml_core.photos.reading import Photo
 from ml_core.results import Explanation, Picture, Prediction
 
-EVALUATIONS = 2000
+EVALUATIONS = 1200
 
 
 def explain(
@@ -29,9 +29,11 @@ def explain(
 
     def mixed(coalitions: np.ndarray) -> Maps:
         kept = coalitions.reshape(len(coalitions), -1).astype(bool)
+        # Only the mean of the looks is ever read, and that is one product.
+        looks = (kept @ own.looks[0] + ~kept @ usual.looks[0]) / kept.shape[1]
         return Maps(
             np.where(kept, own.distances, usual.distances),
-            np.where(kept[..., None], own.looks, usual.looks),
+            looks[:, None],
             np.where(kept[..., None], own.cells, usual.cells),
         )
 
@@ -39,7 +41,7 @@ def explain(
         return decision.scores(detector.score(machine, mixed(coalitions)), costs)
 
     def log_odds(coalitions: np.ndarray) -> dict[str, np.ndarray]:
-        return detector.log_odds(machine, mixed(coalitions))
+        return detector.juries[machine].log_odds(mixed(coalitions).cells)
 
     base, values = shapley.attribute(score, grid, EVALUATIONS, seed, in_blocks=True)
     assert prediction.score is not None

@@ -6,19 +6,19 @@ from scipy.cluster.hierarchy import fcluster, ward
 from ml_core.examples import MIN_HEALTHY
 from ml_core.holdout import MIN_EPISODES
 
-GROUP_SIZE = 6  # on average
+GOOD_SIZE, OTHER_SIZE = 6, 2  # of a group, on average; a rare fault cannot spare more
 
 
 def groups(looks: np.ndarray, episodes: np.ndarray, good: np.ndarray) -> np.ndarray:
     """A number for each of (photo, feature). Good photos and the others never share one."""
     numbers = np.zeros(len(looks), int)
-    for members in (good, ~good):
+    for members, size in ((good, GOOD_SIZE), (~good, OTHER_SIZE)):
         if members.any():
-            numbers[members] = numbers.max() + _clusters(looks[members], episodes[members])
+            numbers[members] = numbers.max() + _clusters(looks[members], episodes[members], size)
     return numbers
 
 
-def _clusters(looks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+def _clusters(looks: np.ndarray, episodes: np.ndarray, size: int) -> np.ndarray:
     if len(looks) == 1:
         return np.ones(1, int)
     looks = looks.astype(float)
@@ -26,4 +26,4 @@ def _clusters(looks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         members = episodes == episode
         if members.sum() * MIN_EPISODES <= len(looks):  # a larger one leaves too little behind
             looks[members] = looks[members].mean(axis=0)
-    return fcluster(ward(looks), max(len(looks) // GROUP_SIZE, MIN_HEALTHY), "maxclust")
+    return fcluster(ward(looks), max(len(looks) // size, MIN_HEALTHY), "maxclust")

@@ -16,6 +16,7 @@ from ml_core.photos.gallery import Gallery
 from ml_core.photos.training_set import Album
 
 LOOK_FEATURES = 96
+HINT = 3.0
 SPREADS, RARE = 3.5, 0.99
 # Cosine distances that a modest change of light, focus or position stays under.
 LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.06, 0.2
@@ -78,6 +79,10 @@ class Normals:
     def strangeness(self, distances: np.ndarray) -> np.ndarray:
         """(case,) of (case, patch): something is there that no good photo has."""
         return self.patch_limit.deviation(memory.peak(distances))
+
+    def hints(self, distances: np.ndarray) -> np.ndarray:
+        """Distances as logits. Past the limit, stranger is no surer a known fault."""
+        return HINT * np.minimum(self.patch_limit.deviation(distances), 1)
 
     def unlikeness(self, looks: np.ndarray) -> np.ndarray:
         """(case,) of (case, look feature). An empty belt has no strange patch, but is no part."""

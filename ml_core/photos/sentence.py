@@ -51,9 +51,9 @@ def _look(spot: np.ndarray, pixels: np.ndarray) -> str:
     around = ndimage.binary_dilation(spot, np.ones((3, 3))) & ~spot
     inside, outside = (grey[mask[np.ix_(rows, columns)]] for mask in (spot, around))
     if inside.size and outside.size:
-        low, high = np.percentile(inside, (3, 97)) - np.percentile(outside, (3, 97))
-        if -low > max(high, TINT):
+        low, high = np.percentile(inside, (1, 99)) - np.percentile(outside, (25, 75))
+        if -low - max(high, 0) > TINT:
             return _("is darker than its surroundings, unlike the good photos")
-        if high > max(-low, TINT):
+        if high + min(low, 0) > TINT:
             return _("is lighter than its surroundings, unlike the good photos")
     return _("is unlike the good photos")

@@ -40,6 +40,10 @@ class Album:
     prints: list[Print]
     groups: np.ndarray  # photos that look alike share a number, and are held out together
 
+    def patches(self, photo: int) -> np.ndarray:
+        """(patch, feature)"""
+        return self.features[photo].float().cpu().numpy()
+
     @property
     def good(self) -> np.ndarray:
         return np.array([shot.good for shot in self.shots])
@@ -73,9 +77,8 @@ class TrainingSet:
         features = torch.empty(0)
         for done, shot in enumerate(everything := self.shots[machine]):
             job.progress(done / len(everything), _("Reading photos"))
-            key = hashlib.sha256(f"{backbone.identity} {shot.digest}".encode()).hexdigest()
             try:
-                seen = cache.remembered(job.cache, key, partial(_see, shot, backbone))
+                seen = see(shot, backbone, job.cache)
             except _Unusable as unusable:
                 problems[str(unusable)] += 1
                 continue
@@ -103,6 +106,12 @@ class _Unusable(Exception):
     pass
 
 
+def see(shot: Shot, backbone: Backbone, folder: Path | None) -> cache.Arrays:
+    """A photo's features, small copy and size, from the cache in `folder` if they are there."""
+    key = hashlib.sha256(f"{backbone.identity} {shot.digest}".encode()).hexdigest()
+    return cache.remembered(folder, key, partial(_see, shot, backbone))
+
+
 def _see(shot: Shot, backbone: Backbone) -> cache.Arrays:
     photo = reading.read(shot.example.source, LONGEST_PX)
     if photo.problem:
@@ -119,7 +128,7 @@ def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
     found = defaultdict(list)
     for done, example in enumerate(examples):
         job.progress(done / len(examples), _("Reading photos"))
-        found[example.machine].append(Shot(example, _digest(example.source)))
+        found[example.machine].append(Shot(example, digest_of(example.source)))
     data = TrainingSet({})
     for machine in sorted(found):
         shots = _distinct(found[machine], job)
@@ -131,7 +140,7 @@ def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
     return data
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
