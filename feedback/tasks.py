@@ -1,5 +1,10 @@
 from detection import awaiting, readings, scoring
-from feedback import learning, replays, runs
+from feedback import (
+    learning,
+    overdue,  # noqa: F401
+    replays,
+    runs,
+)
 from plant import jobs
 
 jobs.register(scoring.LEARN, learning.learn_captures)

@@ -21,6 +21,7 @@ from harken.pages import (
     upkeep,
     uploads,
 )
+from harken.pages.care import urls as care
 from harken.pages.reports import urls as reports
 from harken.pages.setup import urls as setup
 
@@ -58,6 +59,7 @@ urlpatterns = [
     path("models/", training.models, name="models"),
     path("models/runs/<int:id>/", training.run, name="run"),
     path("faults/costs/", costs.sheet, name="costs"),
+    *care.urlpatterns,
     *reports.urlpatterns,
     *setup.urlpatterns,
     *notifications.urlpatterns,

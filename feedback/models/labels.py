@@ -1,4 +1,3 @@
-from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,102 +5,13 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import models
 from django.db.models import Count, Q
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from detection.models import Alarm, Deployment, ModelVersion, Prediction
+from feedback.models.reviews import Review
 from ml_core import examples
 from ml_core.sound.quality import MIN_SECONDS
-from plant.faults import current as current_names
 from plant.models import KINDS, Capture, FaultType, Import, Machine, User
 from plant.stored import Stored
-
-
-class Review(models.Model):
-    """A person's answer on an alarm."""
-
-    class Decision(models.TextChoices):
-        CONFIRM = "confirm", _("Confirmed")
-        OVERRIDE = "override", _("Overridden")
-        UNSURE = "unsure", _("Checked, cannot tell")
-
-    class Cause(models.TextChoices):
-        DISTURBANCE = "disturbance", _("Outside disturbance")
-        SENSOR = "sensor", _("Sensor problem")
-        NEW_NORMAL = "new_normal", _("New normal")
-        OTHER_FAULT = "other_fault", _("Another fault")
-
-    class State(models.TextChoices):
-        PENDING = "pending", _("waiting for approval")
-        ACCEPTED = "accepted", _("accepted")
-        RETURNED = "returned", _("returned")
-        WITHDRAWN = "withdrawn", _("withdrawn")
-        SUSPENDED = "suspended", _("suspended")  # the alarm was closed with another cause
-
-    STANDING = (State.PENDING, State.ACCEPTED)
-    UNDECIDED = (State.PENDING, State.SUSPENDED)
-    UNDO = timedelta(minutes=10)
-
-    alarm = models.ForeignKey(Alarm, models.PROTECT, related_name="reviews")
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    decision = models.CharField(max_length=10, choices=Decision)
-    cause = models.CharField(max_length=20, choices=Cause, blank=True)
-    faults = models.JSONField(default=list)
-    reason = models.TextField(blank=True)
-    seen_through = models.BigIntegerField()  # the id of the newest prediction that its author saw
-    start = models.DateTimeField(null=True)  # of the span that they chose, if not all of that
-    end = models.DateTimeField(null=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    state = models.CharField(max_length=10, choices=State, db_index=True)
-    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    decided_at = models.DateTimeField(null=True)
-    note = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["-id"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["alarm"],
-                condition=Q(state__in=["pending", "accepted"]),
-                name="one_standing_review",
-            )
-        ]
-
-    @property
-    def says_fault(self) -> bool:
-        return self.decision == self.Decision.CONFIRM or bool(self.faults)
-
-    @property
-    def contradicted(self) -> bool:
-        """Whether its alarm was closed with a cause that it cannot be squared with."""
-        cause = self.alarm.cause
-        if self.decision == self.Decision.UNSURE or cause in ("", Alarm.Cause.UNKNOWN):
-            return False
-        if not self.says_fault:
-            return cause not in (Alarm.Cause.NOTHING, self.cause)
-        found, said = set(current_names(self.alarm.found)), set(current_names(self.faults))
-        return cause != Alarm.Cause.FAULT or bool(found and said and not found & said)
-
-    @property
-    def revocable(self) -> bool:
-        """Whether its author can still take it back. One tap answers, so one tap can slip."""
-        undecided = self.state == self.State.ACCEPTED and not self.decided_by_id
-        fresh = timezone.now() < self.created_at + self.UNDO
-        return self.state == self.State.PENDING or (undecided and fresh)
-
-    def covered(self) -> list[Prediction]:
-        """The evidence that it speaks of, oldest first: what its author saw, and none after."""
-        seen = self.alarm.evidence.filter(id__lte=self.seen_through).select_related("capture")
-        if self.start:
-            seen = seen.filter(end__gte=self.start)
-        if self.end:
-            seen = seen.filter(end__lte=self.end)
-        if self.decision != self.Decision.CONFIRM or not self.faults:
-            return list(seen.reverse())
-        # An episode can pass from one fault to another, and only one of them was confirmed.
-        alike = [p for p in seen.reverse() if not p.faults or set(p.faults) & set(self.faults)]
-        return alike or list(seen.reverse())
 
 
 class LogQuerySet(models.QuerySet["Log"]):
@@ -247,16 +157,6 @@ class Excerpt(models.Model):
         )
 
 
-class Replay(models.Model):
-    """A live version's evidence on its machine's recent past: a packed `trials.Trial`."""
-
-    deployment = models.OneToOneField(Deployment, models.CASCADE, related_name="replay")
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
-    made_at = models.DateTimeField()
-    tree = models.JSONField(null=True)  # None if it could not be made
-    arrays = models.BinaryField()
-
-
 class Part(NamedTuple):
     """Some or all of an excerpt, and what it is an example of."""
 
@@ -267,40 +167,3 @@ class Part(NamedTuple):
     @property
     def extent(self) -> examples.Span:
         return self.span or self.excerpt.extent
-
-
-class TrainingRun(models.Model):
-    class Status(models.TextChoices):
-        QUEUED = "queued", _("Queued")
-        RUNNING = "running", _("Training")
-        DONE = "done", _("Done")
-        FAILED = "failed", _("Failed")
-        SKIPPED = "skipped", _("Skipped")
-
-    class Gate(models.TextChoices):
-        PASSED = "passed", _("Passed")
-        FAILED = "failed", _("Failed")
-        UNPROVEN = "unproven", _("Not enough evidence")
-
-    UNFINISHED = (Status.QUEUED, Status.RUNNING)
-
-    kind = models.CharField(max_length=10, choices=KINDS)
-    machines = models.ManyToManyField(Machine, related_name="runs")
-    first_baseline = models.BooleanField(default=False)
-    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
-    finished_at = models.DateTimeField(null=True)
-
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    progress = models.FloatField(default=0)
-    message = models.TextField(blank=True)  # the present step, or why it failed or was skipped
-
-    dataset_hash = models.CharField(max_length=64, blank=True)
-    learned = models.ManyToManyField(Label, related_name="learned_by")
-    held_out = models.ManyToManyField(Label, related_name="held_out_by")
-    version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="run")
-    gate = models.CharField(max_length=10, choices=Gate, blank=True)
-    comparison = models.JSONField(null=True)
-
-    class Meta:
-        ordering = ["-id"]

@@ -1,0 +1,1 @@
+"""What reviewing alarms cannot do: missed faults, spot checks and new baselines."""
