@@ -12,7 +12,7 @@ from harken.pages.reports import choosing
 from harken.pages.reports.sheets import Row, Sheet, timed
 
 OFFERED, USUAL = ("8h", "12h", "24h"), "8h"
-LINES = 30  # of each half of the handover, which fill about a sheet of paper
+LINES = 36  # of each half of the handover, which fill about a sheet of paper
 MOST = 200  # lines of a section that someone has unfolded
 
 
