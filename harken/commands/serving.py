@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 import tempfile
 from argparse import Namespace
@@ -11,12 +12,21 @@ from ml_core.language import gettext as _
 def serve(args: Namespace) -> None:
     home.open_installation()
     from harken import launcher
-    from plant.models import User
+    from plant import first_admin
 
     listener = launcher.listen(args.host, args.port)
-    if not User.objects.exists():
-        print(_("No one can sign in yet: run `harken adduser NAME --role admin`."), file=sys.stderr)
+    if first_admin.is_awaited():
+        link = f"{_origin(listener)}/setup/welcome/?code={first_admin.code()}"
+        print(_("No one can sign in yet. Make the first admin at %s") % link, file=sys.stderr)
     launcher.serve(listener)
+
+
+def _origin(listener: socket.socket) -> str:
+    """Where a browser reaches it. One that listens on every address goes by the computer's name."""
+    host, port = listener.getsockname()[:2]
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def demo(args: Namespace) -> None:
