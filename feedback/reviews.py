@@ -14,6 +14,7 @@ from detection.models import Alarm
 from feedback import labels
 from feedback.models import Label, Review
 from ml_core.errors import Refusal
+from ml_core.results import Kind
 from plant import faults as fault_names
 from plant import people
 from plant.errors import Conflict
@@ -42,8 +43,12 @@ def submit(
     seen_through: int | None = None,
     start: datetime | None = None,
     end: datetime | None = None,
+    photos: Iterable[int] | None = None,
 ) -> Review:
-    """Answer an alarm. A confirmation is a label at once; an override waits for a supervisor."""
+    """Answer an alarm. A confirmation is a label at once; an override waits for a supervisor.
+
+    It covers the kind of signal that the alarm shows, and `photos`: by default, the one shown.
+    """
     alarms.lock(alarm)
     if alarm.data_problem:
         raise Refusal(_("A data problem is no fault to confirm or override; acknowledge it."))
@@ -63,6 +68,8 @@ def submit(
         seen_through=seen_through,
         start=start,
         end=end,
+        kind=alarm.kind,
+        photos=_ticked(alarm, photos),
         state=State.ACCEPTED,
     )
     if decision == Decision.CONFIRM:
@@ -71,8 +78,7 @@ def submit(
         _check_override(review, cause)
     else:
         review.faults = []
-    if (start or end) and not review.covered():
-        raise Refusal(_("Nothing was flagged in that span; choose a wider one."))
+    _check_cover(review)
     alarm.reviews.filter(state=State.SUSPENDED).update(state=State.WITHDRAWN)
     review.save()
     if decision == Decision.CONFIRM:
@@ -180,6 +186,26 @@ def _reopen(review: Review, by: User) -> None:
     if not review.alarm.closed_at:
         alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
+
+
+def _ticked(alarm: Alarm, photos: Iterable[int] | None) -> list[int]:
+    flagged = alarm.evidence.filter(kind=Kind.PHOTO).values_list("capture", flat=True)
+    if photos is None:
+        return list(flagged.filter(id=alarm.shown_id or 0))
+    ticked = sorted(set(photos))
+    if strangers := set(ticked) - set(flagged):
+        raise Refusal(_("Photo %d is not one that this alarm flagged.") % min(strangers))
+    return ticked
+
+
+def _check_cover(review: Review) -> None:
+    if review.kind != Kind.PHOTO:
+        if (review.start or review.end) and not review.covered():
+            raise Refusal(_("Nothing was flagged in that span; choose a wider one."))
+    elif review.start or review.end:
+        raise Refusal(_("An answer on photos has no span; say which photos it covers."))
+    elif not review.photos and review.decision != Decision.UNSURE:
+        raise Refusal(_("Tick at least one photo."))
 
 
 def _check_confirmation(review: Review) -> None:

@@ -6,8 +6,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, Prediction
+from ml_core.results import Kind
 from plant.faults import current as current_names
-from plant.models import User
+from plant.models import KINDS, User
 
 
 class Review(models.Model):
@@ -44,6 +45,8 @@ class Review(models.Model):
     seen_through = models.BigIntegerField()  # the id of the newest prediction that its author saw
     start = models.DateTimeField(null=True)  # of the span that they chose, if not all of that
     end = models.DateTimeField(null=True)
+    kind = models.CharField(max_length=10, choices=KINDS, blank=True)  # of what they were shown
+    photos = models.JSONField(default=list)  # the ids of the captures that they ticked
     created_at = models.DateTimeField(auto_now_add=True)
 
     state = models.CharField(max_length=10, choices=State, db_index=True)
@@ -84,14 +87,22 @@ class Review(models.Model):
         return self.state == self.State.PENDING or (undecided and fresh)
 
     def covered(self) -> list[Prediction]:
-        """The evidence that it speaks of, oldest first: what its author saw, and none after."""
-        seen = self.alarm.evidence.filter(id__lte=self.seen_through).select_related("capture")
+        """The evidence that it speaks of, oldest first: what its author saw, and nothing else."""
+        evidence = self.alarm.evidence.select_related("capture").reverse()
+        ticked = evidence.filter(capture__in=self.photos)
+        return sorted([*ticked, *self._stretch(evidence)], key=lambda p: (p.end, p.id))
+
+    def _stretch(self, evidence: models.QuerySet[Prediction]) -> list[Prediction]:
+        """One clip or window stands for those around it. A photo is of one part alone."""
+        kind = self.kind or self.alarm.kind
+        if kind == Kind.PHOTO:
+            return []
+        seen = evidence.filter(kind=kind, id__lte=self.seen_through)
         if self.start:
             seen = seen.filter(end__gte=self.start)
         if self.end:
             seen = seen.filter(end__lte=self.end)
         if self.decision != self.Decision.CONFIRM or not self.faults:
-            return list(seen.reverse())
+            return list(seen)
         # An episode can pass from one fault to another, and only one of them was confirmed.
-        alike = [p for p in seen.reverse() if not p.faults or set(p.faults) & set(self.faults)]
-        return alike or list(seen.reverse())
+        return [p for p in seen if not p.faults or set(p.faults) & set(self.faults)] or list(seen)

@@ -21,6 +21,11 @@ class NewReviewSerializer(serializers.Serializer):
     seen_through = serializers.IntegerField(required=False)
     start = serializers.DateTimeField(required=False)
     end = serializers.DateTimeField(required=False)
+    photos = serializers.ListField(
+        child=serializers.IntegerField(),
+        required=False,
+        help_text="Capture ids of the flagged photos it covers; by default, the one shown.",
+    )
 
 
 class NoteSerializer(serializers.Serializer):
@@ -37,6 +42,7 @@ class ReviewSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "alarm", "machine", "state", "decision", "faults", "cause", "reason"),
             *("author", "created_at", "decided_by", "decided_at", "note", "start", "end"),
+            *("kind", "photos"),
         ]
 
 

@@ -40,6 +40,12 @@ class QueueFilter(forms.Form):
 class AnswerForm(ReviewForm):
     start = forms.DateTimeField(label=_("From"), required=False)
     end = forms.DateTimeField(label=_("To"), required=False)
+    photos = forms.RegexField(r"^\d{1,18}( \d{1,18})*$", label=_("Photos"), required=False)
+
+    def clean_photos(self) -> list[int] | None:
+        """None if there were none to tick, which is not the same as ticking none."""
+        ticked = [int(id) for id in self.cleaned_data["photos"].split()]
+        return ticked if "photos" in self.data else None
 
 
 class SeenForm(forms.Form):
