@@ -14,6 +14,20 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="review",
+            name="kind",
+            field=models.CharField(
+                blank=True,
+                choices=[("sound", "sound"), ("sensors", "sensors"), ("photo", "photo")],
+                max_length=10,
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="photos",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
+            model_name="review",
             name="start",
             field=models.DateTimeField(null=True),
         ),
