@@ -44,7 +44,7 @@ def raise_fault(evidence: Sequence[Prediction], trigger: Prediction) -> Alarm:
 def report_data_problem(machine: Machine, kind: str, problem: str, since: datetime) -> Alarm | None:
     """Raise it, or alert again if another is open. In maintenance, sensors are unplugged."""
     alarm, now = machine.alarms.active_data_problem(kind), timezone.now()
-    if machine.maintenance.during(now, now).exists():
+    if machine.retired_at or machine.maintenance.during(now, now).exists():
         return alarm
     if alarm is None:
         alarm = Alarm(

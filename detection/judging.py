@@ -28,7 +28,7 @@ class Judge:
     @classmethod
     def of(cls, machine: Machine) -> Self:
         if live := deployments.live(machine, Kind.SENSORS):
-            return cls(machine, live, live.model.pace(machine.name))
+            return cls(machine, live, live.model.pace(machine.key))
         step_s = max(round(Stored(machine.id).spacing_s()), 1)
         beat_s = max(step_s, LEARNING_BEAT_S // step_s * step_s)
         return cls(machine, None, Pace(step_s, beat_s, memory_s=0))
@@ -40,7 +40,7 @@ class Judge:
             return []
         table = Stored(self.machine.id).table((span[0] - self.pace.memory_s, span[1]))
         if self.live:
-            windows = self.live.model.predict(self.machine.name, table, span)
+            windows = self.live.model.predict(self.machine.key, table, span)
         else:
             beats = sorted(set((table.times_us // (self.pace.beat_s * US)).tolist()))
             windows = (

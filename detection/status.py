@@ -70,7 +70,10 @@ def of(machines: Iterable[Machine]) -> list[Status]:
         statuses[deployment.machine_id].versions[deployment.kind] = deployment.version_id
     for feed in Feed.objects.filter(machine__in=statuses):
         statuses[feed.machine_id].feeds.append(feed)
-    for alarm in Alarm.objects.active().filter(machine__in=statuses).select_related("seen_by"):
+    # Found apart: given many machines, a database would rather read all of their alarms.
+    active = Alarm.objects.active().order_by().values_list("id", "machine")
+    ours = [id for id, machine_id in active if machine_id in statuses]
+    for alarm in Alarm.objects.filter(id__in=ours).select_related("seen_by"):
         if alarm.data_problem:
             statuses[alarm.machine_id].data_problem = alarm
         else:

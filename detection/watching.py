@@ -15,6 +15,8 @@ MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read
 
 def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
+    if not Machine.objects.in_service().filter(id=feed.machine_id).exists():
+        return  # it was retired while these waited to be scored
     others = feed.machine.predictions.filter(kind=feed.kind, history=False)
     others = others.exclude(id__gte=predictions[0].id)
     end = predictions[-1].end
@@ -44,7 +46,7 @@ def catch_up(feed: Feed) -> None:
     """When maintenance ends: alarm if the machine's last verdicts would have."""
     fed = feed.machine.predictions.filter(kind=feed.kind, history=False)
     judged = _neighbours(fed)[::-1]
-    if judged and judged[-1] == fed.first():
+    if judged and judged[-1] == fed.first() and not feed.machine.retired_at:
         *before, last = judged
         if evidence := episodes.onset(before, last):
             _add_evidence(_active_fault(feed.machine), evidence, last).save()

@@ -35,7 +35,7 @@ def receive(machine: Machine, table: Table) -> None:
         return
     check_clock(table.span)
     with transaction.atomic():
-        machines.lock(machine.id)
+        machines.require_in_service(machines.lock(machine.id))
         names = channels.enrol(machine, {n: table.units.get(n, "") for n in table.channels})
         _append(machine, replace(table, channels=tuple(names), units={}))
         fed = machine.channels.filter(name__in=names, fed_to_s__lt=table.span[1])

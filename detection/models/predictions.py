@@ -84,6 +84,11 @@ class Prediction(models.Model):
             models.Index(fields=["machine", "end"]),
             models.Index(fields=["end"]),
             models.Index(fields=["machine", "kind", "end"], condition=Q(history=False), name="fed"),
+            models.Index(
+                fields=["verdict", "end"],
+                condition=Q(verdict="fault") | Q(verdict="unknown") | Q(verdict="no_data"),
+                name="not_normal",
+            ),
             # It holds all that a timeline draws, so that a month is read without its rows.
             models.Index(fields=["machine", "kind", "end_s", "state", "score"], name="timeline"),
         ]

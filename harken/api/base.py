@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
@@ -34,12 +34,22 @@ class MachineName(serializers.SlugRelatedField):
         )
 
 
+class MachineFilter(filters.CharFilter):
+    """The machine is found first, so that its rows can be read through an index."""
+
+    def filter(self, rows: QuerySet[Any], name: str) -> QuerySet[Any]:
+        if not name:
+            return rows
+        machine = machines.find(name)
+        return rows.filter(**{str(self.field_name): machine.id}) if machine else rows.none()
+
+
 def by_machine(
     model: type[Model], path: str = "machine__name", *fields: str, **more: filters.Filter
 ) -> type:
     """A filter set for `?machine=NAME`, and for some of the model's own fields."""
     meta = type("Meta", (), {"model": model, "fields": fields})
-    members = {"machine": filters.CharFilter(path, lookup_expr="iexact"), "Meta": meta, **more}
+    members = {"machine": MachineFilter(path.removesuffix("name") + "id"), "Meta": meta, **more}
     return type(f"{model.__name__}Filters", (filters.FilterSet,), members)
 
 

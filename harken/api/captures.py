@@ -1,6 +1,8 @@
 from datetime import UTC
 from pathlib import Path
 
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -8,6 +10,7 @@ from rest_framework.response import Response
 
 from detection.models import Prediction
 from harken.api.base import MachineName, Resource, by_machine, parsed
+from harken.api.paging import Pages
 from ml_core.photos.reading import TooLarge
 from plant import captures
 from plant.models import Capture
@@ -70,10 +73,21 @@ class PredictionSerializer(serializers.ModelSerializer):
         ]
 
 
+class WithoutExamples(Paginator):
+    """Imported examples have no place in time. Subtracting them spares a join on every row."""
+
+    def __init__(self, predictions: QuerySet[Prediction], per_page: int) -> None:
+        examples = Q(capture__in=Capture.objects.filter(source=Capture.Source.EXAMPLE))
+        super().__init__(predictions.exclude(examples), per_page)
+        self.count = predictions.count() - predictions.filter(examples).count()
+
+
+class PredictionPages(Pages):
+    django_paginator_class = WithoutExamples
+
+
 class Predictions(Resource):
-    # Imported examples have no place in time.
-    queryset = Prediction.objects.select_related("machine", "pricing").exclude(
-        capture__source=Capture.Source.EXAMPLE
-    )
+    queryset = Prediction.objects.select_related("machine", "pricing")
+    pagination_class = PredictionPages
     serializer_class = PredictionSerializer
     filterset_class = by_machine(Prediction, "machine__name", "kind", "verdict", "capture", "alarm")

@@ -35,6 +35,7 @@ def tables(request: Request) -> HttpResponse:
         if request.method == "POST":
             form = cleaned(NewTableForm(request.POST))
             machine = machines.find(form["machine"]) or machines.described(form["machine"])
+            machines.require_in_service(machine)
             name, path = uploaded(request)[0]
             draft = Import(
                 name=name[-255:],
@@ -48,7 +49,7 @@ def tables(request: Request) -> HttpResponse:
         "typed": request.POST or request.GET,
         "zone": request.POST.get("timezone", settings.TIME_ZONE),
         "zones": ZONES,
-        "machines": Machine.objects.all(),
+        "machines": Machine.objects.in_service(),
         "max_bytes": MAX_BYTES,
         "page": paged(request, Import.objects.defer("quality", "units", "notes"), 10),
     }

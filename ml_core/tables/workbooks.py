@@ -28,19 +28,27 @@ class Workbook:
     separator, has_titles = "", True
 
     def __init__(self, path: Path) -> None:
-        try:
-            _check_size(path)
-            with path.open("rb") as file, python_calamine.load_workbook(file) as book:
-                self._sheet = _only_sheet(book)
-        except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
-            raise Refusal(_("it is damaged, or not a workbook; save it again as xlsx")) from None
+        self._sheet = _only_sheet(path)
         self.head = _head(self._sheet)
 
     def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
         rest = islice(self._sheet.iter_rows(), first, None)
-        while rows := _texts(islice(rest, BLOCK_CELLS // self._sheet.width)):
+        while rows := texts(islice(rest, BLOCK_CELLS // self._sheet.width)):
             lines = range(first + 1, (first := first + len(rows)) + 1)
             yield Block.of(rows, lines, min(first / self._sheet.height, 1))
+
+
+def sheets(path: Path, *, merges: bool = False) -> Iterator[python_calamine.CalamineSheet]:
+    """The visible ones. `merges` finds their merged cells, which takes a second reading."""
+    try:
+        _check_size(path)
+        with path.open("rb") as file, python_calamine.load_workbook(file) as book:
+            for about in book.sheets_metadata:
+                is_table = about.typ == python_calamine.SheetTypeEnum.WorkSheet
+                if is_table and about.visible == python_calamine.SheetVisibleEnum.Visible:
+                    yield book.get_sheet_by_name(about.name, load_merged_cells=merges)
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        raise Refusal(_("it is damaged, or not a workbook; save it again as xlsx")) from None
 
 
 def _check_size(path: Path) -> None:
@@ -66,33 +74,30 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
-def _only_sheet(book: python_calamine.CalamineWorkbook) -> python_calamine.CalamineSheet:
+def _only_sheet(path: Path) -> python_calamine.CalamineSheet:
     """Sheets of notes or settings beside it do no harm."""
     found: dict[bool, list[python_calamine.CalamineSheet]] = {True: [], False: []}
-    for about in book.sheets_metadata:
-        is_table = about.typ == python_calamine.SheetTypeEnum.WorkSheet
-        if is_table and about.visible == python_calamine.SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            if sheet.width > MAX_COLUMNS:
-                raise too_wide()
-            if sheet.height and (body := header.body_of(_head(sheet))):
-                found[header.is_series(body)].append(sheet)
-    sheets = found[True] or found[False]
-    if not sheets:
+    for sheet in sheets(path):
+        if sheet.width > MAX_COLUMNS:
+            raise too_wide()
+        if sheet.height and (body := header.body_of(_head(sheet))):
+            found[header.is_series(body)].append(sheet)
+    best = found[True] or found[False]
+    if not best:
         raise header.no_readings()
-    if len(sheets) > 1:
+    if len(best) > 1:
         raise Refusal(
             _("the sheets %(one)s and %(other)s both hold readings; save each as a file of its own")
-            % {"one": shown(sheets[0].name), "other": shown(sheets[1].name)}
+            % {"one": shown(best[0].name), "other": shown(best[1].name)}
         )
-    return sheets[0]
+    return best[0]
 
 
 def _head(sheet: python_calamine.CalamineSheet) -> Rows:
-    return _texts(islice(sheet.iter_rows(), HEAD_ROWS))
+    return texts(islice(sheet.iter_rows(), HEAD_ROWS))
 
 
-def _texts(rows: Iterator[Sequence[object]]) -> Rows:
+def texts(rows: Iterator[Sequence[object]]) -> Rows:
     return [[_text(cell) for cell in row] for row in rows]
 
 

@@ -115,6 +115,7 @@ class Capture(models.Model):
         indexes = [
             models.Index(fields=["machine", "status"]),
             models.Index(fields=["machine", "verdict"]),
+            models.Index(fields=["id"], condition=models.Q(source="example"), name="examples"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -6,7 +6,9 @@ from django.utils import timezone
 from detection import feeds, register
 from detection.models import Alarm
 from ml_core.errors import Refusal
+from plant import captures
 from plant.models import Machine
+from tests import readings, sounds
 
 
 def test_retiring_closes_its_alarms_and_keeps_its_history(alarm, machine, people):
@@ -47,3 +49,31 @@ def test_a_criticality_that_will_not_do_changes_nothing(machine, people, value):
     with pytest.raises(Refusal, match="criticality"):
         register.add("pump", by=people["admin"], criticality=value)
     assert list(Machine.objects.values_list("area", "criticality")) == [("", 1)]
+
+
+def test_what_waited_as_it_retired_raises_nothing(watched, people, work, tmp_path):
+    for path in sounds.write(tmp_path, sounds.faulty, range(3)):
+        captures.receive(watched, path, name=path.name)
+    register.retire(watched, by=people["admin"])
+    work()
+    watched.feeds.update(overdue_at=timezone.now() - timedelta(hours=1))
+    feeds.report_stopped()
+    assert watched.predictions.filter(history=False).count() == 3
+    assert not Alarm.objects.exists()
+
+
+def test_a_retired_machine_takes_no_data_by_any_way(machine, people, send, feed, teach, bring):
+    register.retire(machine, by=people["admin"])
+    for way in (
+        lambda: send(sounds.healthy),
+        lambda: feed(10),
+        lambda: teach(sounds.healthy, [0], "normal"),
+        lambda: bring(readings.pump(readings.ago(600), 10)),
+    ):
+        with pytest.raises(Refusal, match="is retired"):
+            way()
+
+
+def test_a_renamed_machine_keeps_its_models(watched, people, send):
+    register.change(watched, by=people["admin"], name="blower")
+    assert send(sounds.faulty).verdict == "unknown"

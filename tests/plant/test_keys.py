@@ -102,3 +102,8 @@ def test_a_key_s_use_is_written_once_a_minute(device, send_both, machine):
 def test_a_key_for_no_machine_is_refused(device):
     with pytest.raises(Refusal, match="Choose the machines"):
         device([])
+
+
+@pytest.mark.parametrize("path", ["/", "/alarms/", "/setup/keys/", "/account/"])
+def test_a_key_is_forbidden_pages(device, path):
+    assert device(None).get(path).status_code == 403
