@@ -314,6 +314,19 @@ class Migration(migrations.Migration):
                 condition=models.Q(("shelved_until__isnull", False)), fields=["id"], name="shelved"
             ),
         ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(
+                    ("verdict", "fault"),
+                    ("verdict", "unknown"),
+                    ("verdict", "no_data"),
+                    _connector="OR",
+                ),
+                fields=["verdict", "end"],
+                name="not_normal",
+            ),
+        ),
         migrations.AddField(
             model_name="comment",
             name="alarm",

@@ -180,6 +180,12 @@ class Migration(migrations.Migration):
                 max_length=20,
             ),
         ),
+        migrations.AddIndex(
+            model_name="capture",
+            index=models.Index(
+                condition=models.Q(("source", "example")), fields=["id"], name="examples"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="machine",
             constraint=models.UniqueConstraint(
