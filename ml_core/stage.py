@@ -80,7 +80,8 @@ class Stage:
         usual: np.ndarray | bool = False,
         trust: np.ndarray | float = 1.0,
     ) -> Self:
-        """From held-out windows, if there are any. `prior` and `doubt` are (input + 1,).
+        """From held-out windows, if there are any. `prior` and `doubt` are (input + 1,), and
+        `prior` may also have a row for each class.
 
         `counts`, (window, class), is how many independent cases each is worth: less than 1 for
         near copies, and 0 where the truth is not known or the class could not be learned. `trust`,
@@ -89,8 +90,9 @@ class Stage:
         from ml_core.calibration import fit_weights
 
         counts = np.ones(targets.shape) if counts is None else counts
+        priors = np.broadcast_to(prior, (len(outputs), len(doubt)))
         weights = [
-            fit_weights(inputs[:, each], targets[:, each], prior, doubt, counts[:, each])
+            fit_weights(inputs[:, each], targets[:, each], priors[each], doubt, counts[:, each])
             for each in range(len(outputs))
         ]
         stage = cls(outputs, np.array(weights) * np.reshape(trust, (-1, 1)), np.empty(0))

@@ -64,7 +64,7 @@ class Backbone(ABC):
 
 
 class Dino(Backbone):
-    RECIPE, PATCH_PX = "dinov2-small 1", 14
+    RECIPE, PATCH_PX = "dinov2-small 2", 14
     GRIDS: ClassVar = {1: (16, 16), 3.2: (8, 32), 12.5: (4, 64)}
     BLOCKS = (4, 9, 12)  # an early one for fine marks, and later ones for what they mean
 
@@ -94,7 +94,7 @@ class Dino(Backbone):
 
 
 class Vgg(Backbone):
-    RECIPE, PATCH_PX = "vgg16 1", 32
+    RECIPE, PATCH_PX = "vgg16 2", 32
     GRIDS: ClassVar = {1: (7, 7)}
     STAGES = ((64,) * 2, (128,) * 2, (256,) * 3, (512,) * 3, (512,) * 3)
 

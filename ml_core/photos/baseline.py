@@ -12,8 +12,8 @@ from ml_core.detector import Detector, Evidence, Job
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
-from ml_core.photos import backbone, memory, weights
-from ml_core.photos.backbone import Backbone
+from ml_core.photos import backbone, memory, palette, weights
+from ml_core.photos.backbone import Backbone, Grid
 from ml_core.photos.jury import Jury
 from ml_core.photos.normals import Normals, look_of
 from ml_core.photos.training_set import Album, TrainingSet
@@ -23,6 +23,7 @@ class Maps(NamedTuple):
     """All that a score depends on, by patch, so that an explanation can mix two photos cheaply."""
 
     distances: np.ndarray  # (case, patch)
+    tints: np.ndarray  # (case, patch)
     looks: np.ndarray  # (case, patch, look feature)
     cells: np.ndarray  # (case, patch, channel): what the machine's classifier reads, if it has one
 
@@ -63,19 +64,24 @@ class Baseline(Detector[TrainingSet, Maps]):
     def teach(cls, album: Album, hints: np.ndarray, job: Job) -> Jury | None:
         return None
 
-    def maps(self, machine: str, features: np.ndarray) -> Maps:
-        """Of one photo's (patch, feature)."""
+    def look(self, machine: str, pixels: np.ndarray, grid: Grid) -> Maps:
+        """At one photo's (row, column, colour) bytes."""
+        features = self.backbone.features(pixels, grid)
+        return self.maps(machine, features, palette.colours_of(pixels, grid))
+
+    def maps(self, machine: str, features: np.ndarray, colours: np.ndarray) -> Maps:
+        """Of one photo's (patch, feature) and (patch, 3)."""
         patches = torch.tensor(features, device=self.backbone.device)
         distances = memory.distances(patches, self._memory(machine)).cpu().numpy()
         jury = self.juries.get(machine)
+        tints = palette.tints(colours, self.machines[machine].palette)
         hints = self.machines[machine].hints(distances)
         cells = jury.cells(features, hints) if jury else np.zeros((len(features), 0))
-        return Maps(distances[None], look_of(features)[None], cells[None])
+        return Maps(distances[None], tints[None], look_of(features)[None], cells[None])
 
     def score(self, machine: str, batch: Maps) -> Evidence:
-        normals = self.machines[machine]
-        strangeness = normals.strangeness(batch.distances)
-        deviation = np.maximum(strangeness, normals.unlikeness(batch.looks.mean(axis=1)))
+        looks = batch.looks.mean(axis=1)
+        deviation = self.machines[machine].deviation(batch.distances, batch.tints, looks)
         if jury := self.juries.get(machine):
             return jury.evidence(deviation, batch.cells)
         return Evidence(deviation)

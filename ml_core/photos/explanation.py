@@ -25,7 +25,7 @@ def explain(
     grid = detector.backbone.grid(photo.pixels)
     similar = detector.machines[machine].gallery.most_like(own.looks[0].mean(axis=0))
     good = similar.pixels()
-    usual = detector.maps(machine, detector.backbone.features(good, grid))
+    usual = detector.look(machine, good, grid)
 
     def mixed(coalitions: np.ndarray) -> Maps:
         kept = coalitions.reshape(len(coalitions), -1).astype(bool)
@@ -33,6 +33,7 @@ def explain(
         looks = (kept @ own.looks[0] + ~kept @ usual.looks[0]) / kept.shape[1]
         return Maps(
             np.where(kept, own.distances, usual.distances),
+            np.where(kept, own.tints, usual.tints),
             looks[:, None],
             np.where(kept[..., None], own.cells, usual.cells),
         )

@@ -26,4 +26,5 @@ def _clusters(looks: np.ndarray, episodes: np.ndarray, size: int) -> np.ndarray:
         members = episodes == episode
         if members.sum() * MIN_EPISODES <= len(looks):  # a larger one leaves too little behind
             looks[members] = looks[members].mean(axis=0)
-    return fcluster(ward(looks), max(len(looks) // size, MIN_HEALTHY), "maxclust")
+    found = fcluster(ward(looks), max(len(looks) // size, MIN_HEALTHY), "maxclust")
+    return found if found.max() > 1 else 1 + np.arange(len(looks))  # something must be held out

@@ -75,4 +75,4 @@ class PhotoModel(Model[Path]):
         return explain(photo, maps, prediction, self.detector, machine, self.costs, seed)
 
     def _maps(self, machine: str, photo: reading.Photo) -> Maps:
-        return self.detector.maps(machine, self.detector.backbone.features(photo.pixels))
+        return self.detector.look(machine, photo.pixels, self.detector.backbone.grid(photo.pixels))

@@ -9,17 +9,20 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.stats import median_abs_deviation
 
+from ml_core import holdout
 from ml_core.detector import Job
 from ml_core.language import gettext as _
-from ml_core.photos import memory
+from ml_core.photos import memory, palette
 from ml_core.photos.gallery import Gallery
 from ml_core.photos.training_set import Album
 
 LOOK_FEATURES = 96
-HINT = 3.0
+TINT_FOLDS = 4
+HINT = 3.0  # the logit of a patch at the limit
 SPREADS, RARE = 3.5, 0.99
 # Cosine distances that a modest change of light, focus or position stays under.
-LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.06, 0.2
+LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.11, 0.2
+LEAST_TINT_ROOM = 0.18  # a log ratio of colours, above what a warmer lamp does
 
 
 class Limit(NamedTuple):
@@ -44,6 +47,8 @@ class Normals:
     patch_limit: Limit
     looks: np.ndarray  # (photo, look feature): the mean over each one's patches
     look_limit: Limit
+    palette: np.ndarray  # (colour, 3)
+    tint_limit: Limit
     gallery: Gallery
 
     @classmethod
@@ -64,6 +69,11 @@ class Normals:
         means = torch.stack([features[place].float().mean(dim=0) for place in places])
         looks, groups = look_of(means.cpu().numpy()), album.groups[good]
         gaps = np.where(groups[:, None] == groups, np.inf, cdist(looks, looks)).min(axis=1)
+        colours = album.colours[good]
+        tints = holdout.held_out(
+            holdout.assign(groups.tolist(), TINT_FOLDS),
+            lambda kept, held: palette.tints(colours[held], palette.palette_of(colours[kept])),
+        )
         # A new normal is unlike the rest by definition, and must not loosen the limits for them.
         ordinary = ~album.exceptional[good]
         ordinary |= 2 * ordinary.sum() < len(ordinary)
@@ -72,21 +82,27 @@ class Normals:
             Limit.of(memory.peak(distances[good][ordinary]), LEAST_PATCH_ROOM),
             looks,
             Limit.of(gaps[ordinary], LEAST_LOOK_ROOM),
+            palette.palette_of(colours),
+            Limit.of(memory.peak(tints[ordinary]), LEAST_TINT_ROOM),
             Gallery.of([album.prints[place] for place in places], looks),
         )
         return normals, distances
 
-    def strangeness(self, distances: np.ndarray) -> np.ndarray:
-        """(case,) of (case, patch): something is there that no good photo has."""
-        return self.patch_limit.deviation(memory.peak(distances))
+    def deviation(self, distances: np.ndarray, tints: np.ndarray, looks: np.ndarray) -> np.ndarray:
+        """(case,): the worst of three views, from (case, patch) twice and (case, look feature).
+
+        The first two find what no good photo has, and the last what this one lacks.
+        """
+        views = (
+            self.patch_limit.deviation(memory.peak(distances)),
+            self.tint_limit.deviation(memory.peak(tints)),
+            self.look_limit.deviation(cdist(looks, self.looks).min(axis=1)),
+        )
+        return np.max(views, axis=0)
 
     def hints(self, distances: np.ndarray) -> np.ndarray:
         """Distances as logits. Past the limit, stranger is no surer a known fault."""
         return HINT * np.minimum(self.patch_limit.deviation(distances), 1)
-
-    def unlikeness(self, looks: np.ndarray) -> np.ndarray:
-        """(case,) of (case, look feature). An empty belt has no strange patch, but is no part."""
-        return self.look_limit.deviation(cdist(looks, self.looks).min(axis=1))
 
 
 def look_of(features: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ml_core.photos.head import TOP
 
 MARGIN, RARE = 1.25, 0.95
-LEAST_REACH = 0.3  # a cosine distance, for a class whose examples are too few to show their variety
+LEAST_REACH = 0.4  # a cosine distance, for a class whose examples are too few to show their variety
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ from ml_core.stage import Stage, Variant, class_weights, unweighted
 
 FOLDS = 4
 GOOD_SHARE, NEW_NORMAL_SHARE = 2 / 3, 0.1  # of the photos that training draws
-PRIOR_WEIGHTS, PRIOR_DOUBT = np.array([0.7, 0.0]), np.array([0.3, 2.0])  # of a logit, and of 1
+# Log odds = these times (a head's logit, 1), until held-out photos say otherwise. Training draws
+# faults far more often than they occur, so `normal` starts ahead.
+NORMAL_PRIOR, CLASS_PRIOR, DOUBT = (0.7, 1.0), (0.7, 0.0), np.array([0.3, 2.0])
 # `decision` lets as many good examples be flagged as a machine's rare faults can pay for. Faulty
 # parts are commoner than faulty machines, and we take them to be this many times so.
 COMMONER = 2
@@ -63,12 +65,13 @@ def teach(album: Album, hints: np.ndarray, preset: Preset, job: Job) -> Jury:
     counts[background, 1:] = 0  # it may be any fault, so it is no wrong answer for a named one
     counts[disturbed, 0] = 0
     held = ~np.isnan(unseen[:, 0])
+    priors = np.array([NORMAL_PRIOR] + [CLASS_PRIOR] * (len(outputs) - 1))
     stage = Stage.fit(
         outputs,
         unseen[held, :, None],
         targets[held],
-        PRIOR_WEIGHTS,
-        PRIOR_DOUBT,
+        priors,
+        DOUBT,
         counts=counts[held],
     )
     specimens = [

@@ -15,7 +15,7 @@ from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, NORMAL, RESERVED, Example
 from ml_core.language import gettext as _
-from ml_core.photos import cache, lookalikes, reading
+from ml_core.photos import cache, lookalikes, palette, reading
 from ml_core.photos.backbone import LONGEST_PX, Backbone
 from ml_core.photos.gallery import Print
 
@@ -37,6 +37,7 @@ class Album:
 
     shots: list[Shot]
     features: torch.Tensor  # (photo, patch, feature) in 16 bits, on the backbone's device
+    colours: np.ndarray  # (photo, patch, 3)
     prints: list[Print]
     groups: np.ndarray  # photos that look alike share a number, and are held out together
 
@@ -73,7 +74,7 @@ class TrainingSet:
 
     def album(self, machine: str, backbone: Backbone, job: Job) -> Album | str:
         """Or else a sentence on why there are too few photos to learn from."""
-        shots, prints, problems = [], [], Counter[str]()
+        shots, colours, prints, problems = [], [], [], Counter[str]()
         features = torch.empty(0)
         for done, shot in enumerate(everything := self.shots[machine]):
             job.progress(done / len(everything), _("Reading photos"))
@@ -88,6 +89,7 @@ class TrainingSet:
                 features = torch.empty(shape, dtype=dtype, device=backbone.device)
             features[len(shots)] = torch.tensor(seen["features"])
             shots.append(shot)
+            colours.append(seen["colours"])
             prints.append(Print(shot.example.id, seen["jpeg"], *seen["size"].tolist()))
         cache.trim(job.cache)
         for problem, count in sorted(problems.items()):
@@ -99,7 +101,8 @@ class TrainingSet:
         features = features[: len(shots)]
         looks = torch.stack([each.float().mean(dim=0) for each in features]).cpu().numpy()
         episodes = np.array([shot.example.episode for shot in shots])
-        return Album(shots, features, prints, lookalikes.groups(looks, episodes, good))
+        groups = lookalikes.groups(looks, episodes, good)
+        return Album(shots, features, np.array(colours), prints, groups)
 
 
 class _Unusable(Exception):
@@ -107,7 +110,7 @@ class _Unusable(Exception):
 
 
 def see(shot: Shot, backbone: Backbone, folder: Path | None) -> cache.Arrays:
-    """A photo's features, small copy and size, from the cache in `folder` if they are there."""
+    """A photo's features, colours, small copy and size, from the cache in `folder` if it can."""
     key = hashlib.sha256(f"{backbone.identity} {shot.digest}".encode()).hexdigest()
     return cache.remembered(folder, key, partial(_see, shot, backbone))
 
@@ -117,7 +120,12 @@ def _see(shot: Shot, backbone: Backbone) -> cache.Arrays:
     if photo.problem:
         raise _Unusable(photo.problem)
     jpeg = np.frombuffer(reading.jpeg(photo.pixels), np.uint8)
-    return {"features": backbone.features(photo.pixels), "jpeg": jpeg, "size": np.array(photo.size)}
+    return {
+        "features": backbone.features(photo.pixels),
+        "colours": palette.colours_of(photo.pixels, backbone.grid(photo.pixels)),
+        "jpeg": jpeg,
+        "size": np.array(photo.size),
+    }
 
 
 def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
