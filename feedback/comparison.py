@@ -1,7 +1,7 @@
 """Candidate against live: both models replay the same labelled episodes, and a gate decides."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -60,10 +60,10 @@ class Case:
         return self.faulty and self.live.catches and not self.candidate.catches
 
 
-def compare(candidate: "Model", dataset: datasets.Dataset) -> dict[str, Any]:
+def compare(candidate: "Model", dataset: datasets.Dataset, on: Iterable[Machine]) -> dict[str, Any]:
     # Healthy data that the candidate learned from proves nothing, unless it once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
-    known = [machine for machine in Machine.objects.all() if machine.key in candidate.machines]
+    known = [machine for machine in on if machine.key in candidate.machines]
     deployed = Deployment.objects.filter(machine__in=known, kind=candidate.kind)
     sheet = costs.sheet()
     rivals = {

@@ -1,20 +1,16 @@
 """Labels that disagree on whether some data is healthy, and settling which is right."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from copy import copy
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from feedback import labels, learning, overlaps, reviews
-from feedback.models import Excerpt, Label
+from feedback import learning, overlaps, reviews, successors
+from feedback.models import Label
 from feedback.overlaps import Overlap
-from ml_core import spans
-from ml_core.examples import Span
 from ml_core.results import Kind
 from plant import audit, events, machines, people
 from plant.errors import Conflict
@@ -57,48 +53,11 @@ def settle(wrong: Label, right_ids: Collection[int], *, by: User) -> None:
         raise Conflict(_("One of those labels has changed meanwhile. Look again."))
 
     Label.objects.filter(id=wrong.id).update(withdrawn_at=timezone.now())
-    if rest := list(_rest(wrong, holes)):
-        _succeed(wrong, rest)
-    elif wrong.review and not wrong.review.labels.accepted().exists():
+    successors.without(wrong, holes)
+    if wrong.review and not wrong.review.labels.accepted().exists():
         reviews.withdraw(wrong.review, by=by, note=_("It contradicted a label that was right."))
     said = ", ".join(map(str, wrong.faults.all())) or wrong.get_statement_display()
     detail = _("The label “%(said)s” was wrong where it was disputed.") % {"said": said}
     audit.record(Action.SETTLED, wrong, by=by, detail=detail)
     learning.consider([machine], Kind(wrong.kind))
     events.publish(events.Topic.MACHINE, machine.id)
-
-
-def _rest(label: Label, holes: dict[int, list[Span]]) -> Iterator[Excerpt]:
-    """Unsaved copies of what is left of its excerpts."""
-    counted = 0
-    for excerpt in label.excerpts.select_related("capture"):
-        if excerpt.id not in holes:
-            yield copy(excerpt)
-            continue
-        for span in filter(excerpt.holds, spans.without(excerpt.extent, holes[excerpt.id])):
-            part = copy(excerpt)
-            (part.start_s, part.end_s), part.rows = span, 0
-            # A log can leave thousands of pieces, and others wait while these are counted.
-            if not excerpt.capture and counted < labels.PLENTY_ROWS:
-                part.rows = labels.count_rows(excerpt.source, span)
-                counted += part.rows
-                if not part.rows:
-                    continue
-            yield part
-
-
-def _succeed(label: Label, excerpts: list[Excerpt]) -> None:
-    moments = [
-        excerpt.capture.time_at(at_s) if excerpt.capture else datetime.fromtimestamp(at_s, UTC)
-        for excerpt in excerpts
-        for at_s in excerpt.extent
-    ]
-    successor = copy(label)
-    successor.id, successor.start, successor.end = None, min(moments), max(moments)
-    successor.save()
-    # It vouches for no readings that were imported after the label was first given.
-    Label.objects.filter(id=successor.id).update(created_at=label.created_at)
-    successor.faults.set(label.faults.all())
-    for excerpt in excerpts:
-        excerpt.id, excerpt.label = None, successor
-    Excerpt.objects.bulk_create(excerpts)

@@ -8,16 +8,17 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
+from django.db.models import Q
 from django.utils.translation import ngettext
 
 from detection.costs import sheet
 from feedback import contradictions, overlaps, parts
-from feedback.models import Label, Part, TrainingRun
+from feedback.models import Label, LabelQuerySet, Part, Rebaseline, TrainingRun
 from ml_core.costs import Costs
 from ml_core.examples import NORMAL, Example, canonical
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Kind
-from plant.models import Channel
+from plant.models import Channel, Machine
 
 HOLD_OUT_ONE_IN = 5
 PLENTY_HEALTHY = 50  # a baseline with fewer needs every capture
@@ -58,14 +59,17 @@ class Dataset:
 
 
 def freeze(run: TrainingRun) -> Dataset:
-    accepted = (
-        Label.objects.teaching()
-        .filter(kind=run.kind, machine__in=run.machines.all())
-        .select_related("machine", "review")
-        .prefetch_related("faults", "excerpts__capture")
-        .order_by("id")
+    proposal = Rebaseline.objects.filter(run=run).first()
+    accepted = Label.objects.teaching().filter(kind=run.kind)
+    chosen = (
+        _proposed(proposal, accepted)
+        if proposal
+        else accepted.filter(machine__in=run.machines.all())
     )
-    labels = list(accepted)
+    read = chosen.select_related("machine", "review").prefetch_related(
+        "faults", "excerpts__capture"
+    )
+    labels = _less_barred(list(read.order_by("id")), run.kind)
     frozen = Label.objects.filter(id__in=[label.id for label in labels])
     disputes = list(overlaps.disputes(frozen))
     parts.leave_out(labels, disputes)
@@ -73,17 +77,21 @@ def freeze(run: TrainingRun) -> Dataset:
     sharing = parts.combine(labels, overlaps.coincidences(frozen))
     labels = [label for label in labels if label.id in undisputed]
     if run.first_baseline:
-        labels = [label for label in labels if label.statement == NORMAL]
+        labels = [label for label in labels if label.statement == NORMAL and not label.only_tests]
     # What a live version has learned cannot test it fairly, so holding that out would only cost.
     # That goes by episode, since a label may have been superseded.
     learned = Label.objects.filter(kind=run.kind, learned_by__version__deployments__isnull=False)
     known = set(learned.values_list("machine", "episode"))
     known |= {(label.machine_id, label.episode) for label in labels if label.id in sharing}
-    spared = _spared(labels, known)
+    spared = _spared([label for label in labels if not label.only_tests], known)
+    spared |= {(label.machine_id, label.episode) for label in labels if label.only_tests}
+    if proposal:  # what an admin has not yet promoted tests a new baseline, but teaches it nothing
+        taught = set(_taught(proposal).values_list("machine", "episode"))
+        spared |= {(f.machine_id, f.episode) for f in labels if f.statement != NORMAL} - taught
     held_out = {label.id for label in labels if (label.machine_id, label.episode) in spared}
     context: dict[str, list[str]] = {}
     if run.kind == Kind.SENSORS:
-        marked = Channel.objects.filter(machine__in=run.machines.all(), context=True)
+        marked = Channel.objects.filter(machine__in={f.machine_id for f in labels}, context=True)
         for channel in marked.select_related("machine"):
             context.setdefault(channel.machine.key, []).append(channel.name)
     return Dataset(
@@ -98,6 +106,31 @@ def freeze(run: TrainingRun) -> Dataset:
 
 def examples(labels: Sequence[Label]) -> list[Example]:
     return [example for label in labels for example in _examples_of(label)]
+
+
+def _proposed(proposal: Rebaseline, accepted: LabelQuerySet) -> LabelQuerySet:
+    """Its machine's labels as they would be, and those of like machines that lent it faults."""
+    machine, taught = proposal.machine, _taught(proposal)
+    teachers = Machine.objects.filter(id__in=taught.exclude(statement=NORMAL).values("machine"))
+    alike = [m for m in teachers if m != machine and canonical(m.type) == canonical(machine.type)]
+    own = accepted.filter(machine=machine).exclude(id__in=proposal.leaving.all())
+    lent = accepted.filter(machine__in=alike, episode__in=taught.values("episode"))
+    return Label.objects.filter(Q(id__in=own) | Q(id__in=lent) | Q(id__in=proposal.joining.all()))
+
+
+def _taught(proposal: Rebaseline) -> LabelQuerySet:
+    return Label.objects.filter(learned_by__version=proposal.replaces_id)
+
+
+def _less_barred(labels: list[Label], kind: str) -> list[Label]:
+    """A log, an import or a late approval may call healthy what a new baseline has left behind."""
+    barred = defaultdict(list)
+    for each in Rebaseline.objects.filter(kind=kind, state=Rebaseline.State.ACCEPTED):
+        barred[each.machine_id] += [each.barred] if each.barred else []
+    for label in labels:
+        if label.statement == NORMAL and barred[label.machine_id]:
+            parts.bar(label, barred[label.machine_id])
+    return [label for label in labels if label.parts]
 
 
 def _examples_of(label: Label) -> list[Example]:

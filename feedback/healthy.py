@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import deployments
+from detection.models import Deployment, Prediction
 from feedback import labels, learning
-from feedback.models import Excerpt, Label
+from feedback.models import Excerpt, Label, Rebaseline
 from ml_core import spans
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, Span
@@ -25,10 +25,11 @@ SETTLED = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Standing:
-    """How much the live baseline rests on, and how much there is to offer a fuller one."""
+    """How much a live baseline rests on, and how much there is to offer a fuller one."""
 
+    kind: str
     learned_s: float
-    stored_s: float
+    stored: Span  # since its last repair, if it was re-baselined then
 
     @property
     def provisional(self) -> bool:
@@ -36,15 +37,42 @@ class Standing:
 
     @property
     def fuller_is_ready(self) -> bool:
-        return self.provisional and self.stored_s >= SETTLED.total_seconds()
+        return self.provisional and self.stored[1] - self.stored[0] >= SETTLED.total_seconds()
 
 
-def standing(machine: Machine) -> Standing | None:
-    if not (version := deployments.live_version(machine, Kind.SENSORS)):
-        return None
-    learned = version.run.learned.filter(machine=machine, statement=NORMAL)
-    first_s, last_s = Stored(machine.id).span() or (0, 0)
-    return Standing(sum(end - start for start, end in _covered(learned)), last_s - first_s)
+def standing(live: Deployment, stored: Span | None) -> Standing:
+    """`stored` is from the machine's first data of that kind to its last."""
+    learned = Label.objects.filter(
+        learned_by__version=live.version_id, machine=live.machine_id, statement=NORMAL
+    )
+    if live.kind == Kind.SENSORS:
+        learned_s = sum(end - start for start, end in covered(learned))
+    else:  # captures are samples of the time between them
+        ends = learned.exclude(source=Label.Source.REVIEW).aggregate(a=Min("start"), b=Max("end"))
+        learned_s = (ends["b"] - ends["a"]).total_seconds() if ends["a"] else 0
+    renewed = Rebaseline.objects.filter(
+        machine=live.machine_id,
+        kind=live.kind,
+        reason=Rebaseline.Reason.REPAIR,
+        state=Rebaseline.State.ACCEPTED,
+    ).aggregate(at=Max("start"))["at"]
+    first_s, last_s = stored or (0, 0)
+    return Standing(
+        live.kind, learned_s, (max(first_s, renewed.timestamp() if renewed else 0), last_s)
+    )
+
+
+def stored_span(machine: Machine, kind: str) -> Span | None:
+    """From its first data of a kind that has a place in time, to its last."""
+    if kind == Kind.SENSORS:
+        return Stored(machine.id).span()
+    ends = Prediction.objects.filter(machine=OuterRef("id"), kind=kind, history=False).values("end")
+    first, last = (
+        Machine.objects.filter(id=machine.id)
+        .values_list(Subquery(ends.order_by("end")[:1]), Subquery(ends.order_by("-end")[:1]))
+        .get()
+    )
+    return first and (first.timestamp(), last.timestamp())
 
 
 @transaction.atomic
@@ -52,13 +80,14 @@ def declare(machine: Machine, span: Span, *, by: User) -> Label:
     """Vouch for a stretch, less what is suspect, was in alarm or is labelled otherwise."""
     people.require(by, Role.SUPERVISOR)
     machines.lock(machine.id)
-    if machine.imports.filter(status=Import.Status.DONE, quality__isnull=True).exists():
-        raise Conflict(_("An import is still being checked for suspect stretches. Try again soon."))
+    require_surveyed(machine)
     kept = list(spans.without(span, doubts(machine)))
     label = labels.on_readings(Stored(machine.id), kept, [NORMAL], Label.Source.DECLARED, by)
     if label is None:
         raise Refusal(_("There are no readings in that time, apart from any that are left out."))
-    audit.record(Action.DECLARED_HEALTHY, label, by=by, detail=_period(label))
+    audit.record(
+        Action.DECLARED_HEALTHY, label, by=by, detail=labels.period(label.start, label.end)
+    )
     learning.consider([machine], Kind.SENSORS)
     events.publish(events.Topic.MACHINE, machine.id)
     return label
@@ -71,20 +100,29 @@ def strike(label: Label, *, by: User) -> None:
     standing = Label.objects.accepted().filter(id=label.id, kind=Kind.SENSORS, review=None)
     if not standing.update(withdrawn_at=timezone.now()):
         raise Conflict(_("That label has already been withdrawn."))
-    audit.record(Action.LABEL_WITHDRAWN, label, by=by, detail=_period(label))
+    audit.record(Action.LABEL_WITHDRAWN, label, by=by, detail=labels.period(label.start, label.end))
     events.publish(events.Topic.MACHINE, label.machine_id)
+
+
+def require_surveyed(machine: Machine) -> None:
+    if machine.imports.filter(status=Import.Status.DONE, quality__isnull=True).exists():
+        raise Conflict(_("An import is still being checked for suspect stretches. Try again soon."))
 
 
 def doubts(machine: Machine) -> list[Span]:
     """The stretches that a declaration leaves out."""
+    return [*blemishes(machine), *labels.in_alarm(machine)]
+
+
+def blemishes(machine: Machine) -> list[Span]:
+    """The readings that look suspect, or that someone has said are not healthy."""
     imported = machine.imports.filter(status=Import.Status.DONE)
     said = machine.labels.accepted().filter(kind=Kind.SENSORS)
-    vouched_for = _covered(said.filter(statement=NORMAL, source=Label.Source.IMPORT))
+    vouched_for = covered(said.filter(statement=NORMAL, source=Label.Source.IMPORT))
     suspect = (span for table in imported for span in suspects(table))
     return [
         *(part for span in suspect for part in spans.without(span, vouched_for)),
-        *_covered(said.exclude(statement=NORMAL)),
-        *labels.in_alarm(machine),
+        *covered(said.exclude(statement=NORMAL)),
     ]
 
 
@@ -92,10 +130,5 @@ def suspects(table: Import) -> list[Span]:
     return [tuple(suspect["span"]) for suspect in (table.quality or {}).get("suspects", [])]
 
 
-def _covered(by: QuerySet[Label]) -> list[Span]:
+def covered(by: QuerySet[Label]) -> list[Span]:
     return spans.joined(e.span for e in Excerpt.objects.filter(label__in=by) if e.span)
-
-
-def _period(label: Label) -> str:
-    start, end = (f"{timezone.localtime(t):%Y-%m-%d %H:%M}" for t in (label.start, label.end))
-    return _("%(start)s to %(end)s") % {"start": start, "end": end}

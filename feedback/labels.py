@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from detection.models import Prediction
 from feedback.models import Excerpt, Label, Review
 from ml_core import spans
 from ml_core.examples import Span
@@ -31,27 +34,33 @@ def from_review(review: Review) -> None:
     of_fault = Statement.FAULT if review.faults else Statement.BACKGROUND
     covered = review.covered()
     for kind in sorted({prediction.kind for prediction in covered}):
-        seen = [prediction for prediction in covered if prediction.kind == kind]
-        label = Label.objects.create(
-            machine=review.alarm.machine,
-            kind=kind,
+        on_predictions(
+            [prediction for prediction in covered if prediction.kind == kind],
+            review.faults,
             statement=STATEMENTS.get(review.cause, of_fault),
-            start=seen[0].start,
-            end=seen[-1].end,
             episode=f"alarm-{review.alarm_id}",
             source=Label.Source.REVIEW,
             review=review,
             author=review.author,
         )
-        label.faults.set(faults.named(review.faults))
-        parts = [(p.capture, p.span) for p in seen]
-        if kind == Kind.SENSORS:  # its windows overlap or follow each other
-            reach_s = max(p.end_s - p.start_s for p in seen) / 2
-            parts = [(None, span) for span in spans.joined((p.span for p in seen), reach_s)]
-        Excerpt.objects.bulk_create(
-            Excerpt(label=label, capture=capture, start_s=start_s, end_s=end_s)
-            for capture, (start_s, end_s) in parts
-        )
+
+
+def on_predictions(seen: Sequence[Prediction], names: Sequence[str], **fields: Any) -> Label:
+    """Label the data behind some verdicts of one machine and kind, which come oldest first."""
+    first = seen[0]
+    label = Label.objects.create(
+        machine_id=first.machine_id, kind=first.kind, start=first.start, end=seen[-1].end, **fields
+    )
+    label.faults.set(faults.named(names))
+    parts = [(p.capture, p.span) for p in seen]
+    if first.kind == Kind.SENSORS:  # its windows overlap or follow each other
+        reach_s = max(p.end_s - p.start_s for p in seen) / 2
+        parts = [(None, span) for span in spans.joined((p.span for p in seen), reach_s)]
+    Excerpt.objects.bulk_create(
+        Excerpt(label=label, capture=capture, start_s=start_s, end_s=end_s)
+        for capture, (start_s, end_s) in parts
+    )
+    return label
 
 
 def split(classes: Sequence[str]) -> tuple[str, list[str]]:
@@ -63,7 +72,7 @@ def split(classes: Sequence[str]) -> tuple[str, list[str]]:
 
 def on_captures(
     captures: Sequence[Capture], classes: Sequence[str], source: Label.Source, by: User | None
-) -> None:
+) -> list[Label]:
     """Label whole captures, each as an episode of its own."""
     statement, names = split(classes)
     labels = Label.objects.bulk_create(
@@ -85,6 +94,7 @@ def on_captures(
     )
     for fault in faults.named(names):
         fault.labels.add(*labels)
+    return labels
 
 
 def on_readings(
@@ -141,6 +151,11 @@ def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
         version__run__first_baseline=True, version__run__learned__in=learned
     ).delete()
     undone.update(withdrawn_at=timezone.now())
+
+
+def period(start: datetime, end: datetime) -> str:
+    first, last = (f"{timezone.localtime(at):%Y-%m-%d %H:%M}" for at in (start, end))
+    return _("%(start)s to %(end)s") % {"start": first, "end": last}
 
 
 def in_alarm(machine: Machine) -> list[Span]:

@@ -67,7 +67,7 @@ class Progress:
 
 def progress(of: Iterable[Machine], kind: Kind) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
-    healthy = Label.objects.accepted().filter(machine__in=ids, kind=kind, statement=NORMAL)
+    healthy = Label.objects.healthy().filter(machine__in=ids, kind=kind)
     healthy = healthy.exclude(source=Label.Source.LEARNING)
     if kind in captures.KINDS:
         declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))

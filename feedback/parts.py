@@ -21,6 +21,10 @@ def leave_out(labels: Sequence[Label], disputes: Iterable[Overlap]) -> None:
         label.parts = [rest for p in label.parts for rest in _without(p, holes[p.excerpt.id])]
 
 
+def bar(label: Label, times: Sequence[Span]) -> None:
+    label.parts = [rest for p in label.parts for rest in _without(p, p.excerpt.holes(times))]
+
+
 def combine(labels: Sequence[Label], coincidences: Iterable[Overlap]) -> set[int]:
     """Give shared data to one label, with the faults of both. Returns the ids of those that share.
 

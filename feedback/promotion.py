@@ -1,14 +1,15 @@
 """Putting a version live, or back."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from detection import deployments
 from detection.models import Deployment, ModelVersion
-from feedback.models import TrainingRun
+from feedback.models import Rebaseline, TrainingRun
 from plant import audit, people
 from plant.errors import Conflict
-from plant.models import Action, Role, User
+from plant.models import Action, Machine, Role, User
 
 
 def objection(version: ModelVersion) -> str:
@@ -24,12 +25,24 @@ def objection(version: ModelVersion) -> str:
     return ""
 
 
+def spared(version: ModelVersion) -> QuerySet[Machine]:
+    """Its machines that were given a new baseline after it was trained, which it would undo."""
+    since = Rebaseline.objects.filter(
+        kind=version.kind, state=Rebaseline.State.ACCEPTED, decided_at__gt=version.run.created_at
+    )
+    return version.machines.filter(id__in=since.exclude(run=version.run).values("machine"))
+
+
 @transaction.atomic
 def promote(version: ModelVersion, *, by: User, reason: str = "") -> None:
     """Make a version live on all its machines. Promoting an earlier one is the rollback."""
     people.require(by, Role.ADMIN)
-    changing = list(version.machines.exclude(deployments__version=version))
-    if not changing:
+    if Rebaseline.objects.filter(run=version.run).exclude(state=Rebaseline.State.ACCEPTED).exists():
+        raise Conflict(_("This is a proposed baseline, which goes live only by being accepted."))
+    others = version.machines.exclude(deployments__version=version)
+    if not (changing := list(others.exclude(id__in=spared(version)))):
+        if others.exists():
+            raise Conflict(_("It would undo a newer baseline. Roll that back first, or retrain."))
         return
     if (why := objection(version)) and not reason.strip():
         raise Conflict(

@@ -1,6 +1,6 @@
 """A training run's life: asked for, watched over in a subprocess, and ended."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -28,9 +28,16 @@ def start(
     chosen = list(machines) or list(Machine.objects.in_service().filter(id__in=labelled))
     if not chosen:
         raise Refusal(_("There is nothing to learn from yet. Import healthy data first."))
+    return queue(kind, chosen, by=by, first_baseline=first_baseline)
+
+
+def queue(
+    kind: str, machines: Sequence[Machine], *, by: User | None, first_baseline: bool = False
+) -> TrainingRun:
+    """In the caller's transaction, once it has checked the role."""
     run = TrainingRun.objects.create(kind=kind, started_by=by, first_baseline=first_baseline)
-    run.machines.set(chosen)
-    audit.record(Action.TRAINING_STARTED, run, by=by, detail=", ".join(m.name for m in chosen))
+    run.machines.set(machines)
+    audit.record(Action.TRAINING_STARTED, run, by=by, detail=", ".join(m.name for m in machines))
     events.publish(events.Topic.RUN, run.id)
     jobs.enqueue(TRAIN, run.id, backlog=not first_baseline)
     return run

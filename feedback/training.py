@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 
 from detection import deployments
 from detection.models import ModelVersion
-from feedback import comparison, datasets, runs
-from feedback.models import Label, TrainingRun
+from feedback import comparison, contrasts, datasets, runs
+from feedback.models import Label, Rebaseline, TrainingRun
 from ml_core import model as models
 from ml_core.errors import Refusal
 from plant import audit, machines
@@ -39,10 +39,10 @@ def train(run_id: int) -> None:
 def _train(run: TrainingRun) -> None:
     runs.report(run.id, 0, _("Gathering the labels"))
     dataset = datasets.freeze(run)
-    last = (
-        TrainingRun.objects.filter(kind=run.kind, status=Status.DONE).order_by("finished_at").last()
-    )
-    if last and last.dataset_hash == dataset.hash and not run.first_baseline:
+    proposal = Rebaseline.objects.filter(run=run).first()
+    done = TrainingRun.objects.filter(kind=run.kind, status=Status.DONE, rebaseline=None)
+    last = done.order_by("finished_at").last()
+    if last and last.dataset_hash == dataset.hash and not (run.first_baseline or proposal):
         runs.finish(run.id, Status.SKIPPED, _("No label or cost has changed since the last run."))
         return
 
@@ -56,10 +56,16 @@ def _train(run: TrainingRun) -> None:
         progress=_reporter(run),
         cache=settings.FEATURES_DIR,
     )
+    if proposal:
+        if proposal.machine.key not in model.machines:
+            raise Refusal(" ".join(model.notes))
+        runs.report(run.id, FIT_SHARE, _("Setting old against new"))
+        proposal.contrast = contrasts.of(proposal, model, dataset.learned)
+        proposal.save(update_fields=["contrast"])
     outcome: dict[str, Any] = {"dataset_hash": dataset.hash}
     if not run.first_baseline:
         runs.report(run.id, FIT_SHARE, _("Comparing with the live version"))
-        compared = comparison.compare(model, dataset)
+        compared = comparison.compare(model, dataset, run.machines.all())
         outcome |= {"gate": compared["gate"], "comparison": compared}
 
     version = ModelVersion(

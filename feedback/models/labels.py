@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,6 +56,11 @@ class LabelQuerySet(models.QuerySet["Label"]):
         """Those that training reads. A sensor's problem says nothing of the machine."""
         return self.accepted().exclude(statement=Label.Statement.SENSOR)
 
+    def healthy(self) -> "LabelQuerySet":
+        """Those that a baseline is learned from."""
+        said = self.accepted().filter(statement=Label.Statement.NORMAL)
+        return said.exclude(source=Label.Source.SPOT_CHECK)
+
     def tally(self) -> list[tuple[str, int]]:
         """How many episodes there are of each class."""
         classes = self.order_by().values_list("statement", "faults__name")
@@ -78,6 +84,9 @@ class Label(models.Model):
         DECLARED = "declared", _("declared")
         LOG = "log", _("from a log")
         REVIEW = "review", _("review")
+        MISSED = "missed", _("missed fault")
+        SPOT_CHECK = "spot_check", _("spot check")
+        REBASELINE = "rebaseline", _("new baseline")
 
     FAULTY = (Statement.FAULT, Statement.BACKGROUND)
 
@@ -105,6 +114,11 @@ class Label(models.Model):
     def everyday(self) -> bool:
         """Whether it is healthy data of the kind that never raised an alarm."""
         return self.statement == self.Statement.NORMAL and self.source != self.Source.REVIEW
+
+    @property
+    def only_tests(self) -> bool:
+        """Slow wear looks healthy to a spot check, so that must never teach a baseline."""
+        return self.statement == self.Statement.NORMAL and self.source == self.Source.SPOT_CHECK
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -141,6 +155,17 @@ class Excerpt(models.Model):
     @property
     def extent(self) -> examples.Span:
         return self.span or (0.0, self.capture.duration_s if self.capture else 0.0)
+
+    @property
+    def zero_s(self) -> float:
+        """When its own time begins, in seconds since 1970."""
+        return self.capture.time_at(0).timestamp() if self.capture else 0.0
+
+    def holes(self, times: Iterable[examples.Span]) -> list[examples.Span]:
+        """Those of some times since 1970 that it meets, in its own time."""
+        (start_s, end_s), zero_s = self.extent, self.zero_s
+        own = ((a - zero_s, b - zero_s) for a, b in times)
+        return [(a, b) for a, b in own if a <= end_s and start_s <= b]
 
     def holds(self, span: examples.Span) -> bool:
         """Whether a piece of it is long enough to mean anything."""

@@ -1,0 +1,133 @@
+"""What Harken made of a time in which a fault was missed, and why no one was told."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from detection import episodes
+from detection.models import Alarm, Prediction
+from feedback.models import Miss
+from ml_core.examples import Span
+from ml_core.results import AT_REST, FLAGGED, Kind
+from plant.models import Action, AuditEntry, Machine, Maintenance
+
+OFF_THE_SHELF = (Action.UNSHELVED, Action.WORSENED, Action.RETURNED_TO_NORMAL, Action.CLOSED)
+
+
+class Happening(NamedTuple):
+    lane: str  # alarm, shelf, maintenance, outage or version
+    span: Span
+    text: str
+    alarm_id: int | None = None
+
+
+def happenings(machine: Machine, span: Span) -> list[Happening]:
+    """In order of their start. What has not ended lasts until now."""
+    start, end = (datetime.fromtimestamp(at_s, UTC) for at_s in span)
+    alarms = list(machine.alarms.filter(started_at__lte=end).exclude(ended_at__lt=start))
+    found = [
+        Happening(
+            "outage" if alarm.data_problem else "alarm",
+            _span(alarm.started_at, alarm.ended_at),
+            alarm.problem or " + ".join(alarm.faults),
+            alarm.id,
+        )
+        for alarm in alarms
+    ]
+    found += [
+        Happening("maintenance", _span(window.start, window.end), window.reason)
+        for window in machine.maintenance.during(start, end)
+    ]
+    judged = machine.predictions.filter(end__range=(start, end)).exclude(version=None).order_by()
+    found += [
+        Happening("version", _span(first, last), _("version %(id)d") % {"id": id})
+        for id, first, last in judged.values_list("version").annotate(Min("end"), Max("end"))
+    ]
+    found += [h for h in _shelvings(alarms) if h.span[0] <= span[1] and span[0] <= h.span[1]]
+    return sorted(found, key=lambda happening: happening.span)
+
+
+def why(miss: Miss) -> list[str]:
+    """One plain sentence, or one for each kind of signal if they fared differently."""
+    lanes = {each.lane: each for each in happenings(miss.machine, miss.span)}
+    if "alarm" in lanes:
+        if "shelf" in lanes:
+            return [_("An alarm was open, but it was shelved, and so out of the queue.")]
+        return [_("An alarm was open in that time. See how it was answered.")]
+    met = miss.machine.predictions.filter(end__range=(miss.start, miss.end))
+    kinds = {*met.values_list("kind", flat=True).order_by().distinct()}
+    kinds |= {*miss.labels.values_list("kind", flat=True)}
+    said = [_of_kind(kind, met.filter(kind=kind)) for kind in Kind if kind in kinds]
+    if outage := lanes.get("outage"):
+        said.append(_("There was a data problem: %(problem)s.") % {"problem": outage.text})
+    return said if kinds else [_("Harken has no data from that time, so it could not know."), *said]
+
+
+def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:
+    excused = Maintenance.objects.filter(
+        machine=OuterRef("machine"), start__lte=OuterRef("end"), end__gt=OuterRef("start")
+    )
+    running = Q(version__isnull=False, score__isnull=False) & ~Q(state__in=AT_REST)
+    flagged = running & Q(verdict__in=FLAGGED)
+    facts = made.aggregate(
+        verdicts=Count("version"),
+        at_rest=Count("id", filter=Q(state__in=AT_REST)),
+        judged=Count("id", filter=running),
+        flagged=Count("id", filter=flagged),
+        imported=Count("id", filter=flagged & Q(history=True)),
+        excused=Count("id", filter=flagged & Exists(excused)),
+        disturbed=Count("id", filter=flagged & Q(disturbance=True)),
+        percent=Max(100 * F("score") / F("threshold"), filter=running),
+    )
+    signal = {
+        Kind.SOUND: _("Its sound"),
+        Kind.SENSORS: _("Its readings"),
+        Kind.PHOTO: _("Its photos"),
+    }[kind]
+    needed, of = episodes.ON_DELAY
+    return _sentence(facts) % {**facts, "signal": signal, "needed": needed, "of": of}
+
+
+def _sentence(facts: dict[str, int]) -> str:
+    flagged = facts["flagged"]
+    if not facts["verdicts"]:
+        return _("%(signal)s had no verdict: the machine was not yet watched in that way.")
+    if not facts["judged"]:
+        if facts["at_rest"]:
+            return _("%(signal)s did not count, since the machine seemed to be stopped.")
+        return _("%(signal)s could not be judged, since the data was unusable.")
+    if not flagged:
+        return _("%(signal)s seemed normal: the score reached only %(percent)d%% of the threshold.")
+    if 2 * facts["imported"] > flagged:
+        return _("%(signal)s stood out, but came by import, which raises no alarm.")
+    if 2 * facts["excused"] > flagged:
+        return _("%(signal)s stood out, but in a maintenance window, which raises no alarm.")
+    if 2 * facts["disturbed"] > flagged:
+        return _("%(signal)s seemed like a known disturbance, which alarms only if it lasts.")
+    return _(
+        "%(signal)s stood out in %(flagged)d of %(judged)d verdicts, but an alarm takes "
+        "%(needed)d of %(of)d in a row, from data that arrives on time."
+    )
+
+
+def _shelvings(alarms: list[Alarm]) -> Iterator[Happening]:
+    """An alarm knows only its present shelving. The audit trail has them all."""
+    entries = AuditEntry.objects.filter(
+        subject_type="alarm",
+        subject_id__in=[alarm.id for alarm in alarms],
+        action__in=(Action.SHELVED, *OFF_THE_SHELF),
+    )
+    next_at: dict[int, datetime] = {}
+    for entry in entries.order_by("-id"):
+        id = entry.subject_id
+        if entry.action == Action.SHELVED:
+            yield Happening("shelf", _span(entry.at, next_at.get(id)), entry.detail, id)
+        next_at[id] = entry.at
+
+
+def _span(start: datetime, end: datetime | None) -> Span:
+    return start.timestamp(), (end or timezone.now()).timestamp()

@@ -1,0 +1,40 @@
+"""Finding the clips and photos of a time."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import numpy as np
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from detection.models import Prediction
+from ml_core.examples import Span
+from ml_core.results import AT_REST, Verdict
+from ml_core.sound.reading import MAX_SECONDS
+from plant.models import Capture, Machine
+
+MOST = 200  # to label at once: weeks of captures are mostly near copies
+Item = TypeVar("Item")
+
+
+def around(
+    machine: Machine, kind: str, span: Span, reach_s: float = MAX_SECONDS
+) -> QuerySet[Capture]:
+    """Of the machine running, oldest first. A long recording may begin well before a span."""
+    near = [datetime.fromtimestamp(at_s, UTC) for at_s in (span[0] - reach_s, span[1] + reach_s)]
+    at_rest = Prediction.objects.filter(capture=OuterRef("id"), state__in=AT_REST)
+    return (
+        machine.captures.filter(~Exists(at_rest), kind=kind, recorded_at__range=near)
+        .filter(Q(timed=True) | ~Q(source__in=Capture.IMPORTED))  # the rest have no place in time
+        .exclude(Q(verdict=Verdict.NO_DATA) | Q(status=Capture.Status.FAILED))
+        .order_by("recorded_at", "id")
+    )
+
+
+def span_of(capture: Capture) -> Span:
+    start_s = capture.time_at(0).timestamp()
+    return start_s, start_s + capture.duration_s
+
+
+def spread(items: Sequence[Item], most: int = MOST) -> list[Item]:
+    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(len(items), most))]
