@@ -22,6 +22,9 @@ USUAL = (
     "pendigits",
     "imports",
     "feeds",
+    "photos",
+    "photo_speed",
+    "imbalance",
 )
 STUDIES = (*USUAL, "cuda")
 

@@ -1,4 +1,4 @@
-"""The CPU against CUDA, and the full-size preset's accuracy."""
+"""The CPU against CUDA, for sound and photos, and the full-size preset's accuracy."""
 
 import os
 import time
@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks import clips, labelled, report
+from benchmarks import clips, labelled, report, tiles
 from benchmarks.timing import seconds
 from ml_core import model
 from ml_core.detector import Job
+from ml_core.results import FLAGGED
 from ml_core.sound import lessons, training
 from ml_core.sound.classifier import Classifier
 from ml_core.sound.features import Profile, hear
@@ -70,3 +71,22 @@ def run(data: Path) -> None:
     report.table(title, [*header, "file to verdict ms", "heatmap s"], rows)
     for method in METHODS:
         labelled.print_table(f"{method} on CUDA", *labelled.cross_validate(data, method, "cuda"))
+    if (data / "magnetic-tile").is_dir():
+        _photos(tiles.load(data))
+
+
+def _photos(photos: tiles.Tiles) -> None:
+    """The first fold at 1:10, with no cache."""
+    examples = [photos.examples[place] for place in photos.training(fold=0, draw=0)]
+    tested, rows = np.flatnonzero(photos.folds == 0), []
+    paths = [photos.examples[place].source for place in tested]
+    for device in ("cpu", "cuda"):
+        model.warm_up(explain=True, device=device, kinds=["photo"])
+        start = time.perf_counter()
+        fitted = model.fit(examples, kind="photo", device=device)
+        trained = time.perf_counter()
+        flagged = np.array([next(fitted.predict("", path)).verdict in FLAGGED for path in paths])
+        verdict_ms = 1000 * (time.perf_counter() - trained) / len(paths)
+        f1, *_ = tiles.rates(flagged, photos.faulty[tested])
+        rows.append([device, f"{trained - start:.0f}", f"{verdict_ms:.0f}", f"{f1:.3f}"])
+    report.table("Photos", ["device", "whole fit s", "file to verdict ms", "F1"], rows)

@@ -72,11 +72,12 @@ class Baseline(Detector[TrainingSet, Maps]):
     def maps(self, machine: str, features: np.ndarray, colours: np.ndarray) -> Maps:
         """Of one photo's (patch, feature) and (patch, 3)."""
         patches = torch.tensor(features, device=self.backbone.device)
-        distances = memory.distances(patches, self._memory(machine)).cpu().numpy()
-        jury = self.juries.get(machine)
-        tints = palette.tints(colours, self.machines[machine].palette)
-        hints = self.machines[machine].hints(distances)
-        cells = jury.cells(features, hints) if jury else np.zeros((len(features), 0))
+        normals, jury = self.machines[machine], self.juries.get(machine)
+        distances = normals.distances(patches, self._memory(machine))
+        tints = palette.tints(colours, normals.palette)
+        cells = (
+            jury.cells(features, normals.hints(distances)) if jury else np.zeros((len(features), 0))
+        )
         return Maps(distances[None], tints[None], look_of(features)[None], cells[None])
 
     def score(self, machine: str, batch: Maps) -> Evidence:

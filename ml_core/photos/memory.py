@@ -1,5 +1,7 @@
 """A memory of patches, and how far other patches are from the nearest one in it."""
 
+from math import ceil
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,6 +12,7 @@ from ml_core.photos.backbone import fastest_dtype
 SIZE = 3072  # patches
 AT_RANDOM = 1024  # of them, for what is common; the rest are the least like those before them
 FOR_A_NEW_NORMAL = 48
+BLOCK = 256  # torch compiles and keeps a routine for each size of product, so sizes must be few
 PEAK_PATCHES = 3
 
 
@@ -25,12 +28,13 @@ def select(features: Tensor, good: np.ndarray, exceptional: np.ndarray, seed: in
     quota = np.diff(np.linspace(0, SIZE - AT_RANDOM, len(photos) + 1).astype(int))
     approved = min(FOR_A_NEW_NORMAL, SIZE // max(exceptional.sum(), 1), patches)
     quota[len(ordinary) :] = np.maximum(quota[len(ordinary) :], approved)
-    memory = features.new_empty(
+    memory = features.new_zeros(
         (AT_RANDOM + quota.sum(), features.shape[2]), dtype=fastest_dtype(features.device)
     )
     memory[:AT_RANDOM] = features[tuple(torch.tensor(chosen).T)]
     for photo, count in zip(photos.tolist(), quota.tolist(), strict=True):
-        strangest = distances(features[photo], memory[: len(chosen)]).topk(count).indices
+        filled = memory[: ceil(len(chosen) / BLOCK) * BLOCK]
+        strangest = distances(features[photo], filled).topk(count).indices
         memory[len(chosen) : len(chosen) + count] = features[photo, strangest]
         chosen += [[photo, patch] for patch in strangest.tolist()]
     return np.array(chosen)

@@ -19,7 +19,10 @@ from ml_core.photos.training_set import Album
 LOOK_FEATURES = 96
 TINT_FOLDS = 4
 HINT = 3.0  # the logit of a patch at the limit
-SPREADS, RARE = 3.5, 0.99
+SPREADS, RARE, MOST_STRETCH = 3.5, 0.99, 1.5
+LEEWAY = (
+    0.6  # times a distance from an approved novelty, whose few examples do not show its variety
+)
 # Cosine distances that a modest change of light, focus or position stays under.
 LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.11, 0.2
 LEAST_TINT_ROOM = 0.18  # a log ratio of colours, above what a warmer lamp does
@@ -31,11 +34,12 @@ class Limit(NamedTuple):
 
     @classmethod
     def of(cls, held_out: np.ndarray, least_room: float) -> Self:
-        """Neither rule minds a defect or two that were filed as good."""
+        """It minds neither a defect or two that were filed as good, nor a rare kind of part."""
         usual = float(np.median(held_out))
         spread = median_abs_deviation(held_out, scale="normal") * (1 + 8 / len(held_out))
         rare = np.quantile(held_out, min(RARE, 1 - 2 / len(held_out)), method="lower") - usual
-        return cls(usual, float(max(SPREADS * spread, rare, least_room)))
+        room = max(SPREADS * spread, least_room)
+        return cls(usual, float(np.clip(rare, room, MOST_STRETCH * room)))
 
     def deviation(self, values: np.ndarray) -> np.ndarray:
         return (values - self.usual) / self.room
@@ -44,6 +48,7 @@ class Limit(NamedTuple):
 @dataclass(frozen=True)
 class Normals:
     patches: np.ndarray  # (entry, feature)
+    approved: np.ndarray  # the entries that show what is new in a new normal
     patch_limit: Limit
     looks: np.ndarray  # (photo, look feature): the mean over each one's patches
     look_limit: Limit
@@ -66,8 +71,7 @@ class Normals:
             distances[photo] = memory.distances(features[photo], recalled, barred).cpu()
 
         places = np.flatnonzero(good)
-        means = torch.stack([features[place].float().mean(dim=0) for place in places])
-        looks, groups = look_of(means.cpu().numpy()), album.groups[good]
+        looks, groups = look_of(album.means[good]), album.groups[good]
         gaps = np.where(groups[:, None] == groups, np.inf, cdist(looks, looks)).min(axis=1)
         colours = album.colours[good]
         tints = holdout.held_out(
@@ -77,16 +81,29 @@ class Normals:
         # A new normal is unlike the rest by definition, and must not loosen the limits for them.
         ordinary = ~album.exceptional[good]
         ordinary |= 2 * ordinary.sum() < len(ordinary)
+        limit = Limit.of(memory.peak(distances[good][ordinary]), LEAST_PATCH_ROOM)
+        novel = album.exceptional[:, None] & (limit.deviation(distances) > 1)
+        blends = palette.blends_of(album.colours[album.exceptional])  # one photo shows too few
         normals = cls(
             patches.half().cpu().numpy(),
-            Limit.of(memory.peak(distances[good][ordinary]), LEAST_PATCH_ROOM),
+            np.flatnonzero(novel[tuple(entries.T)]),
+            limit,
             looks,
             Limit.of(gaps[ordinary], LEAST_LOOK_ROOM),
-            palette.palette_of(colours),
+            palette.palette_of(np.vstack([*colours, blends])),
             Limit.of(memory.peak(tints[ordinary]), LEAST_TINT_ROOM),
             Gallery.of([album.prints[place] for place in places], looks),
         )
         return normals, distances
+
+    def distances(self, patches: torch.Tensor, recalled: torch.Tensor) -> np.ndarray:
+        """(patch,) of (patch, feature). `recalled` is its own memory, on their device."""
+        found = memory.distances(patches, recalled)
+        if len(self.approved):
+            found = found.minimum(
+                LEEWAY * memory.distances(patches, recalled[self.approved.tolist()])
+            )
+        return found.cpu().numpy()
 
     def deviation(self, distances: np.ndarray, tints: np.ndarray, looks: np.ndarray) -> np.ndarray:
         """(case,): the worst of three views, from (case, patch) twice and (case, look feature).

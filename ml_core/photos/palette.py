@@ -24,6 +24,12 @@ def palette_of(colours: np.ndarray) -> np.ndarray:
     return np.unique(np.round(colours.reshape(-1, 3) / STEP), axis=0) * STEP
 
 
+def blends_of(colours: np.ndarray) -> np.ndarray:
+    """From (photo, patch, 3), the colours of a patch that lies across two of its neighbours."""
+    shares = np.reshape([0.25, 0.5, 0.75], (-1, 1, 1, 1))
+    return (shares * colours[:, 1:] + (1 - shares) * colours[:, :-1]).reshape(-1, 3)
+
+
 def tints(colours: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """(...) of (..., 3): how far each is from the nearest in the palette."""
     return KDTree(palette).query(colours)[0]

@@ -13,6 +13,7 @@ from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.photos.backbone import fastest_dtype
 from ml_core.photos.head import TOP, Head, signs
+from ml_core.photos.training_set import means_of
 from ml_core.stage import Variant
 
 HARD_SHARE = 0.6  # of the good photos drawn: those that the head last took for faulty
@@ -99,7 +100,7 @@ class _Network(nn.Module):
 
 class _Whole(_Network):
     def read(self, features: Tensor) -> Tensor:
-        return torch.stack([each.float().mean(dim=0, keepdim=True) for each in features])
+        return means_of(features)[:, None]
 
     def forward(self, photos: np.ndarray) -> tuple[np.ndarray, Tensor]:
         hidden = self.first((self.features[photos, 0] - self.centre) * self.scale).relu()

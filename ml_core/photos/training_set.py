@@ -37,6 +37,7 @@ class Album:
 
     shots: list[Shot]
     features: torch.Tensor  # (photo, patch, feature) in 16 bits, on the backbone's device
+    means: np.ndarray  # (photo, feature)
     colours: np.ndarray  # (photo, patch, 3)
     prints: list[Print]
     groups: np.ndarray  # photos that look alike share a number, and are held out together
@@ -99,10 +100,18 @@ class TrainingSet:
         if good.sum() < MIN_HEALTHY:
             return _shortfall(machine, int(good.sum()))
         features = features[: len(shots)]
-        looks = torch.stack([each.float().mean(dim=0) for each in features]).cpu().numpy()
+        means = means_of(features).cpu().numpy()
         episodes = np.array([shot.example.episode for shot in shots])
-        groups = lookalikes.groups(looks, episodes, good)
-        return Album(shots, features, np.array(colours), prints, groups)
+        groups = lookalikes.groups(means, episodes, good)
+        return Album(shots, features, means, np.array(colours), prints, groups)
+
+
+def means_of(features: torch.Tensor) -> torch.Tensor:
+    """(photo, feature). In place, as small results between large copies would pin their memory."""
+    means = features.new_empty((len(features), features.shape[2]), dtype=torch.float32)
+    for patches, mean in zip(features, means, strict=True):
+        torch.mean(patches.float(), dim=0, out=mean)
+    return means
 
 
 class _Unusable(Exception):

@@ -32,3 +32,10 @@ def test_values_sum_exactly_on_any_budget(rows, columns, evaluations, seed):
 def test_a_single_cell_takes_all_of_the_difference():
     base, values = attribute(lambda masks: 2.0 + 3 * masks[:, 0, 0], (1, 1), 10, seed=0)
     assert (base, values.tolist()) == (2, [[3]])
+
+
+def test_in_blocks_a_small_budget_goes_to_squares_and_not_to_rows():
+    _, values = attribute(lambda masks: 1.0 * masks[:, 5, 2], (16, 16), 10, 0, in_blocks=True)
+    rows, columns = np.nonzero(values)
+    assert values[5, 2] == values.max()
+    assert np.ptp(columns) <= 2 * np.ptp(rows) + 1 < 16
