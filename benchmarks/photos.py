@@ -1,6 +1,7 @@
 """The magnetic tiles: with a defect to ten good photos, with none, and where the heatmap points."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from benchmarks import photo_peer, report, tiles
 from ml_core import model
 from ml_core.costs import Costs
 from ml_core.photos.model import PhotoModel
-from ml_core.results import Prediction
+from ml_core.results import FLAGGED, Prediction
 
 DRAWS = 3
 OTHER_COSTS = (1, 3, 30)
@@ -48,6 +49,10 @@ def run(data: Path) -> None:
             for name, most in (("in the peak's cell", 0.5), ("within a cell of its centre", 1.0))
         ),
     )
+    header = ["defect", "flagged", "its name alone", "its name and another", "only wrong names"]
+    report.table(
+        "Five named defects, trained on all of the other folds", header, _named_rows(photos)
+    )
     report.table("The plain peer, on the same draws", HEADER, _peer_rows(photos))
 
 
@@ -74,6 +79,28 @@ def _gap(fitted: PhotoModel, path: Path, data: Path) -> float:
     cell = 2 * np.array([found.rows[0], found.columns[0]])
     offsets = np.abs(marked - (found.rows[row], found.columns[column])) / cell
     return float(offsets.max(axis=1).min(initial=np.inf))
+
+
+def _named_rows(photos: tiles.Tiles) -> list[list[str]]:
+    named = [replace(each, labels=(each.source.parent.name,)) for each in photos.examples]
+    outcomes = defaultdict(list)
+    for fold in range(tiles.FOLDS):
+        fitted = _fit(replace(photos, examples=named), np.flatnonzero(photos.folds != fold))
+        for place in np.flatnonzero(photos.folds == fold):
+            (label,), found = named[place].labels, fitted.judge("", _maps(fitted, photos, place))
+            right, count = label in found.faults, len(found.faults)
+            outcomes[label].append(
+                (
+                    found.verdict in FLAGGED,
+                    right and count == 1,
+                    right and count > 1,
+                    not right and count > 0,
+                )
+            )
+    return [
+        [label, *map(report.share, zip(*each, strict=True))]
+        for label, each in sorted(outcomes.items())
+    ]
 
 
 def _peer_rows(photos: tiles.Tiles) -> list[list[str]]:

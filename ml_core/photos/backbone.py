@@ -4,7 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -74,13 +74,14 @@ class Dino(Backbone):
 
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        network, report = Dinov2Model.from_pretrained(
+        loaded: Any = Dinov2Model.from_pretrained(
             self.path.parent,
             config=Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518),
             use_safetensors=True,
             attn_implementation="eager",  # the faster one for so few patches
             output_loading_info=True,
         )
+        network, report = loaded
         if report["missing_keys"]:
             raise ValueError("these weights are another network's")
         return network

@@ -57,7 +57,7 @@ class Baseline(Detector[TrainingSet, Maps]):
             del album  # before the next one is read
         if not detector.machines:
             raise Refusal(shortfalls[0])
-        job.notes[:] = dict.fromkeys([*job.notes, *shortfalls])
+        job.notes.extend(shortfalls)
         return detector
 
     @classmethod

@@ -43,18 +43,20 @@ def teach(album: Album, hints: np.ndarray, preset: Preset, job: Job) -> Jury:
         return training.train(Lessons(album.features, hints, taught, shares), boost, preset, job)
 
     def logits(head: Head, photos: np.ndarray) -> np.ndarray:
-        cells = (head.cells(album.patches(n), hints[n]) for n in np.flatnonzero(photos))
+        cells = (head.cells(album.patches(n), hints[n]) for n in np.flatnonzero(photos).tolist())
         found = [head.logits(each[None]) for each in cells]
         return unweighted(np.reshape(found, (-1, len(outputs))), head.boost)
 
     if variant != Variant.CALIBRATED:
-        head = trained(kept := ~background | variant.has_background, job)
+        kept = np.asarray(~background | variant.has_background)
+        head = trained(kept, job)
         stage = Stage.cut(outputs, logits(head, kept), targets[kept], variant)
         return Jury([head], [], stage, flags)
 
-    if len(set(album.groups[~album.good])) < holdout.MIN_EPISODES:
-        note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
-        job.notes.append(note % {"least": holdout.MIN_EPISODES})
+    note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
+    note %= {"least": holdout.MIN_EPISODES}
+    if len(set(album.groups[~album.good])) < holdout.MIN_EPISODES and note not in job.notes:
+        job.notes.append(note)
     heads, unseen, counts = [], np.full(targets.shape, np.nan), np.zeros(targets.shape)
     folds = holdout.apart(strata, album.groups, np.zeros(len(strata), int), 1, FOLDS)
     for fold, (kept, held) in enumerate(folds):

@@ -75,7 +75,8 @@ class TrainingSet:
 
     def album(self, machine: str, backbone: Backbone, job: Job) -> Album | str:
         """Or else a sentence on why there are too few photos to learn from."""
-        shots, colours, prints, problems = [], [], [], Counter[str]()
+        shots: list[Shot] = []
+        colours, prints, problems = [], [], Counter[str]()
         features = torch.empty(0)
         for done, shot in enumerate(everything := self.shots[machine]):
             job.progress(done / len(everything), _("Reading photos"))

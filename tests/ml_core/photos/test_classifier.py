@@ -115,6 +115,20 @@ def test_any_top_share_of_the_allowed_odds_holds_twice_as_many_good_photos():
     assert np.mean(odds > np.quantile(teaching._allowed(odds), 0.97)) == pytest.approx(0.06)
 
 
+def test_a_processor_without_bfloat16_trains_and_judges_alike(
+    station, good_parts, faulty_parts, photo_classifier, monkeypatch
+):
+    parts = [station.part(), station.part("scratch")]
+    before = [station.judge(photo_classifier, part) for part in parts]
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(backbone, "_loaded", backbone._loaded.__wrapped__)
+    moved = replace(photo_classifier, detector=replace(photo_classifier.detector))
+    trained = station.fit(good_parts + faulty_parts[4:])
+    for part, there in zip(parts, before, strict=True):
+        assert station.judge(moved, part).score == pytest.approx(there.score, abs=0.1)
+        assert station.judge(trained, part).faults == there.faults
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_a_model_trained_on_cuda_judges_alike_on_the_cpu(station, photo_classifier, tmp_path):
     assert isinstance(photo_classifier.detector, Classifier)
