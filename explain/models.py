@@ -1,10 +1,12 @@
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from django.db import models
 from safetensors import numpy as safetensors
 
 from detection.models import Prediction
+from explain import bands
 from ml_core import results
 from ml_core.photos import reading
 from plant import faults
@@ -52,6 +54,13 @@ class Explanation(models.Model):
     def fault_names(self) -> list[str]:
         """Those that have a heatmap of their own, in the order of their figures."""
         return [faults.current([name])[0] for name in sorted(self.record.get("faults", {}))]
+
+    @cached_property
+    def band(self) -> bands.Band | None:
+        """Of a flagged sound: the pitches to listen to."""
+        if self.prediction.kind != results.Kind.SOUND or not self.prediction.flagged:
+            return None
+        return bands.of(self.summary, np.array(self.record["values"]))
 
     def result(self) -> results.Explanation:
         stored, record = safetensors.load(bytes(self.pictures)), self.record

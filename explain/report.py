@@ -2,9 +2,11 @@
 
 from html import escape
 
+import numpy as np
 import plotly.io
 
 from explain import figures, kinds
+from explain.figures.parts import Figure
 from ml_core.language import gettext as _
 from ml_core.results import Explanation, Kind
 
@@ -25,10 +27,12 @@ const plots = [...document.querySelectorAll(".plotly-graph-div")];
 const linked = plots.filter((plot) => plot.layout.meta?.origin !== undefined);
 for (const source of linked) source.on("plotly_relayout", () => {
   const { xaxis, yaxis, meta } = source.layout;
-  for (const plot of linked.filter((other) => other !== source)) Plotly.update(plot, {}, {
-    "xaxis.range": xaxis.range.map((x) => x - meta.origin + plot.layout.meta.origin),
-    "yaxis.range": [...yaxis.range],
-  });
+  for (const plot of linked.filter((other) => other !== source)) {
+    const shift = plot.layout.meta.origin - meta.origin;
+    const ranges = { "xaxis.range": xaxis.range.map((x) => (shift ? x + shift : x)) };
+    if (!yaxis.fixedrange) ranges["yaxis.range"] = [...yaxis.range];
+    Plotly.update(plot, {}, ranges);
+  }
 });
 """
 
@@ -46,7 +50,7 @@ def page(title: str, explanation: Explanation) -> str:
     panels: list[str] = []
     for name, figure in figures.evidence(explanation).items():
         plot = plotly.io.to_html(
-            figure,
+            _dated(figure),
             config={"displayModeBar": False, "doubleClick": "reset", "responsive": True},
             include_plotlyjs=not panels,
             full_html=False,
@@ -61,3 +65,14 @@ def page(title: str, explanation: Explanation) -> str:
         panels="".join(panels),
         script=LINKED_ZOOM,
     )
+
+
+def _dated(figure: Figure) -> Figure:
+    """With its times as text. Plotly would show milliseconds in the zone of whoever opens it."""
+    layout = figure["layout"]
+    if layout["xaxis"].get("type") == "date":
+        places = [(layout["xaxis"], "range"), *((trace, "x") for trace in figure["data"])]
+        places += [(shape, end) for shape in layout.get("shapes", []) for end in ("x0", "x1")]
+        for holder, name in places:
+            holder[name] = np.array(holder[name], np.int64).astype("M8[ms]").astype(str).tolist()
+    return figure

@@ -19,7 +19,6 @@ TINT = [
     [0.7, "rgba(242,160,61,0.4)"],
     [1, "rgba(235,40,20,0.55)"],
 ]
-CLOSE_UP = 1 / 3  # of the width and of the height
 
 
 def evidence(explanation: Explanation) -> dict[str, Figure]:
@@ -37,7 +36,7 @@ def evidence(explanation: Explanation) -> dict[str, Figure]:
         "colorscale": TINT,
     }
     signal = _figure(pixels, [])
-    signal["layout"]["meta"]["close_up"] = [_around(x[column]), _around(y[row])[::-1]]
+    signal["layout"]["meta"]["worst"] = [x[column], y[row]]
     return {
         "signal": signal,
         "healthy": _figure(explanation.healthy.values, []),
@@ -73,8 +72,3 @@ def _faded(pixels: np.ndarray) -> np.ndarray:
 def _shares(centres_px: np.ndarray) -> list[float]:
     """The cells are alike and cover the photo, so the first and last centre add up to its side."""
     return (centres_px / (centres_px[0] + centres_px[-1])).astype(float).round(4).tolist()
-
-
-def _around(share: float) -> list[float]:
-    start = min(max(share - CLOSE_UP / 2, 0), 1 - CLOSE_UP)
-    return [start, start + CLOSE_UP]

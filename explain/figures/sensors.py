@@ -26,10 +26,10 @@ def evidence(explanation: Explanation, zone: tzinfo) -> dict[str, Figure]:
     strip_px = (HEIGHT_PX - parts.AXIS_PX) // len(blamed) - parts.TITLE_PX
     strips = [_channel(explanation, row, clock, strip_px) for row in blamed]
     shown = explanation.signal.columns[0], explanation.signal.columns[-1]
-    return {
-        "channels": parts.stacked(strips, clock, shown, [explanation.span]),
-        "heatmap": _heatmap(explanation, ranked[:MOST_IN_HEATMAP], clock),
-    }
+    channels = parts.stacked(strips, clock, shown, [explanation.span])
+    worst = clock([explanation.columns[explanation.values.sum(axis=0).argmax()]])
+    channels["layout"]["meta"] |= {"origin": 0, "worst": worst}
+    return {"channels": channels, "heatmap": _heatmap(explanation, ranked[:MOST_IN_HEATMAP], clock)}
 
 
 def _channel(explanation: Explanation, row: int, clock: Clock, height_px: int) -> Strip:
@@ -66,7 +66,7 @@ def _heatmap(explanation: Explanation, rows: np.ndarray, clock: Clock) -> Figure
         **parts.blame_scale(explanation.values),
     }
     layout = {
-        "meta": {"height_px": HEIGHT_PX},
+        "meta": {"height_px": HEIGHT_PX, "origin": 0},
         "margin": {"l": 8, "r": 24, "t": parts.TITLE_PX, "b": parts.AXIS_PX},
         "xaxis": {**clock.axis(explanation.span), "autorange": True, "nticks": 5},
         "yaxis": {

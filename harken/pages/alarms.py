@@ -1,39 +1,25 @@
 """One alarm's page."""
 
-from dataclasses import dataclass
 from datetime import timedelta
+from urllib.parse import urlsplit
 
-import numpy as np
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.urls import resolve, reverse
 from django.utils.html import format_html
 
 from detection import alarms
-from detection.models import Alarm, Comment, Prediction
+from detection.models import Alarm, Comment
+from explain.models import Explanation
 from feedback.models import Review
-from harken.pages import evidence, handling, queue, sensors
+from harken.pages import courses, evidence, handling, queue, sensors
 from harken.pages.base import Request, attempt, page
 from harken.pages.queue import with_summaries
 from plant import audit, faults
 from plant.models import Action, User
 
-BARS = 32
 SHELF_HOURS = (0.5, 1, 2, 4, 8, 12)
-
-
-@dataclass(frozen=True)
-class Course:
-    """An alarm's evidence, thinned to what a strip of bars can show."""
-
-    count: int
-    newest_id: int
-    bars: list[Prediction]
-
-    @property
-    def highest(self) -> float:
-        return max(bar.score or 1 for bar in self.bars)
 
 
 @page()
@@ -47,11 +33,12 @@ def alarm(request: Request, id: int) -> HttpResponse:
         alarm.refresh_from_db()
     review = alarm.reviews.select_related("author", "decided_by").first()
     said = audit.history_of(alarm).exclude(action=Action.COMMENTED)
+    next_url = queue.after(request, alarm)
     context = {
         "alarm": alarm,
         "evidence": evidence.of(alarm.shown) if alarm.shown else None,
         "troubled": sensors.around(alarm) if alarm.data_problem else "",
-        "course": _course(alarm),
+        "course": courses.of(alarm, review, request.POST),
         "review": review,
         "answered": review and review.state in Review.STANDING,
         "history": sorted([*said, *alarm.comments.select_related("author")], key=lambda e: e.at),
@@ -60,8 +47,9 @@ def alarm(request: Request, id: int) -> HttpResponse:
         "causes": Alarm.Cause.choices,
         "likely_cause": request.POST.get("cause") or (alarm.confirmed and Alarm.Cause.FAULT),
         "shelf_hours": SHELF_HOURS,
-        "usual_hours": alarms.USUAL_SHELF / timedelta(hours=1),
-        "next_url": queue.after(request, alarm),
+        "chosen_hours": request.POST.get("hours") or f"{alarms.USUAL_SHELF / timedelta(hours=1):g}",
+        "next_url": next_url,
+        "next_figures": _figures_of(next_url),
         "within": queue.within(request),
         "typed": request.POST,
     }
@@ -84,8 +72,9 @@ def _go_on(request: Request, alarm: Alarm, done: str) -> HttpResponse:
     return redirect(here)
 
 
-def _course(alarm: Alarm) -> Course | None:
-    if not (ids := list(alarm.evidence.order_by("id").values_list("id", flat=True))):
-        return None
-    sample = [ids[place] for place in np.linspace(0, len(ids) - 1, BARS).round().astype(int)]
-    return Course(len(ids), ids[-1], list(Prediction.objects.filter(id__in=sample).reverse()))
+def _figures_of(url: str) -> str:
+    """Those of the alarm at that address, which the page fetches while this one is read."""
+    id = resolve(urlsplit(url).path).kwargs["id"] if url else 0
+    shown = Explanation.objects.filter(prediction__in=Alarm.objects.filter(id=id).values("shown"))
+    explained = shown.values_list("prediction", flat=True).first()
+    return reverse("figures", args=[explained]) if explained else ""

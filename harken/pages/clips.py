@@ -13,7 +13,8 @@ from ml_core.results import Kind
 from plant.models import Capture
 
 WINDOWS_SHOWN = 12
-SHOWN_PX, LARGE_PX = 640, 2560
+SHOWN_PX = 640
+OTHER_SIZES_PX = {"small": 256, "large": 2560}
 
 
 @page()
@@ -41,11 +42,11 @@ def clip(request: Request, id: int) -> HttpResponse:
 def photo(request: Request, id: int) -> HttpResponse:
     """Its pixels alone. The file itself may say where it was taken, and is never served."""
     capture = get_object_or_404(Capture, id=id, kind=Kind.PHOTO)
-    longest_px = LARGE_PX if "large" in request.GET else SHOWN_PX
+    longest_px = next((px for size, px in OTHER_SIZES_PX.items() if size in request.GET), SHOWN_PX)
     return HttpResponse(_shrunk(capture.path, longest_px, capture.name), content_type="image/jpeg")
 
 
-@lru_cache(maxsize=16)  # a page that awaits its verdict asks again at each refresh
+@lru_cache(maxsize=64)  # a page that awaits its verdict asks again at each refresh
 def _shrunk(file: Path, longest_px: int, name: str) -> bytes:
     return reading.jpeg(reading.read(file, longest_px, name).pixels)
 

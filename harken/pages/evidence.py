@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 from django.http import Http404, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.urls import path
 from django.utils import timezone
 
-from detection.models import Prediction
-from explain import explanations
+from detection.models import Alarm, Prediction
+from explain import bands, explanations
 from explain import figures as drawing
 from explain.models import Explanation
+from feedback import cases
 from harken.pages.base import Request, page
 from ml_core.results import Kind
 from ml_core.sound import reading
@@ -38,26 +39,40 @@ def of(prediction: Prediction) -> Evidence:
 
 @page()
 def figures(request: Request, id: int) -> HttpResponse:
-    stored = get_object_or_404(Explanation, prediction=id)
-    return JsonResponse(drawing.evidence(stored.result(), timezone.get_current_timezone()))
+    stored = get_object_or_404(Explanation.objects.select_related("prediction"), prediction=id)
+    drawn = drawing.evidence(stored.result(), timezone.get_current_timezone(), stored.band)
+    return JsonResponse(drawn, json_dumps_params={"separators": (",", ":")})
 
 
 @page()
 def sound(request: Request, id: int, healthy: bool = False) -> HttpResponse:
-    """A window as WAV. Both clips get the same gain, so that louder sounds louder."""
+    """A window as WAV, or its `?band` alone. Both clips get one gain, so louder sounds louder."""
     prediction = get_object_or_404(Prediction, id=id, kind=Kind.SOUND)
     clips = [reading.read(*prediction.data)]
     if explanation := getattr(prediction, "explanation", None):
         clips.append(reading.read(explanation.healthy.path, explanation.healthy_span))
     elif healthy:
         raise Http404
+    if "band" in request.GET:
+        if not (explanation and explanation.band):
+            raise Http404
+        clips = [bands.alone(clip, explanation.band) for clip in clips]
+    clips = [bands.faded(clip) for clip in clips]
     peak = max(float(np.abs(clip).max(initial=PLAYBACK_PEAK / MAX_GAIN)) for clip in clips)
     wav = io.BytesIO()
     soundfile.write(wav, clips[healthy] * (PLAYBACK_PEAK / peak), reading.RATE_HZ, format="WAV")
     return HttpResponse(wav.getvalue(), content_type="audio/wav")
 
 
+@page()
+def similar(request: Request, id: int) -> HttpResponse:
+    """A part of the alarm's page, fetched apart so that the page never waits for it."""
+    alarm = get_object_or_404(Alarm.objects.select_related("machine"), id=id)
+    return render(request, "alarm/cases.html", {"alarm": alarm, "cases": cases.like(alarm)})
+
+
 urlpatterns = [
+    path("alarms/<int:id>/cases/", similar, name="cases"),
     path("evidence/<int:id>/figures.json", figures, name="figures"),
     path("evidence/<int:id>/signal.wav", sound, name="signal-sound"),
     path("evidence/<int:id>/healthy.wav", sound, {"healthy": True}, name="healthy-sound"),

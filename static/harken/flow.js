@@ -31,10 +31,6 @@ function show(fresh, url) {
   scrollTo(0, 0);
   main.querySelector("h1").focus({ preventScroll: true });
   forgetAim();
-  for (const { src, type } of fresh.scripts) {
-    if ([...document.scripts].some((script) => script.src === src)) continue;
-    document.head.append(Object.assign(document.createElement("script"), { src, type, async: false }));
-  }
   document.dispatchEvent(new Event("live:replaced"));
   document.dispatchEvent(new Event("live:refreshed"));
 }

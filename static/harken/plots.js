@@ -1,39 +1,74 @@
-// Draws each [data-figures] group from the server's Plotly figures, and feeds the players.
+// Draws each [data-figures] group from the server's Plotly figures, and then says "plots:drawn".
+
+import { wallClock, withWallClock } from "./axes.js";
 
 const CONFIG = { responsive: true, displayModeBar: false, showTips: false };
 const started = new WeakSet();
 const plotsOf = (group) => [...group.querySelectorAll("[data-plot]")];
+const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+let library = null;
+let ahead = {}; // the next alarm's figures. They are in this page alone, so signing out ends them.
+
+// Plotly is large, so it comes only once there is something to draw, and beside the figures.
+function loadPlotly() {
+  return (library ??= new Promise((onload) => {
+    const src = new URL("../plotly/plotly.min.js", import.meta.url);
+    const onerror = () => (library = null);
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  }));
+}
+
+async function fetchFigures(url) {
+  try {
+    const response = await fetch(url);
+    return response.ok && !response.redirected ? await response.json() : null;
+  } catch {
+    return null;
+  }
+}
+
+function fetchAhead() {
+  const path = document.querySelector("[data-next-figures]")?.dataset.nextFigures;
+  const url = path && new URL(path, location.href).href;
+  if (url && url !== ahead.url) ahead = { url, figures: fetchFigures(url) };
+}
 
 async function draw(group) {
   const url = new URL(group.dataset.figures, location.href);
   for (const [end, time] of Object.entries(group.zoom ?? {})) url.searchParams.set(end, time);
   const turn = (group.turn = Symbol());
-  const response = await fetch(url);
-  if (!response.ok || response.redirected) return;
-  const figures = await response.json();
-  if (turn !== group.turn) return; // a later zoom has overtaken this one
+  const loaded = loadPlotly();
+  const figures = (url.href === ahead.url && (await ahead.figures)) || (await fetchFigures(url));
+  if (!figures) return started.delete(group); // the next refresh tries again
+  await loaded;
+  if (!document.hidden) await painted(); // the words need not wait for the pictures
   for (const plot of plotsOf(group)) {
-    const { data, layout } = figures[plot.dataset.plot];
-    const { color, fontFamily } = getComputedStyle(plot);
-    const first = !plot.data;
-    if (layout.meta?.height_px) plot.style.height = `${layout.meta.height_px}px`;
-    if (layout.meta?.aspect) plot.style.aspectRatio = layout.meta.aspect;
-    const lettered = data.map((trace) => ({ insidetextfont: { color }, ...trace }));
-    await Plotly.react(plot, lettered, {
-      ...layout,
-      font: { color, family: fontFamily, size: 12 },
-      paper_bgcolor: "transparent",
-      plot_bgcolor: "transparent",
-      // On a touch screen a drag should scroll the page.
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-    }, { ...CONFIG, doubleClick: "zooms" in group.dataset ? false : "reset" });
-    if (first && "zooms" in group.dataset) followZoom(plot, group);
-    if (first && layout.meta?.links) {
-      plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
-    }
-    if (first && layout.meta?.origin !== undefined) {
-      plot.on("plotly_relayout", () => zoomAlike(plot, group));
-    }
+    if (turn !== group.turn || !group.isConnected) return; // a later zoom or page has overtaken it
+    await drawOne(plot, withWallClock(figures[plot.dataset.plot]), group);
+  }
+  group.dataset.drawn = "";
+  group.dispatchEvent(new Event("plots:drawn", { bubbles: true }));
+  fetchAhead();
+}
+
+async function drawOne(plot, { data, layout }, group) {
+  const { color, fontFamily } = getComputedStyle(plot);
+  const first = !plot.data;
+  const zoomsItself = "zooms" in group.dataset || layout.meta?.origin !== undefined;
+  if (layout.meta?.height_px) plot.style.height = `${layout.meta.height_px}px`;
+  if (layout.meta?.aspect) plot.style.aspectRatio = layout.meta.aspect;
+  const lettered = data.map((trace) => ({ insidetextfont: { color }, ...trace }));
+  await Plotly.react(plot, lettered, {
+    ...layout,
+    font: { color, family: fontFamily, size: 12 },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    // On a touch screen a drag should scroll the page.
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+  }, { ...CONFIG, doubleClick: zoomsItself ? false : "reset" });
+  if (first && "zooms" in group.dataset) followZoom(plot, group);
+  if (first && layout.meta?.links) {
+    plot.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
   }
 }
 
@@ -44,7 +79,7 @@ function followZoom(plot, group) {
   const show = async (zoom) => {
     group.zoom = zoom;
     await draw(group);
-    const [start, end] = plot.layout.xaxis.range.map(wallClock);
+    const [start, end] = plot.layout.xaxis.range.map((time) => wallClock(time));
     if (form) [form.elements.start.value, form.elements.end.value] = [start, end];
   };
   plot.on("plotly_doubleclick", () => show(null));
@@ -53,54 +88,13 @@ function followZoom(plot, group) {
   });
 }
 
-// Plotly gives a time as milliseconds, or as text that is cut after its last digit other than zero.
-function wallClock(time) {
-  if (typeof time === "number") return new Date(time).toISOString().slice(0, 19);
-  return (time + "0000-01-01 00:00:00".slice(time.length)).slice(0, 19).replace(" ", "T");
-}
-
-// Zooming one picture zooms those beside it. Time is counted from each picture's own start.
-function zoomAlike(source, group) {
-  if (group.zooming) return;
-  const [left, right] = source.layout.xaxis.range;
-  group.querySelector("[data-close-up]")?.setAttribute("aria-pressed", right - left < 0.99);
-  group.zooming = true;
-  const start = (plot) => plot.layout.meta.origin;
-  const zooms = plotsOf(group).filter((plot) => plot !== source).map((plot) =>
-    Plotly.relayout(plot, {
-      "xaxis.range": source.layout.xaxis.range.map((s) => s - start(source) + start(plot)),
-      "yaxis.range": [...source.layout.yaxis.range],
-    }));
-  Promise.allSettled(zooms).then(() => (group.zooming = false));
-}
-
-// A finger cannot drag out a box, so a button zooms to the worst place on a photo, and back.
-addEventListener("click", ({ target: button }) => {
-  if (!button.matches("[data-close-up]")) return;
-  const plot = button.closest("[data-figures]").querySelector("[data-plot=signal]");
-  if (!plot.layout) return;
-  const [x, y] = button.ariaPressed === "true" ? [[0, 1], [1, 0]] : plot.layout.meta.close_up;
-  Plotly.relayout(plot, { "xaxis.range": [...x], "yaxis.range": [...y] });
-});
-
-// A blob can be played from any point, without the server having to answer range requests.
-async function feed(audio) {
-  audio.addEventListener("play", () => {
-    for (const other of document.querySelectorAll("audio")) if (other !== audio) other.pause();
-  });
-  const response = await fetch(audio.dataset.sound);
-  if (response.ok) audio.src = URL.createObjectURL(await response.blob());
-}
-
 function startNew() {
+  if (document.querySelector(".evidence.expected")) loadPlotly();
   for (const group of document.querySelectorAll("[data-figures]")) {
     if (!started.has(group) || ("redraw" in group.dataset && !group.zoom)) draw(group);
     started.add(group);
   }
-  for (const audio of document.querySelectorAll("[data-sound]")) {
-    if (!started.has(audio)) feed(audio);
-    started.add(audio);
-  }
+  if (!document.querySelector("[data-figures]:not([data-drawn])")) fetchAhead();
 }
 
 document.addEventListener("live:refreshed", startNew);

@@ -1,35 +1,58 @@
-// The two sliders that choose which of an alarm's evidence an answer covers.
+// Choosing what an answer covers: a span of an alarm's evidence, or some of its photos.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
-const fieldsOf = (slider) => all(`#record [name=${slider.dataset.sets}]`);
+const fields = (name) => all(`#record [name=${name}]`);
+const fill = (name, value) => fields(name).forEach((field) => (field.value = value));
+const KEY = "cover"; // of the choice that is kept, so that a look at one photo or clip loses none
 
 function show() {
   const [bars, sliders] = [all(".course a"), all("[data-sets]")];
   for (const slider of sliders) {
     const bar = bars[slider.value];
     slider.ariaValueText = slider.closest("label").querySelector("output").value = bar.title;
-    const whole = slider.value === slider.defaultValue;
-    for (const field of fieldsOf(slider)) field.value = whole ? "" : bar.dataset.end;
+    fill(slider.dataset.sets, slider.value === slider.defaultValue ? "" : bar.dataset.end);
   }
   const [first, last] = sliders.map((slider) => slider.valueAsNumber);
   bars.forEach((bar, place) => bar.classList.toggle("left-out", place < first || place > last));
+  fill("photos", all("[data-photo]:checked").map((tick) => tick.dataset.photo).join(" "));
 }
 
-// An answer that was refused comes back with the span that it had.
+function keep() {
+  const chosen = ["start", "end", "photos"].map((name) => [name, fields(name)[0]?.value]);
+  sessionStorage.setItem(KEY, JSON.stringify({ ...Object.fromEntries(chosen), path: location.pathname }));
+  hold();
+}
+
+// New evidence must not push a ticked photo off the list.
+const hold = () => (document.getElementById("record").dataset.live = "");
+
 function restore() {
+  const kept = JSON.parse(sessionStorage.getItem(KEY));
+  const ours = kept?.path === location.pathname && all("[data-sets], [data-photo]").length;
   for (const slider of all("[data-sets]")) {
-    const chosen = Date.parse(fieldsOf(slider)[0].value);
+    const end = slider.dataset.sets;
+    const chosen = Date.parse(ours ? kept[end] : fields(end)[0].value);
     const place = all(".course a").findIndex((bar) => Date.parse(bar.dataset.end) >= chosen);
     if (place >= 0) slider.value = place;
   }
+  if (ours && "photos" in kept) {
+    const ticked = kept.photos.split(" ");
+    for (const tick of all("[data-photo]")) tick.checked = ticked.includes(tick.dataset.photo);
+  }
+  if (ours) hold();
   show();
 }
 
 addEventListener("input", ({ target: moved }) => {
-  if (!moved.dataset.sets) return;
+  if (!moved.matches("[data-sets], [data-photo]")) return;
   const [first, last] = all("[data-sets]");
-  if (first.valueAsNumber > last.valueAsNumber) first.value = last.value = moved.value;
+  if (first?.valueAsNumber > last?.valueAsNumber) first.value = last.value = moved.value;
   show();
+  keep();
 });
-document.addEventListener("live:replaced", restore);
+// What was ticked when an answer was sent is a choice too, though the alarm may show another by now.
+addEventListener("submit", ({ target: form }) => {
+  if (form.matches("#confirm, #override") && all("[data-photo]").length) keep();
+});
+document.addEventListener("live:refreshed", restore);
 restore();

@@ -26,12 +26,6 @@ def test_a_part_photographed_on_a_tablet_is_judged_shown_and_learned(harken, bro
         photos.write(tmp_path, photos.stained, [50])
     )
     expect(tablet.locator(".plot .imagelayer image")).to_have_count(3)
-    tablet.get_by_role("button", name="Close-up").click()
-    tablet.wait_for_selector("[data-close-up][aria-pressed=true]")
-    widths = tablet.locator(".plot").evaluate_all(
-        "plots => plots.map(({layout: {xaxis: {range}}}) => (range[1] - range[0]).toFixed(2))"
-    )
-    assert widths == ["0.33"] * 3
     expect(tablet.get_by_text("Take the next photo")).to_be_visible()
     assert not complaints
 
