@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from django.db.models import F
 
 from detection import costs, deployments
 from feedback import datasets, placing
@@ -13,10 +14,11 @@ from ml_core.examples import NORMAL, Example, Span
 from ml_core.results import AT_REST, FLAGGED, Kind
 from ml_core.sound import features, reading, stft
 from ml_core.tables.table import US, Table
+from plant.models import Capture
 
 SAMPLES = 24  # captures or stretches of readings, from each side
 STRETCH_ROWS = 300
-PHOTOS_SHOWN = 4
+PHOTOS_SHOWN = 6
 MEL_ROWS = 96
 RANGE = (5, 50, 95)  # percentiles
 
@@ -28,6 +30,7 @@ def of(proposal: Rebaseline, model: Any, learned: Sequence[Label]) -> dict[str, 
     before = proposal.replaces.run.learned.filter(machine=machine, statement=NORMAL).order_by("id")
     after = [f for f in learned if f.machine_id == machine.id and f.statement == NORMAL]
     old, new = datasets.examples(list(before)), datasets.examples(after)
+    shown: dict[str, Any]
     if proposal.kind == Kind.SENSORS:
         old, new = _stretches(old, live), _stretches(new, model)
         shown = {"channels": _channels(_running(old, live), _running(new, model))}
@@ -42,7 +45,7 @@ def of(proposal: Rebaseline, model: Any, learned: Sequence[Label]) -> dict[str, 
         "old": _flags(sample, live.priced(priced)),
         "new": _flags(sample, model.priced(priced)),
     }
-    flagged = {side: round(100 * float(np.mean(found or [0]))) for side, found in flags.items()}
+    flagged = {side: round(100 * float(np.mean(found or [False]))) for side, found in flags.items()}
     return {**shown, "flagged_percent": flagged}
 
 
@@ -63,10 +66,11 @@ def _spectrum(examples: Sequence[Example]) -> list[list[float]]:
 
 
 def _photos(examples: Sequence[Example], unlike: Sequence[Example]) -> list[int]:
-    """The ids of a few, from those that the other side lacks if there are any."""
-    shared = {example.id for example in unlike}
-    own = [example for example in examples if example.id not in shared] or examples
-    return [int(example.id) for example in placing.spread(own, PHOTOS_SHOWN)]
+    """The ids of a few that the other side lacks: the most unusual, lest a defect slip in."""
+    ids, shared = ({int(example.id) for example in side} for side in (examples, unlike))
+    own = Capture.objects.filter(id__in=ids - shared or ids)
+    worst = own.order_by(F("score").desc(nulls_last=True), "id")
+    return list(worst.values_list("id", flat=True)[:PHOTOS_SHOWN])
 
 
 def _stretches(examples: Sequence[Example], model: Any) -> list[Example]:

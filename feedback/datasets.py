@@ -15,7 +15,7 @@ from detection.costs import sheet
 from feedback import contradictions, overlaps, parts
 from feedback.models import Label, LabelQuerySet, Part, Rebaseline, TrainingRun
 from ml_core.costs import Costs
-from ml_core.examples import NORMAL, Example, canonical
+from ml_core.examples import NORMAL, Example, Span, canonical
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Kind
 from plant.models import Channel, Machine
@@ -124,7 +124,7 @@ def _taught(proposal: Rebaseline) -> LabelQuerySet:
 
 def _less_barred(labels: list[Label], kind: str) -> list[Label]:
     """A log, an import or a late approval may call healthy what a new baseline has left behind."""
-    barred = defaultdict(list)
+    barred: dict[int, list[Span]] = defaultdict(list)
     for each in Rebaseline.objects.filter(kind=kind, state=Rebaseline.State.ACCEPTED):
         barred[each.machine_id] += [each.barred] if each.barred else []
     for label in labels:

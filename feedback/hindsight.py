@@ -79,7 +79,7 @@ def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:
         judged=Count("id", filter=running),
         flagged=Count("id", filter=flagged),
         imported=Count("id", filter=flagged & Q(history=True)),
-        excused=Count("id", filter=flagged & Exists(excused)),
+        excused=Count("id", filter=flagged & Q(Exists(excused))),
         disturbed=Count("id", filter=flagged & Q(disturbance=True)),
         percent=Max(100 * F("score") / F("threshold"), filter=running),
     )

@@ -39,10 +39,7 @@ def report(
     """Label the data of those kinds at once. Of photos, only those picked: most parts are good."""
     machines.lock(machine.id)
     end = min(end, timezone.now())
-    if not EARLIEST < start < end:
-        raise Refusal(_("The fault must have begun in the past, and before it ended."))
-    if end - start > LONGEST:
-        raise Refusal(_("Report at most %(days)d days at once.") % {"days": LONGEST.days})
+    checked(start, end)
     miss = machine.misses.create(
         start=start, end=end, faults=fault_names.tidy(faults), note=note.strip(), author=by
     )
@@ -72,6 +69,15 @@ def take_back(miss: Miss, *, by: User) -> None:
         raise Conflict(_("This report has already been taken back."))
     miss.labels.accepted().update(withdrawn_at=now)
     _announce(miss, Action.LABEL_WITHDRAWN, by, _("The report of a missed fault was taken back."))
+
+
+def checked(start: datetime, end: datetime, slack: int = 1) -> Span:
+    """`slack` allows for the time that is shown around a report."""
+    if not EARLIEST < start < min(end, timezone.now()):
+        raise Refusal(_("The fault must have begun in the past, and before it ended."))
+    if end - start > slack * LONGEST:
+        raise Refusal(_("Report at most %(days)d days at once.") % {"days": LONGEST.days})
+    return start.timestamp(), end.timestamp()
 
 
 def photos_of(machine: Machine, span: Span) -> QuerySet[Capture]:

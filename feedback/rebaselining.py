@@ -17,7 +17,8 @@ from plant.captures import EARLIEST
 from plant.errors import Conflict
 from plant.models import Action, Import, Machine, Repair, Role, User
 
-Reason, State = Rebaseline.Reason, Rebaseline.State
+Reason = Rebaseline.Reason
+State = Rebaseline.State
 
 
 @transaction.atomic
@@ -31,7 +32,7 @@ def propose(
     start: datetime | None = None,
     end: datetime | None = None,
 ) -> Rebaseline:
-    """After a repair, or for a time to strike out or to add. It trains once there is data enough."""
+    """After a repair, or for a time to strike out or to add. It trains once it has the data."""
     people.require(by, Role.SUPERVISOR)
     machines.require_in_service(machines.lock(machine.id))
     if machine.rebaselines.filter(kind=kind, state=State.OPEN).exists():

@@ -22,7 +22,8 @@ from plant import faults as fault_names
 from plant.errors import Conflict
 from plant.models import Action, Role, User
 
-Answer, State = SpotCheck.Answer, SpotCheck.State
+Answer = SpotCheck.Answer
+State = SpotCheck.State
 PER_DAY = 3  # for the whole plant
 APART = SpotCheck.LAPSES / PER_DAY
 FEEDS_TRIED, VERDICTS_TRIED = 10, 20

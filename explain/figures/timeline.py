@@ -7,6 +7,7 @@ import numpy as np
 from explain.figures import parts
 from explain.figures.parts import Clock, Strip
 from ml_core.decision import THRESHOLD
+from ml_core.examples import Span
 from ml_core.language import gettext as _
 from ml_core.results import AT_REST, OFF
 
@@ -45,7 +46,24 @@ def states(times_s: np.ndarray, names: Sequence[str], clock: Clock) -> Strip:
     return Strip(parts.titled(_("Operating state"), ""), traces, 26, {"visible": False})
 
 
-def scores(times_s: np.ndarray, worst: np.ndarray, clock: Clock) -> Strip:
+def lane(title: str, stretches: Sequence[tuple[Span, str]], clock: Clock, alert: bool) -> Strip:
+    """Stretches of time, each with its words. With none, it is there to show that."""
+    colour = parts.ALERT if alert else parts.GREY
+    starts, ends = (clock(span[side] for span, _words in stretches) for side in (0, 1))
+    trace = {
+        **parts.bars(starts, ends),
+        "marker": {"color": f"{colour}50", "line": {"color": colour, "width": 1}},
+        "text": [parts.text(words) for _span, words in stretches],
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+    heading = parts.titled(title, "" if stretches else _("none"))
+    return Strip(heading, [trace], 24, {"visible": False})
+
+
+def scores(times_s: np.ndarray, worst: np.ndarray, clock: Clock, title: str = "") -> Strip:
     times = clock(times_s)
     flagged = {
         "mode": "markers",
@@ -58,7 +76,7 @@ def scores(times_s: np.ndarray, worst: np.ndarray, clock: Clock) -> Strip:
         | {"hovertemplate": None},
     ]
     return Strip(
-        parts.titled(_("How unusual"), ""),
+        parts.titled(title or _("How unusual"), ""),
         traces,
         axis={"autorangeoptions": {"include": [0, 1.4 * THRESHOLD]}},
     )

@@ -4,6 +4,15 @@ from feedback.models.reviews import Review
 from feedback.models.runs import Replay, TrainingRun
 
 __all__ = [
-    *("Excerpt", "Label", "LabelQuerySet", "Log", "Miss", "Part", "Rebaseline", "Replay"),
-    *("Review", "SpotCheck", "TrainingRun"),
+    "Excerpt",
+    "Label",
+    "LabelQuerySet",
+    "Log",
+    "Miss",
+    "Part",
+    "Rebaseline",
+    "Replay",
+    "Review",
+    "SpotCheck",
+    "TrainingRun",
 ]

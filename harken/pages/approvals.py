@@ -1,22 +1,43 @@
+"""The inbox of overrides, suspended labels, spot checks and new baselines."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
 from django.contrib import messages
+from django.db.models import Count, F, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from feedback import reviews
-from feedback.models import Review
+from detection.alarms import EXPLAIN
+from detection.models import Prediction
+from feedback import inbox as waiting
+from feedback import reviews, spot_checks
+from feedback.models import Review, SpotCheck
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages.care.forms import SpotDecisionForm
 from harken.pages.forms import DecisionForm
 from ml_core.errors import Refusal
-from plant.models import Role
+from plant import jobs
+from plant.models import Job, Role
 
-DECISIONS = {
-    "approve": (reviews.approve, _("Approved. The override is now a label.")),
-    "return": (reviews.send_back, _("Returned. The alarm is back with its author.")),
-    "reinstate": (reviews.reinstate, _("Kept. It is a label again.")),
-    "withdraw": (reviews.withdraw, _("Withdrawn. It teaches nothing.")),
+PER_PAGE = 5  # each has plots to draw
+DECISIONS: dict[str, tuple[Callable[..., None], type, Any]] = {
+    "approve": (reviews.approve, DecisionForm, _("Approved. The override is now a label.")),
+    "return": (reviews.send_back, DecisionForm, _("Returned. The alarm is back with its author.")),
+    "reinstate": (reviews.reinstate, DecisionForm, _("Kept. It is a label again.")),
+    "withdraw": (reviews.withdraw, DecisionForm, _("Withdrawn. It teaches nothing.")),
+    "approve-check": (spot_checks.approve, SpotDecisionForm, _("Approved. It is now a label.")),
+    "return-check": (spot_checks.send_back, SpotDecisionForm, _("Returned. It teaches nothing.")),
 }
+
+
+class Item(NamedTuple):
+    review: Review | None
+    check: SpotCheck | None
+    evidence: evidence.Evidence
 
 
 @page(Role.SUPERVISOR)
@@ -25,26 +46,63 @@ def inbox(request: Request) -> HttpResponse:
         if request.method == "POST":
             if not (chosen := DECISIONS.get(request.POST.get("action", ""))):
                 raise Refusal(_("Choose one of the buttons."))
-            decide, done = chosen
-            decide(by=request.user, **cleaned(DecisionForm(request.POST)))
+            decide, form, done = chosen
+            decide(by=request.user, **cleaned(form(request.POST)))
             messages.success(request, done)
-            return redirect("approvals")
+            return redirect(request.get_full_path())
 
-    waiting = Review.objects.filter(state__in=Review.UNDECIDED).order_by("id")
-    shown = paged(
-        request,
-        waiting.select_related("author", "alarm__machine", "alarm__closed_by"),
-        10,
-    )
+    # Answers on alarms come first, since a machine may be waiting on them. Then the oldest.
+    review_ids = waiting.reviews().order_by("id").values_list("id", flat=True)
+    check_ids = SpotCheck.objects.pending().order_by("id").values_list("id", flat=True)
+    keys = [(id, None) for id in review_ids] + [(None, id) for id in check_ids]
+    shown = paged(request, keys, PER_PAGE)
     context = {
         "page": shown,
-        "overrides": [_with_evidence(review) for review in shown],
+        "items": _items([id for id, _id in shown if id], [id for _id, id in shown if id]),
+        "baselines": waiting.baselines().select_related("machine", "by", "run"),
         "typed": request.POST,
     }
     return render(request, "approvals.html", context, status=outcome.status)
 
 
-def _with_evidence(review: Review) -> tuple[Review, evidence.Evidence, int]:
-    """Approving vouches for every clip that the override covers, so the worst one is shown."""
-    covered = review.covered()
-    return review, evidence.of(max(covered, key=lambda p: p.score or 0)), len(covered)
+def _items(review_ids: Sequence[int], check_ids: Sequence[int]) -> list[Item]:
+    """Approving vouches for every verdict that an answer covers, so the worst one is shown."""
+    covered = Prediction.objects.filter(
+        alarm=OuterRef("alarm"),
+        id__lte=OuterRef("seen_through"),
+        end__gte=Coalesce(OuterRef("start"), F("end")),
+        end__lte=Coalesce(OuterRef("end"), F("end")),
+    )
+    answers = (
+        Review.objects.filter(id__in=review_ids)
+        .select_related("author", "alarm__machine", "alarm__closed_by")
+        .annotate(
+            worst=Subquery(covered.order_by(F("score").desc(nulls_last=True)).values("id")[:1]),
+            times=Subquery(covered.order_by().values("alarm").annotate(n=Count("id")).values("n")),
+        )
+        .order_by("id")
+    )
+    checks = (
+        SpotCheck.objects.filter(id__in=check_ids).select_related("machine", "author").reverse()
+    )
+    of_reviews: list[Any] = [review.worst or review.alarm.shown_id for review in answers]
+    found = _evidence([*of_reviews, *(check.prediction_id for check in checks)])
+    return [
+        *(Item(review, None, found[id]) for review, id in zip(answers, of_reviews, strict=True)),
+        *(Item(None, check, found[check.prediction_id]) for check in checks),
+    ]
+
+
+def _evidence(ids: Sequence[int]) -> dict[int, evidence.Evidence]:
+    """Missing heatmaps are asked for all at once. One that has failed is asked for on its own."""
+    found = Prediction.objects.select_related("explanation", "machine", "capture").in_bulk(ids)
+    missing = [id for id, each in found.items() if not hasattr(each, "explanation")]
+    asked = Job.objects.filter(task=EXPLAIN, subject_id__in=missing).order_by("id")
+    status = dict(asked.values_list("subject_id", "status"))
+    jobs.enqueue(EXPLAIN, *(id for id in missing if id not in status), backlog=True)
+    return {
+        id: evidence.Evidence(each, None)
+        if id in missing and status.get(id) != Job.Status.FAILED
+        else evidence.of(each)
+        for id, each in found.items()
+    }

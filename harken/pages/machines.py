@@ -1,100 +1,108 @@
 """The plant page, and one machine's page."""
 
+from collections import Counter
+from datetime import timedelta
 from itertools import groupby
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import status
 from detection.models import Alarm
 from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
-from feedback import learning
+from feedback import healthy, learning
+from feedback.models import Rebaseline
 from harken.pages import sensors
-from harken.pages.alarms import with_summaries
-from harken.pages.base import Request, attempt, cleaned, page, paged
-from harken.pages.forms import PlaceForm
+from harken.pages.base import Request, page, paged
+from harken.pages.queue import with_summaries
 from ml_core import captures
 from ml_core.photos import weights
 from ml_core.results import FLAGGED, Kind
-from plant import machines
-from plant.models import Capture, Machine, Role
+from plant.models import Capture, Machine
 
 TREND_LENGTH = 1000
+MOST_TILES, MOST_PRESSING = 60, 24  # a larger plant shows tiles for one area at a time
+LATEST = 3  # of each list on a machine's page
+LATELY = timedelta(days=30)
+STATES = list(status.State)
+PRESSING = (status.State.ALARM, status.State.NO_DATA)
 
 
 @page()
 def plant(request: Request) -> HttpResponse:
     statuses = status.of(Machine.objects.in_service())
-    unwatched = Machine.objects.filter(id__in=[s.machine.id for s in statuses if not s.versions])
-    so_far: dict[int, learning.Progress] = {}
-    for kind in captures.KINDS:
-        so_far |= learning.progress(_sending(unwatched, kind), kind)
-    so_far |= learning.progress(unwatched.filter(channels__isnull=False).distinct(), Kind.SENSORS)
-
-    def place(of: status.Status) -> str:
-        return of.machine.area or of.machine.type
-
-    statuses.sort(key=lambda s: (not place(s), place(s)))
-    areas = [
-        (area, [(s, so_far.get(s.machine.id)) for s in members])
-        for area, members in groupby(statuses, place)
-    ]
-    states = [s.state for s in statuses]
-    context = {
-        "areas": areas,
-        "counts": [(state, states.count(state)) for state in status.State if state in states],
-        "alarms": with_summaries(Alarm.objects.unseen().by_urgency())[:5],
+    if (area := request.GET.get("area")) is not None:
+        statuses = [each for each in statuses if _place(each) == area]
+    urgency = {each.machine.id: _urgency(each) for each in statuses}
+    statuses.sort(key=lambda each: urgency[each.machine.id])
+    counts = Counter(STATES[rank] for rank, *_rest in urgency.values())
+    context: dict[str, Any] = {
+        "area": area,
+        "counts": [(state, counts[state]) for state in STATES if counts[state]],
+        "in_maintenance": sum(bool(each.maintenance) for each in statuses),
     }
+    if area is None:
+        context["alarms"] = with_summaries(Alarm.objects.unseen().by_urgency())[:5]
+    if area is None and len(statuses) > MOST_TILES:
+        pressing = sum(counts[state] for state in PRESSING)
+        context["pressing"] = _tiles(statuses[: min(pressing, MOST_PRESSING)])
+        context["more_pressing"] = max(pressing - MOST_PRESSING, 0)
+        context["briefs"] = [
+            (name, Counter(each.state for each in members).items(), list(map(_brief, members)))
+            for name, members in _by_area(statuses)
+        ]
+    else:
+        context["page"] = paged(request, statuses, MOST_TILES)
+        tiles = {tile[0].machine.id: tile for tile in _tiles(list(context["page"]))}
+        context["areas"] = [
+            (name, [tiles[each.machine.id] for each in members])
+            for name, members in _by_area(list(context["page"]))
+        ]
     return render(request, "plant.html", context)
 
 
 @page()
 def machine(request: Request, id: int) -> HttpResponse:
-    machine = get_object_or_404(Machine, id=id)
-    deployments = list(machine.deployments.select_related("version__run"))
-    readings = sensors.overview(request, machine)
-    captured = [kind for kind in captures.KINDS if machine.captures.filter(kind=kind).exists()]
+    sent = {kind.value: Exists(_captures_of(kind)) for kind in captures.KINDS}
+    machine = get_object_or_404(Machine.objects.annotate(**sent), id=id)
+    live = {each.kind: each for each in machine.deployments.select_related("version__run")}
+    sensed = live.get(Kind.SENSORS)
+    readings = sensors.overview(request, machine, sensed.version if sensed else None)
+    captured = [kind for kind in captures.KINDS if getattr(machine, kind)]
     kinds = captured + [Kind.SENSORS] * bool(readings)
-    unwatched = [kind for kind in kinds if kind not in {d.kind for d in deployments}]
+    stored = {kind: healthy.stored_span(machine, kind) for kind in captured if kind in live}
+    trends = [(kind, bool(span)) for kind, span in stored.items()]
+    stored[Kind.SENSORS] = readings["whole"] if readings else None
     first_runs = machine.runs.filter(first_baseline=True)
-    scored = machine.predictions.filter(history=False, score__isnull=False)
+    troubles = machine.alarms.filter(data_problem=True, raised_at__gt=timezone.now() - LATELY)
     context = {
         "machine": machine,
         "status": status.of([machine])[0],
         "learning": [
             (learning.progress([machine], kind)[machine.id], first_runs.filter(kind=kind).first())
-            for kind in unwatched
+            for kind in kinds
+            if kind not in live
         ],
-        "deployments": deployments,
+        "deployments": [(d, healthy.standing(d, stored.get(Kind(k)))) for k, d in live.items()],
         "advice": weights.advice() if Kind.PHOTO in kinds and not weights.at_hand() else "",
         "captured": captured,
-        "trends": [(k, scored.filter(kind=k).exists()) for k in captured if k not in unwatched],
+        "trends": trends,
         "sensors": readings,
         "alarms": with_summaries(machine.alarms.all())[:5],
-        "page": paged(request, machine.captures.all(), 15),
+        "page": paged(request, machine.captures.all(), 10) if captured else None,
         "labels": machine.labels.accepted().tally(),
+        "proposals": machine.rebaselines.filter(state=Rebaseline.State.OPEN).select_related("run"),
+        "misses": machine.misses.filter(withdrawn_at=None)[:LATEST],
+        "repairs": machine.repairs.all()[:LATEST],
+        "windows": machine.maintenance.unfinished()[:LATEST],
+        "troubles": troubles.count(),
     }
     return render(request, "machine.html", context)
-
-
-@page(Role.ADMIN)
-def place(request: Request, id: int) -> HttpResponse:
-    machine = get_object_or_404(Machine, id=id)
-    with attempt(request) as outcome:
-        if request.method == "POST":
-            machines.place(machine, by=request.user, **cleaned(PlaceForm(request.POST)))
-            return redirect("machine", id)
-    known = Machine.objects.order_by().distinct()
-    context = {
-        "machine": machine,
-        "typed": request.POST or vars(machine),
-        "types": known.exclude(type="").values_list("type", flat=True),
-        "areas": known.exclude(area="").values_list("area", flat=True),
-    }
-    return render(request, "place.html", context, status=outcome.status)
 
 
 @page()
@@ -137,5 +145,40 @@ def trend(request: Request, id: int) -> HttpResponse:
     return JsonResponse({"trend": {"data": [{"x": times, **t} for t in traces], "layout": layout}})
 
 
-def _sending(machines: QuerySet[Machine], kind: Kind) -> QuerySet[Machine]:
-    return machines.filter(Exists(Capture.objects.filter(machine=OuterRef("id"), kind=kind)))
+def _place(of: status.Status) -> str:
+    return of.machine.area or of.machine.type
+
+
+def _urgency(of: status.Status) -> tuple[int, bool, float]:
+    alarm = of.alarm or of.data_problem
+    return (
+        STATES.index(of.state),
+        bool(alarm and alarm.seen_at),
+        -alarm.expected_cost if alarm else 0,
+    )
+
+
+def _by_area(statuses: list[status.Status]) -> list[tuple[str, list[status.Status]]]:
+    """Areas that need attention come first. The others keep their places, whatever is off."""
+    ordered = sorted(statuses, key=lambda each: (not _place(each), _place(each)))
+    areas = [(area, list(members)) for area, members in groupby(ordered, _place)]
+    return sorted(areas, key=lambda area: min(STATES.index(area[1][0].state), len(PRESSING)))
+
+
+def _brief(of: status.Status) -> tuple[str, str, str, str, bool]:
+    """Plain text, which a template writes several times faster."""
+    state, url = of.state, reverse("machine", args=[of.machine.id])
+    return url, of.machine.name, state.value, str(state.label), bool(of.maintenance)
+
+
+def _tiles(statuses: list[status.Status]) -> list[tuple[status.Status, learning.Progress | None]]:
+    unwatched = Machine.objects.filter(id__in=[s.machine.id for s in statuses if not s.versions])
+    so_far: dict[int, learning.Progress] = {}
+    for kind in captures.KINDS:
+        so_far |= learning.progress(unwatched.filter(Exists(_captures_of(kind))), kind)
+    so_far |= learning.progress(unwatched.filter(channels__isnull=False).distinct(), Kind.SENSORS)
+    return [(each, so_far.get(each.machine.id)) for each in statuses]
+
+
+def _captures_of(kind: Kind) -> QuerySet[Capture]:
+    return Capture.objects.filter(machine=OuterRef("id"), kind=kind)

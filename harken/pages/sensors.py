@@ -1,6 +1,7 @@
 """The sensor side of a machine's page, and the pages for its channels and its baseline."""
 
 import json
+import time
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -8,24 +9,26 @@ from typing import Any
 import numpy as np
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Count, Max, Min
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from detection import deployments
-from detection.models import Alarm, Prediction
-from feedback import healthy, learning
+from detection.models import Alarm, ModelVersion, Prediction
+from feedback import healthy, learning, rebaselining
+from feedback.models import Label
 from harken.pages import evidence, timelines
 from harken.pages.base import Request, attempt, cleaned, page
+from harken.pages.care.forms import ProposalForm
 from harken.pages.forms import ChannelForm, LabelForm
 from ml_core import storage
-from ml_core.examples import NORMAL, Span, canonical
+from ml_core.examples import Span, canonical
 from ml_core.results import Kind, iso
 from ml_core.sensors import quality
 from plant import channels
-from plant.models import Channel, Machine, Role
+from plant.models import KINDS, Channel, Machine, Role
 from plant.stored import Stored
 
 RANGES = {
@@ -40,7 +43,9 @@ RECENT_ROWS = 30  # a channel with no value in these has no latest value
 MOST_CELLS_SURVEYED = 5_000_000  # while a page waits
 
 
-def overview(request: Request, machine: Machine) -> dict[str, Any] | None:
+def overview(
+    request: Request, machine: Machine, live: ModelVersion | None
+) -> dict[str, Any] | None:
     """What the machine's page shows of its sensors, if it has any."""
     stored = Stored(machine.id)
     if not (whole := stored.span()):
@@ -59,19 +64,21 @@ def overview(request: Request, machine: Machine) -> dict[str, Any] | None:
         "follows": last_s <= fitting,
         "newest_s": whole[1],
         "channels": [(c, v[0] if len(v) else None) for c, v in zip(known, latest, strict=True)],
-        "unlearned": _unlearned(machine, known),
+        "unlearned": _unlearned(machine, live, known),
         "plotted": timelines.chosen(request, known),
         "most_plotted": timelines.MOST_CHANNELS,
-        "standing": healthy.standing(machine),
+        "whole": whole,
     }
 
 
-def _unlearned(machine: Machine, known: list[Channel]) -> list[Channel]:
+def _unlearned(
+    machine: Machine, version: ModelVersion | None, known: list[Channel]
+) -> list[Channel]:
     """The channels that the live version has never seen."""
-    if version := deployments.live_version(machine, Kind.SENSORS):
+    if version:
         with suppress(OSError, ValueError):  # a damaged model is reported as a data problem
             grids = json.loads((version.folder / storage.MANIFEST).read_bytes())["grids"]
-            learned = set(map(canonical, grids[machine.name]["channels"]))
+            learned = set(map(canonical, grids[machine.key]["channels"]))
             return [channel for channel in known if channel.key not in learned]
     return []
 
@@ -124,35 +131,66 @@ def settings(request: Request, id: int) -> HttpResponse:
 
 @page(Role.SUPERVISOR)
 def baseline(request: Request, id: int) -> HttpResponse:
-    """The quality of a stretch of readings, and saying that it is healthy."""
+    """A machine's healthy data of one kind. Once it is watched, a change to that is a proposal."""
     machine = get_object_or_404(Machine, id=id)
-    stored = Stored(machine.id)
-    if not (span := stored.span()):
+    deployed = {each.kind: each for each in machine.deployments.all()}
+    kinds = [(k, name) for k, name in KINDS if k in deployed or _has_readings(machine, k)]
+    if not kinds:
         return redirect("machine", id)
+    usual = Kind.SENSORS if Kind.SENSORS in dict(kinds) else kinds[0][0]
+    kind = next((k for k, _name in kinds if k == request.GET.get("kind")), usual)
+    span = whole = healthy.stored_span(machine, kind)
     with attempt(request) as outcome:
-        span = timelines.span_within(request.POST or request.GET, span)
-        if request.method == "POST" and "label" in request.POST:
-            healthy.strike(cleaned(LabelForm(request.POST))["label"], by=request.user)
-            messages.success(request, _("Withdrawn. The next retraining leaves it out."))
-            return redirect("baseline", id)
-        if request.POST.get("action") == "declare":
-            healthy.declare(machine, span, by=request.user)
-            outlook = learning.outlook([machine], Kind.SENSORS)
-            messages.success(request, " ".join([_("Declared healthy."), *outlook]))
-            return redirect("machine", id)
+        if request.method == "POST" and (done := _change(request, machine, kind, whole)):
+            return done
+        span = whole and timelines.span_within(request.POST or request.GET, whole)
 
-    surveyed = _surveyed(stored, span, machine.channels.count())
-    labels = machine.labels.accepted().filter(kind=Kind.SENSORS, statement=NORMAL)
-    context = {
+    labels = machine.labels.healthy().filter(kind=kind)
+    context: dict[str, Any] = {
         "machine": machine,
+        "kind": kind,
+        "kinds": kinds,
         "span": span,
+        "lately": (time.time() - 86_400, time.time()),
         "typed": request.POST,
-        "surveyed": surveyed,
-        "quality": asdict(quality.survey(stored, surveyed)),
-        "labels": labels.select_related("author", "review")[:50],
-        "standing": healthy.standing(machine),
+        "standing": kind in deployed and healthy.standing(deployed[kind], whole),
+        "repairs": machine.repairs.all()[:5],
+        "proposals": machine.rebaselines.filter(kind=kind).select_related("run", "by")[:5],
     }
+    if kind == Kind.SENSORS and span:
+        stored = Stored(machine.id)
+        context["labels"] = labels.select_related("author", "review")[:50]
+        context["surveyed"] = _surveyed(stored, span, machine.channels.count())
+        context["quality"] = asdict(quality.survey(stored, context["surveyed"]))
+    else:
+        batches = labels.values_list("source").annotate(Count("excerpts"), Min("start"), Max("end"))
+        context["batches"] = [
+            (Label.Source(s).label, *rest) for s, *rest in batches.order_by("source")
+        ]
     return render(request, "baseline.html", context, status=outcome.status)
+
+
+def _change(
+    request: Request, machine: Machine, kind: str, whole: Span | None
+) -> HttpResponse | None:
+    typed, by = request.POST, request.user
+    if "reason" in typed:
+        proposal = rebaselining.propose(machine, kind, by=by, **cleaned(ProposalForm(typed)))
+        return redirect("rebaseline", proposal.id)
+    if "label" in typed:
+        healthy.strike(cleaned(LabelForm(typed))["label"], by=by)
+        messages.success(request, _("Withdrawn. It will not be learned from."))
+        return redirect("baseline", machine.id)
+    if typed.get("action") == "declare" and whole:
+        healthy.declare(machine, timelines.span_within(typed, whole), by=by)
+        outlook = learning.outlook([machine], Kind.SENSORS)
+        messages.success(request, " ".join([_("Declared healthy."), *outlook]))
+        return redirect("machine", machine.id)
+    return None
+
+
+def _has_readings(machine: Machine, kind: str) -> bool:
+    return kind == Kind.SENSORS and machine.blocks.exists()
 
 
 def _surveyed(stored: Stored, span: Span, channel_count: int) -> Span:

@@ -1,9 +1,10 @@
 """A machine's readings over time, and an import's, as one figure that can be zoomed."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import numpy as np
-from django.db.models import BigIntegerField, Count, F, Max
+from django.db.models import BigIntegerField, Count, F, Max, Q
 from django.db.models.functions import Cast
 from django.http import Http404, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404
@@ -12,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from explain.figures import parts, timeline
 from explain.figures.parts import Clock, Strip
-from feedback import healthy
+from feedback import healthy, labels
 from harken.pages.base import Request, cleaned, page
 from harken.pages.forms import SpanForm
 from ml_core import spans
@@ -30,11 +31,18 @@ MOST_SHADED = 200
 @page()
 def of_machine(request: Request, id: int) -> HttpResponse:
     machine = get_object_or_404(Machine, id=id)
-    stored = Stored(machine.id)
-    span, clock = asked_span(request, stored), Clock(timezone.get_current_timezone())
-    strips = _verdicts(machine, span, clock)
-    strips += _channels(stored, chosen(request, list(machine.channels.all())), span, clock)
-    return _figure(strips, clock, span, healthy.doubts(machine))
+    stored, clock = Stored(machine.id), Clock(timezone.get_current_timezone())
+    kinds = [kind for kind in Kind if kind in request.GET.getlist("kind", [Kind.SENSORS])]
+    if not (held := [span for kind in kinds if (span := healthy.stored_span(machine, kind))]):
+        raise Http404
+    whole = min(span[0] for span in held), max(span[1] for span in held)
+    span = span_within(request.GET, whole, or_whole="lenient" in request.GET)
+    strips = scores(machine, kinds, span, clock)
+    if Kind.SENSORS not in kinds:
+        return figure(strips, clock, span, labels.in_alarm(machine))
+    if machine.blocks.filter(end_s__gte=span[0], start_s__lte=span[1]).exists():
+        strips += channels(stored, chosen(request, list(machine.channels.all())), span, clock)
+    return figure(strips, clock, span, healthy.doubts(machine))
 
 
 @page(Role.ADMIN)
@@ -45,13 +53,13 @@ def of_import(request: Request, id: int) -> HttpResponse:
     named = [name for suspect in (table.quality or {})["suspects"] for name in suspect["channels"]]
     columns = sorted(table.units, key=lambda column: -named.count(column[0]))[:USUAL_CHANNELS]
     span = asked_span(request, stored)
-    strips = _channels(stored, [Channel(name=n, unit=unit) for n, unit in columns], span, clock)
-    return _figure(strips, clock, span, healthy.suspects(table))
+    strips = channels(stored, [Channel(name=n, unit=unit) for n, unit in columns], span, clock)
+    return figure(strips, clock, span, healthy.suspects(table))
 
 
-def chosen(request: Request, channels: Sequence[Channel]) -> list[Channel]:
-    asked = [c for c in channels if str(c.id) in request.GET.getlist("channel")]
-    return asked[:MOST_CHANNELS] or list(channels[:USUAL_CHANNELS])
+def chosen(request: Request, known: Sequence[Channel]) -> list[Channel]:
+    asked = [c for c in known if str(c.id) in request.GET.getlist("channel")]
+    return asked[:MOST_CHANNELS] or list(known[:USUAL_CHANNELS])
 
 
 def asked_span(request: Request, stored: Stored) -> Span:
@@ -61,7 +69,7 @@ def asked_span(request: Request, stored: Stored) -> Span:
     return span_within(request.GET, whole)
 
 
-def span_within(typed: QueryDict, whole: Span) -> Span:
+def span_within(typed: QueryDict, whole: Span, or_whole: bool = False) -> Span:
     asked = cleaned(SpanForm(typed))
     start_s = whole[1] - asked["last"] if asked["last"] else whole[0]
     start_s = asked["start"].timestamp() if asked["start"] else start_s
@@ -69,8 +77,29 @@ def span_within(typed: QueryDict, whole: Span) -> Span:
     if end_s < start_s:
         raise Refusal(_("The end must come after the start."))
     if end_s < whole[0] or whole[1] < start_s:
-        raise Refusal(_("There are no readings in that time."))
+        if or_whole:
+            return whole
+        raise Refusal(_("There is no data in that time."))
     return max(start_s, whole[0]), min(end_s, whole[1])
+
+
+def scores(machine: Machine, kinds: Sequence[Kind], span: Span, clock: Clock) -> list[Strip]:
+    strips = _verdicts(machine, span, clock) if Kind.SENSORS in kinds else []
+    titles = {Kind.SOUND: _("How unusual it sounds"), Kind.PHOTO: _("How unusual its parts look")}
+    for kind in (kind for kind in kinds if kind in titles):
+        within = machine.predictions.filter(
+            Q(history=False) | Q(capture__timed=True),  # other imports have no place in time
+            kind=kind,
+            score__isnull=False,
+            end__range=[datetime.fromtimestamp(at_s, UTC) for at_s in span],
+        )
+        rows = within.order_by("end").values_list("end", "score")
+        if len(found := np.array([(end.timestamp(), score) for end, score in rows.iterator()])):
+            stretch = (found[:, 0] - span[0]) * STRETCHES // max(span[1] - span[0], 1)
+            firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
+            worst = np.maximum.reduceat(found[:, 1], firsts)
+            strips.append(timeline.scores(found[firsts, 0], worst, clock, titles[kind]))
+    return strips
 
 
 def _verdicts(machine: Machine, span: Span, clock: Clock) -> list[Strip]:
@@ -92,18 +121,18 @@ def _verdicts(machine: Machine, span: Span, clock: Clock) -> list[Strip]:
     return strips + ([] if np.isnan(worst).all() else [timeline.scores(times_s, worst, clock)])
 
 
-def _channels(stored: Stored, channels: Sequence[Channel], span: Span, clock: Clock) -> list[Strip]:
-    envelope = stored.envelope(span, [channel.name for channel in channels], STRETCHES)
+def channels(stored: Stored, of: Sequence[Channel], span: Span, clock: Clock) -> list[Strip]:
+    envelope = stored.envelope(span, [channel.name for channel in of], STRETCHES)
     times = clock(envelope.times_s.tolist())
     return [
         timeline.channel(c.name, c.unit, times, lows, highs, (c.low, c.high))
-        for c, lows, highs in zip(channels, envelope.lows.T, envelope.highs.T, strict=True)
+        for c, lows, highs in zip(of, envelope.lows.T, envelope.highs.T, strict=True)
     ]
 
 
-def _figure(strips: list[Strip], clock: Clock, span: Span, doubts: Sequence[Span]) -> HttpResponse:
+def figure(strips: list[Strip], clock: Clock, span: Span, doubts: Sequence[Span]) -> HttpResponse:
     near = spans.joined(doubts, (span[1] - span[0]) / STRETCHES)
     shaded = [(max(a, span[0]), min(b, span[1])) for a, b in near if a <= span[1] and b >= span[0]]
-    figure = parts.stacked(strips or [Strip("", [])], clock, span, shaded[-MOST_SHADED:])
-    figure["layout"]["uniformtext"] = {"minsize": 11, "mode": "hide"}
-    return JsonResponse({"timeline": figure})
+    drawn = parts.stacked(strips or [Strip("", [])], clock, span, shaded[-MOST_SHADED:])
+    drawn["layout"]["uniformtext"] = {"minsize": 11, "mode": "hide"}
+    return JsonResponse({"timeline": drawn})

@@ -12,6 +12,7 @@ from feedback import promotion, runs
 from feedback.models import Label, TrainingRun
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import KindForm, NoteForm
+from ml_core.examples import NORMAL
 from plant.models import KINDS, Role
 
 
@@ -23,7 +24,7 @@ def models(request: Request) -> HttpResponse:
                 "run", runs.start(**cleaned(KindForm(request.POST)), by=request.user).id
             )
 
-    teaching = Label.objects.teaching()
+    teaching = Label.objects.teaching().exclude(statement=NORMAL, source=Label.Source.SPOT_CHECK)
     unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
         held_out_by__version__deployments__isnull=False
     )
@@ -50,6 +51,7 @@ def run(request: Request, id: int) -> HttpResponse:
         "run": run,
         "version": run.version,
         "machines": (run.version or run).machines.all(),
+        "spared": list(promotion.spared(run.version)) if run.version else [],
         "learned": run.learned.tally(),
         "held_out_count": run.held_out.count(),
         "objection": run.version and promotion.objection(run.version),
@@ -70,7 +72,7 @@ def _grouped(cases: list[dict[str, Any]]) -> list[tuple[dict[str, Any], int]]:
 
 def _runs() -> QuerySet[TrainingRun]:
     return (
-        TrainingRun.objects.select_related("version", "started_by")
+        TrainingRun.objects.select_related("version", "started_by", "rebaseline")
         .annotate(live_on=Count("version__deployments"))
         .prefetch_related("machines", "version__machines")
         .order_by("-id")

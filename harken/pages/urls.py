@@ -30,7 +30,6 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("", machines.plant, name="plant"),
     path("machines/<int:id>/", machines.machine, name="machine"),
-    path("machines/<int:id>/place/", machines.place, name="place"),
     path("machines/<int:id>/trend.json", machines.trend, name="trend"),
     path("machines/<int:id>/timeline.json", timelines.of_machine, name="timeline"),
     path("machines/<int:id>/channels/", sensors.settings, name="channels"),

@@ -22,7 +22,7 @@ from ml_core.tables.logs import Events
 from plant import audit, captures, files
 from plant.errors import Conflict
 from plant.stored import Stored
-from tests import logs, sounds
+from tests import logs, photos, sounds
 from tests.logs import DAY, day
 
 CHOICES = Choices(machines={"F1": "FAN-1"}, faults={"E1": "Leak", "E2": "wear", "E3": "leak"})
@@ -171,6 +171,19 @@ def test_timed_clips_are_labelled_once_and_many_are_thinned(machine, begin, tmp_
     said = {one.classes: [e.capture.name for e in one.excerpts.all()] for one in log.labels.all()}
     assert said == {("leak", "wear"): ["4"], ("normal",): ["10", "12"]}
     assert accept(log).episodes == 0
+
+
+def test_a_log_does_not_label_timed_photos_as_sound(machine, begin, tmp_path):
+    [clip], [photo] = (
+        sounds.write(tmp_path, sounds.healthy, [0]),
+        photos.write(tmp_path, photos.good, [0]),
+    )
+    for path in (clip, photo):
+        captures.receive(
+            machine, path, name=path.name, recorded_at=datetime.fromtimestamp(day(4), UTC)
+        )
+    accept(log := begin())
+    assert [e.capture.name for one in log.labels.all() for e in one.excerpts.all()] == [clip.name]
 
 
 def test_many_events_take_no_more_queries_than_few(begin, bring, django_assert_max_num_queries):

@@ -40,7 +40,7 @@ def test_a_live_feed_is_learned_after_two_thousand_rows(machine, work):
     readings.receive(machine, pump(now_s - 1, 1))
     work()
     assert state(machine) == "normal"
-    assert healthy.standing(machine).provisional
+    assert healthy.standing(machine.deployments.get(), None).provisional
 
 
 def test_history_never_becomes_the_baseline_unasked(machine, bring, work):

@@ -1,0 +1,166 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from feedback import hindsight, misses, rebaselining, spot_checks
+from feedback.models import Miss, Rebaseline, SpotCheck
+from feedback.reviews import MAX_TEXT
+from harken.api.access import caller
+from harken.api.base import MachineName, Resource, by_machine, parsed
+from harken.api.reviews import NoteSerializer
+from plant.models import KINDS, Capture, Role
+
+
+class MissSerializer(serializers.ModelSerializer):
+    machine = MachineName()
+    author = serializers.CharField(read_only=True)
+    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    kinds = serializers.MultipleChoiceField(choices=KINDS, write_only=True, required=False)
+    photos = serializers.PrimaryKeyRelatedField(
+        queryset=Capture.objects.all(), many=True, write_only=True, required=False
+    )
+
+    class Meta:
+        model = Miss
+        fields = [
+            *("id", "machine", "start", "end", "faults", "note", "kinds", "photos"),
+            *("author", "created_at", "withdrawn_at"),
+        ]
+        read_only_fields = ["withdrawn_at"]
+        extra_kwargs = {"note": {"max_length": MAX_TEXT}}
+
+
+class ExplainedMissSerializer(MissSerializer):
+    why = serializers.SerializerMethodField()
+
+    class Meta(MissSerializer.Meta):
+        fields = [*MissSerializer.Meta.fields, "why"]
+
+    def get_why(self, miss: Miss) -> list[str]:
+        return hindsight.why(miss)
+
+
+class Misses(Resource):
+    queryset = Miss.objects.select_related("machine", "author")
+    filterset_class = by_machine(Miss)
+
+    def get_serializer_class(self) -> type[MissSerializer]:
+        return MissSerializer if self.action == "list" else ExplainedMissSerializer
+
+    def create(self, request: Request) -> Response:
+        """Report a fault that raised no alarm, which labels the data of that time."""
+        miss = misses.report(by=caller(request), **parsed(request, MissSerializer))
+        return Response(ExplainedMissSerializer(miss).data, status=201)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="take-back")
+    def take_back(self, request: Request, pk: str) -> Response:
+        """Take a report back, as its author or a supervisor."""
+        misses.take_back(self.get_object(), by=caller(request))
+        return self.retrieve(request)
+
+
+class SpotAnswerSerializer(serializers.Serializer):
+    answer = serializers.ChoiceField(SpotCheck.Answer.choices)
+    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_TEXT)
+
+
+class SpotCheckSerializer(serializers.ModelSerializer):
+    machine = MachineName(read_only=True)
+    author = serializers.CharField(allow_null=True)
+    decided_by = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = SpotCheck
+        fields = [
+            *("id", "machine", "prediction", "created_at", "state", "answer", "faults"),
+            *("reason", "author", "answered_at", "decided_by", "note"),
+        ]
+
+
+class SpotChecks(Resource):
+    queryset = SpotCheck.objects.select_related("machine", "author", "decided_by")
+    serializer_class = SpotCheckSerializer
+    filterset_class = by_machine(SpotCheck, "machine__name", "state")
+
+    @extend_schema(request=SpotAnswerSerializer)
+    @action(["POST"], detail=True)
+    def answer(self, request: Request, pk: str) -> Response:
+        """Say whether a normal verdict was right."""
+        return self.do(spot_checks.answer, **parsed(request, SpotAnswerSerializer))
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True, writer=Role.SUPERVISOR)
+    def approve(self, request: Request, pk: str) -> Response:
+        """Approve someone else's answer that it was healthy."""
+        return self.do(spot_checks.approve, **parsed(request, NoteSerializer))
+
+    @extend_schema(request=NoteSerializer)
+    @action(["POST"], detail=True, url_path="return", writer=Role.SUPERVISOR)
+    def send_back(self, request: Request, pk: str) -> Response:
+        """Return that answer, with a note."""
+        return self.do(spot_checks.send_back, **parsed(request, NoteSerializer))
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="take-back")
+    def take_back(self, request: Request, pk: str) -> Response:
+        """Take an answer back, as its author or a supervisor."""
+        return self.do(spot_checks.take_back)
+
+    def do(self, service: Any, **said: Any) -> Response:
+        service(self.get_object(), by=caller(self.request), **said)
+        return self.retrieve(self.request)
+
+
+class RebaselineSerializer(serializers.ModelSerializer):
+    machine = MachineName()
+    by = serializers.CharField(read_only=True)
+    stage = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Rebaseline
+        read_only_fields = ["have", "need", "run", "contrast", "created_at", "decided_at"]
+        fields = [
+            *("id", "machine", "kind", "reason", "repair", "start", "end", "stage", "by"),
+            *read_only_fields,
+        ]
+        extra_kwargs = {"start": {"required": False}}
+        validators: list[Any] = []  # the service says so if one is open already
+
+
+class Rebaselines(Resource):
+    queryset = Rebaseline.objects.select_related("machine", "by", "run")
+    serializer_class = RebaselineSerializer
+    filterset_class = by_machine(Rebaseline, "machine__name", "state", "kind")
+    writer = Role.SUPERVISOR
+
+    def create(self, request: Request) -> Response:
+        """Propose a new baseline: after a repair, or with a time struck out or added."""
+        proposal = rebaselining.propose(by=caller(request), **parsed(request, RebaselineSerializer))
+        return Response(RebaselineSerializer(proposal).data, status=201)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def accept(self, request: Request, pk: str) -> Response:
+        """Make it live, once its stage is `ready`."""
+        rebaselining.accept(self.get_object(), by=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def discard(self, request: Request, pk: str) -> Response:
+        """Drop it, which changes nothing."""
+        rebaselining.discard(self.get_object(), by=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="roll-back")
+    def roll_back(self, request: Request, pk: str) -> Response:
+        """Put back the baseline that it replaced."""
+        rebaselining.roll_back(self.get_object(), by=caller(request))
+        return self.retrieve(request)
