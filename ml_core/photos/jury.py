@@ -9,6 +9,8 @@ from ml_core.photos.head import TOP, Head
 from ml_core.photos.specimens import Specimens
 from ml_core.stage import Stage, unweighted
 
+CLOSE_CALL = 1.0  # in logits
+
 
 @dataclass(frozen=True)
 class Jury:
@@ -44,11 +46,16 @@ class Jury:
         return np.mean(logits, axis=0)[..., None]
 
     def _familiar(self, cells: np.ndarray) -> np.ndarray:
-        """(case, class): whether a patch that speaks for the class is like its specimens."""
+        """(case, class): whether a patch that speaks for the class is like its specimens.
+
+        Nor may another class have a much better claim to that patch: one mark gets one name.
+        """
         familiar = np.ones((len(cells), len(self.stage.outputs)), bool)
         if self.specimens:
-            logits = np.mean(self._by_head(cells), axis=0)[..., 1:]
+            pairs = zip(self.heads, self._by_head(cells), strict=True)
+            logits = np.mean([unweighted(own, head.boost) for head, own in pairs], axis=0)[..., 1:]
+            outbid = logits < logits.max(axis=2, keepdims=True) - CLOSE_CALL
+            alike = (cells[..., -len(self.specimens) :] < 1) & ~outbid
             places = np.argpartition(logits, -TOP, axis=1)[:, -TOP:]
-            gaps = np.take_along_axis(cells[..., -len(self.specimens) :], places, axis=1)
-            familiar[:, 1:] = gaps.min(axis=1) < 1
+            familiar[:, 1:] = np.take_along_axis(alike, places, axis=1).any(axis=1)
         return familiar
