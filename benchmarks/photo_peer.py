@@ -35,6 +35,6 @@ class Peer:
         return cache.remembered(CACHE, key, lambda: {"pooled": self.features(path)})["pooled"]
 
 
-def logistic(features: np.ndarray, faulty: np.ndarray) -> Pipeline:
-    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
+def logistic(features: np.ndarray, faulty: np.ndarray, c: float = 1.0) -> Pipeline:
+    regression = LogisticRegression(C=c, class_weight="balanced", max_iter=1000)
     return make_pipeline(StandardScaler(), regression).fit(features, faulty)

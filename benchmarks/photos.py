@@ -106,16 +106,19 @@ def _named_rows(photos: tiles.Tiles) -> list[list[str]]:
 def _peer_rows(photos: tiles.Tiles) -> list[list[str]]:
     peer = photo_peer.Peer()
     pooled = np.array([peer.cached(example.source) for example in photos.examples])
-    weighted, nearest = [], []
+    found: dict[str, list] = defaultdict(list)
     for draw, fold in np.ndindex(DRAWS, tiles.FOLDS):
         taught, tested = photos.training(fold, draw), photos.folds == fold
-        regression = photo_peer.logistic(pooled[taught], photos.faulty[taught])
-        weighted.append((regression.decision_function(pooled[tested]), photos.faulty[tested]))
+        for c in (1, 0.001):
+            regression = photo_peer.logistic(pooled[taught], photos.faulty[taught], c)
+            margins = regression.decision_function(pooled[tested])
+            found[f"weighted logistic, C {c}"].append((margins, photos.faulty[tested]))
         if draw == 0:
             good = pooled[taught[~photos.faulty[taught]]]
             limit = np.quantile(np.sort(cdist(good, good), axis=1)[:, 1], 0.99)
-            nearest.append((cdist(pooled[tested], good).min(axis=1) - limit, photos.faulty[tested]))
-    return [_row("weighted logistic", weighted), _row("nearest good photo", nearest)]
+            margins = cdist(pooled[tested], good).min(axis=1) - limit
+            found["nearest good photo"].append((margins, photos.faulty[tested]))
+    return [_row(*each) for each in found.items()]
 
 
 def _row(name: str, runs: list[tuple[np.ndarray, np.ndarray]]) -> list[str]:
