@@ -7,6 +7,7 @@ const STEP = 2;
 const CLOSEST = 1 / 64; // of the whole
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const ARROW_STEP = 0.25; // of what is shown
+let byMouse = true; // Plotly takes one tap, or the end of a pinch, for a double click
 
 const plotsOf = (group) => [...group.querySelectorAll(".js-plotly-plot")];
 const leaderOf = (group) => plotsOf(group).find((plot) => plot.layout.meta?.worst);
@@ -58,8 +59,11 @@ addEventListener("plots:drawn", ({ target: group }) => {
   if (!leaderOf(group)) return;
   for (const plot of plotsOf(group).filter(({ whole }) => !whole)) {
     plot.whole = viewOf(plot);
-    plot.on("plotly_relayout", () => group.zooming || show(group, viewOf(plot)));
-    plot.on("plotly_doubleclick", () => show(group, null));
+    plot.on("plotly_relayout", (changes) => {
+      const dragged = Object.keys(changes).some((name) => name.includes(".range["));
+      if (dragged) show(group, viewOf(plot));
+    });
+    plot.on("plotly_doubleclick", () => byMouse && show(group, null));
   }
   if (group.view) show(group, group.view);
 });
@@ -76,7 +80,8 @@ addEventListener("click", ({ target: button }) => {
 });
 
 // Until someone has moved the view themselves, zooming in closes on the worst place.
-addEventListener("pointerdown", ({ target }) => {
+addEventListener("pointerdown", ({ target, pointerType }) => {
+  byMouse = pointerType === "mouse";
   const group = target.closest(".plot")?.closest(".evidence");
   if (group) group.aimed = true;
 });

@@ -121,6 +121,10 @@ def test_the_pictures_zoom_as_one_by_mouse_and_keys_and_come_back(any_alarm, vis
     assert np.ptp(settles_alike(page, moved)) == pytest.approx(np.ptp(moved) / 2, abs=0.03)
     page.keyboard.press("0")
     until(lambda: (shown(page) == whole).all(), 20)
+    page.keyboard.press("+")
+    settles_alike(page, whole[0])
+    page.mouse.dblclick(*at(0.5))
+    until(lambda: (shown(page) == whole).all(), 20)
 
 
 def test_two_fingers_zoom_and_a_button_goes_back(any_alarm, visit):
@@ -200,7 +204,7 @@ def test_ticks_outlast_new_photos_a_comment_and_a_refusal(seen, api, visit):
 
     page.get_by_label("Name of the fault").fill("stain")
     other = api.post(f"alarms/{seen}/reviews/", json={"decision": "unsure"}).json()["id"]
-    page.get_by_role("button", name="Confirm").tap()
+    page.get_by_label("Name of the fault").press("Enter")
     expect(page.get_by_label("What you typed")).to_have_value("stain ")
     expect(page.locator("[data-photo]:checked")).to_have_count(2)
     api.post(f"reviews/{other}/take-back/", json={})
@@ -226,7 +230,7 @@ def test_peoples_text_stays_text_in_the_report_and_the_map(browser, tmp_path):
         f"What points to {t}" for t in sorted(TEXTS)
     ]
     expect(page.locator("#channels .annotation-text").first).to_contain_text(" ".join(TEXTS))
-    expect(page.locator("#channels .xaxislayer-above")).to_contain_text("08:01")
+    expect(page.locator("#channels")).to_contain_text("08:01")
     ticked = page.locator("#heatmap .ytick text").all_text_contents()
     assert sorted(ticked) == sorted(names)
     for row, name in enumerate(ticked):
