@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 
 from detection import episodes
 from detection.models import Alarm, Prediction
+from feedback import placing
 from feedback.models import Miss
 from ml_core.examples import Span
 from ml_core.results import AT_REST, FLAGGED, Kind
+from ml_core.spans import EDGE_S
 from plant.models import Action, AuditEntry, Machine, Maintenance
 
 OFF_THE_SHELF = (Action.UNSHELVED, Action.WORSENED, Action.RETURNED_TO_NORMAL, Action.CLOSED)
@@ -42,7 +44,7 @@ def happenings(machine: Machine, span: Span) -> list[Happening]:
         Happening("maintenance", _span(window.start, window.end), window.reason)
         for window in machine.maintenance.during(start, end)
     ]
-    judged = machine.predictions.filter(end__range=(start, end)).exclude(version=None).order_by()
+    judged = placing.verdicts(machine, span).exclude(version=None).order_by()
     found += [
         Happening("version", _span(first, last), _("version %(id)d") % {"id": id})
         for id, first, last in judged.values_list("version").annotate(Min("end"), Max("end"))
@@ -52,19 +54,27 @@ def happenings(machine: Machine, span: Span) -> list[Happening]:
 
 
 def why(miss: Miss) -> list[str]:
-    """One plain sentence, or one for each kind of signal if they fared differently."""
-    lanes = {each.lane: each for each in happenings(miss.machine, miss.span)}
-    if "alarm" in lanes:
-        if "shelf" in lanes:
-            return [_("An alarm was open, but it was shelved, and so out of the queue.")]
-        return [_("An alarm was open in that time. See how it was answered.")]
-    met = miss.machine.predictions.filter(end__range=(miss.start, miss.end))
-    kinds = {*met.values_list("kind", flat=True).order_by().distinct()}
-    kinds |= {*miss.labels.values_list("kind", flat=True)}
-    said = [_of_kind(kind, met.filter(kind=kind)) for kind in Kind if kind in kinds]
+    """A plain sentence for each kind of signal, and for an outage or an alarm that came late."""
+    lanes = {each.lane: each for each in reversed(happenings(miss.machine, miss.span))}
+    start_s, end_s = miss.span
+    after = []
+    if "shelf" in lanes:
+        return [_("An alarm was open, but it was shelved, and so out of the queue.")]
     if outage := lanes.get("outage"):
-        said.append(_("There was a data problem: %(problem)s.") % {"problem": outage.text})
-    return said if kinds else [_("Harken has no data from that time, so it could not know."), *said]
+        after.append(_("There was a data problem: %(problem)s.") % {"problem": outage.text})
+    if alarm := lanes.get("alarm"):
+        if (end_s := alarm.span[0]) <= start_s:
+            return [_("An alarm was already open. See how it was answered.")]
+        began = timezone.localtime(datetime.fromtimestamp(end_s, UTC))
+        after.append(_("An alarm began only at %(time)s.") % {"time": f"{began:%Y-%m-%d %H:%M}"})
+    met = placing.verdicts(miss.machine, (start_s, end_s - EDGE_S * bool(alarm)))
+    kinds = {*met.values_list("kind", flat=True).order_by().distinct()}
+    if not alarm:  # data can be there with no verdict
+        kinds |= {*miss.labels.values_list("kind", flat=True)}
+    said = [_of_kind(kind, met.filter(kind=kind)) for kind in Kind if kind in kinds]
+    if not (said or alarm):
+        said = [_("Harken has no data from that time, so it could not know.")]
+    return said + after
 
 
 def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:

@@ -1,4 +1,4 @@
-"""Finding the clips and photos of a time."""
+"""Finding the clips, photos and verdicts of a time."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -28,6 +28,14 @@ def around(
         .filter(Q(timed=True) | ~Q(source__in=Capture.IMPORTED))  # the rest have no place in time
         .exclude(Q(verdict=Verdict.NO_DATA) | Q(status=Capture.Status.FAILED))
         .order_by("recorded_at", "id")
+    )
+
+
+def verdicts(machine: Machine, span: Span) -> QuerySet[Prediction]:
+    """Those that end within it. An imported file has a place in time only if it came with one."""
+    return machine.predictions.filter(
+        Q(history=False) | Q(capture=None) | Q(capture__timed=True),
+        end__range=[datetime.fromtimestamp(at_s, UTC) for at_s in span],
     )
 
 

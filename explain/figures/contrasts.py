@@ -42,7 +42,7 @@ def octaves(contrast: dict[str, Any]) -> list[dict[str, float]]:
         within = np.abs(np.log2(np.divide(contrast["hz"], centre_hz))) <= 0.5
         powers = (10 ** (np.array(contrast[side][1])[within] / 10) for side in ("old", "new"))
         old, new = (float(10 * np.log10(power.mean())) for power in powers)
-        rows.append({"hz": centre_hz, "old": old, "new": new, "change": new - old})
+        rows.append({"hz": centre_hz, "old": old, "new": new, "change": round(new - old, 1) + 0.0})
     return rows
 
 

@@ -87,6 +87,7 @@ class SpotChecks(Resource):
     queryset = SpotCheck.objects.select_related("machine", "author", "decided_by")
     serializer_class = SpotCheckSerializer
     filterset_class = by_machine(SpotCheck, "machine__name", "state")
+    writer = Role.OPERATOR
 
     @extend_schema(request=SpotAnswerSerializer)
     @action(["POST"], detail=True)

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.db.models import Count, F, OuterRef, Subquery
-from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -38,6 +36,7 @@ class Item(NamedTuple):
     review: Review | None
     check: SpotCheck | None
     evidence: evidence.Evidence
+    times: int = 1  # that the machine was flagged
 
 
 @page(Role.SUPERVISOR)
@@ -67,28 +66,13 @@ def inbox(request: Request) -> HttpResponse:
 
 def _items(review_ids: Sequence[int], check_ids: Sequence[int]) -> list[Item]:
     """Approving vouches for every verdict that an answer covers, so the worst one is shown."""
-    covered = Prediction.objects.filter(
-        alarm=OuterRef("alarm"),
-        id__lte=OuterRef("seen_through"),
-        end__gte=Coalesce(OuterRef("start"), F("end")),
-        end__lte=Coalesce(OuterRef("end"), F("end")),
-    )
-    answers = (
-        Review.objects.filter(id__in=review_ids)
-        .select_related("author", "alarm__machine", "alarm__closed_by")
-        .annotate(
-            worst=Subquery(covered.order_by(F("score").desc(nulls_last=True)).values("id")[:1]),
-            times=Subquery(covered.order_by().values("alarm").annotate(n=Count("id")).values("n")),
-        )
-        .order_by("id")
-    )
+    answers = waiting.with_worst(review_ids)
     checks = (
         SpotCheck.objects.filter(id__in=check_ids).select_related("machine", "author").reverse()
     )
-    of_reviews: list[Any] = [review.worst or review.alarm.shown_id for review in answers]
-    found = _evidence([*of_reviews, *(check.prediction_id for check in checks)])
+    found = _evidence([*(a.worst_id for a in answers), *(check.prediction_id for check in checks)])
     return [
-        *(Item(review, None, found[id]) for review, id in zip(answers, of_reviews, strict=True)),
+        *(Item(each.review, None, found[each.worst_id], each.times) for each in answers),
         *(Item(None, check, found[check.prediction_id]) for check in checks),
     ]
 

@@ -35,9 +35,8 @@ PRESSING = (status.State.ALARM, status.State.NO_DATA)
 
 @page()
 def plant(request: Request) -> HttpResponse:
-    statuses = status.of(Machine.objects.in_service())
-    if (area := request.GET.get("area")) is not None:
-        statuses = [each for each in statuses if _place(each) == area]
+    area, machines = request.GET.get("area"), Machine.objects.in_service()
+    statuses = status.of(each for each in machines if area in (None, _place(each)))
     urgency = {each.machine.id: _urgency(each) for each in statuses}
     statuses.sort(key=lambda each: urgency[each.machine.id])
     counts = Counter(STATES[rank] for rank, *_rest in urgency.values())
@@ -145,8 +144,8 @@ def trend(request: Request, id: int) -> HttpResponse:
     return JsonResponse({"trend": {"data": [{"x": times, **t} for t in traces], "layout": layout}})
 
 
-def _place(of: status.Status) -> str:
-    return of.machine.area or of.machine.type
+def _place(machine: Machine) -> str:
+    return machine.area or machine.type
 
 
 def _urgency(of: status.Status) -> tuple[int, bool, float]:
@@ -160,8 +159,10 @@ def _urgency(of: status.Status) -> tuple[int, bool, float]:
 
 def _by_area(statuses: list[status.Status]) -> list[tuple[str, list[status.Status]]]:
     """Areas that need attention come first. The others keep their places, whatever is off."""
-    ordered = sorted(statuses, key=lambda each: (not _place(each), _place(each)))
-    areas = [(area, list(members)) for area, members in groupby(ordered, _place)]
+    ordered = sorted(statuses, key=lambda each: (not _place(each.machine), _place(each.machine)))
+    areas = [
+        (area, list(members)) for area, members in groupby(ordered, lambda s: _place(s.machine))
+    ]
     return sorted(areas, key=lambda area: min(STATES.index(area[1][0].state), len(PRESSING)))
 
 

@@ -1,10 +1,9 @@
 """A machine's readings over time, and an import's, as one figure that can be zoomed."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import numpy as np
-from django.db.models import BigIntegerField, Count, F, Max, Q
+from django.db.models import BigIntegerField, Count, F, Max
 from django.db.models.functions import Cast
 from django.http import Http404, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404
@@ -13,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from explain.figures import parts, timeline
 from explain.figures.parts import Clock, Strip
-from feedback import healthy, labels
+from feedback import healthy, labels, placing
 from harken.pages.base import Request, cleaned, page
 from harken.pages.forms import SpanForm
 from ml_core import spans
@@ -87,12 +86,7 @@ def scores(machine: Machine, kinds: Sequence[Kind], span: Span, clock: Clock) ->
     strips = _verdicts(machine, span, clock) if Kind.SENSORS in kinds else []
     titles = {Kind.SOUND: _("How unusual it sounds"), Kind.PHOTO: _("How unusual its parts look")}
     for kind in (kind for kind in kinds if kind in titles):
-        within = machine.predictions.filter(
-            Q(history=False) | Q(capture__timed=True),  # other imports have no place in time
-            kind=kind,
-            score__isnull=False,
-            end__range=[datetime.fromtimestamp(at_s, UTC) for at_s in span],
-        )
+        within = placing.verdicts(machine, span).filter(kind=kind, score__isnull=False)
         rows = within.order_by("end").values_list("end", "score")
         if len(found := np.array([(end.timestamp(), score) for end, score in rows.iterator()])):
             stretch = (found[:, 0] - span[0]) * STRETCHES // max(span[1] - span[0], 1)

@@ -106,12 +106,25 @@ def test_an_impossible_span_is_refused(report, minutes, cause):
         ("x..x.", "2 of 5 verdicts"),
         ("ddd", "known disturbance"),
         ("___", "could not be judged"),
-        ("xx", "An alarm was open in that time"),
+        ("xx", "An alarm began only at"),
     ],
 )
 def test_the_reason_fits_the_verdicts(judged, report, letters, words):
     judged(letters)
     assert words in hindsight.why(report())[0]
+
+
+def test_a_late_alarm_is_explained_by_what_came_before_it(judged, report):
+    judged("~.xxx")
+    before, late = hindsight.why(report())
+    assert ("95%" in before, "began only at" in late) == (True, True)
+    assert hindsight.why(report(minutes=1)) == [
+        "An alarm was already open. See how it was answered."
+    ]
+
+
+def test_imported_examples_are_of_no_time(watched, report):
+    assert "no data" in hindsight.why(report())[0]
 
 
 def test_maintenance_is_given_as_the_reason(judged, shift, machine, people, report):

@@ -46,10 +46,25 @@ def test_the_inbox_takes_as_many_queries_for_many_as_for_few(boss, shift, people
         add()
     assert len(queries(boss, "/approvals/")) == few
     items = boss.get("/approvals/").context["items"]
-    assert [(i.evidence.prediction.score, i.review and i.review.times) for i in items] == [
+    assert [(i.evidence.prediction.score, i.times) for i in items] == [
         *[(5, 2)] * 4,
-        (0.2, None),
+        (0.2, 1),
     ]
+
+
+@pytest.mark.parametrize("kind", ["sound", "photo"])
+def test_the_inbox_shows_the_worst_of_what_an_answer_covers(boss, shift, people, kind):
+    alarm = shift.hear("xxXx", kind=kind)
+    last, worst, *_rest = alarm.evidence.all()
+    chosen = (
+        {"photos": [last.capture_id, worst.capture_id]} if kind == "photo" else {"start": worst.end}
+    )
+    review = reviews.submit(
+        alarm, by=people["operator"], decision="override", reason="Hose", **chosen
+    )
+    shift.hear("X", kind=kind)
+    [item] = boss.get("/approvals/").context["items"]
+    assert (item.evidence.prediction, item.times, len(review.covered())) == (worst, 2, 2)
 
 
 def test_a_large_plant_puts_trouble_first_in_as_many_queries(boss, shift, people, monkeypatch):

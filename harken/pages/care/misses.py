@@ -1,6 +1,5 @@
 """Reporting a missed fault, and what Harken made of that time."""
 
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -46,9 +45,9 @@ def report(request: Request, id: int) -> HttpResponse:
             reported = misses.report(machine, by=request.user, **cleaned(MissForm(request.POST)))
             return redirect("miss", reported.id)
 
-    span = (now_s := time.time() + 1) - USUAL_S, now_s
+    span = (now_s := timezone.now().timestamp() + 1) - USUAL_S, now_s
     with suppress(Refusal, OverflowError, ValueError):
-        asked = cleaned(PeriodForm(request.POST or request.GET))
+        asked = cleaned(PeriodForm(request.POST))
         span = misses.checked(asked["start"], asked["end"])
     plotted = [kind for kind in Kind if healthy.stored_span(machine, kind)]
     captured = {*machine.captures.order_by().values_list("kind", flat=True).distinct()}
@@ -118,4 +117,4 @@ def timeline(request: Request, id: int) -> HttpResponse:
 
 def _around(span: Span, share: float = 0.5) -> Span:
     margin_s = max(share * (span[1] - span[0]), LEAST_MARGIN_S)
-    return span[0] - margin_s, min(span[1] + margin_s, time.time() + 1)
+    return span[0] - margin_s, min(span[1] + margin_s, timezone.now().timestamp() + 1)
