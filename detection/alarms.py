@@ -69,6 +69,8 @@ def report_stop(alarm: Alarm) -> None:
 def alert_again(alarm: Alarm, evidence: Sequence[Prediction], trigger: Prediction) -> None:
     new_faults = sorted(episodes.steady_faults(evidence) - set(alarm.alerted_faults))
     why = ", ".join(new_faults) or _("It has clearly worsened.")
+    if alarm.kind != trigger.kind:
+        why = _("It now shows in another kind of signal.")
     if episodes.crosses_a_new_limit(alarm, evidence):
         why = _("A fixed limit was crossed.")
     if alarm.rearmed:
@@ -126,9 +128,10 @@ def acknowledge(alarm: Alarm, *, by: User, alerts: int | None = None) -> None:
 
 
 @transaction.atomic
-def assign(alarm: Alarm, *, by: User, to: User | None) -> None:
+def assign(alarm: Alarm, *, by: User, to: User | None, alerts: int | None = None) -> None:
     lock(alarm)
     _require_unclosed(alarm)
+    _require_no_news(alarm, alerts)
     if to != alarm.assignee:
         alarm.assignee = to
         if to == by:
@@ -151,13 +154,13 @@ def shelve(
     if hours is not None and not 0 < hours <= most:
         raise Refusal(_("An alarm can be shelved for up to %(hours)d hours.") % {"hours": most})
     length = timedelta(hours=hours) if hours else USUAL_SHELF
+    mark_seen(alarm, by)
     hold(alarm, by=by, reason=reason.strip(), until=timezone.now() + length)
 
 
 def hold(alarm: Alarm, *, by: User, reason: str, until: datetime) -> None:
-    mark_seen(alarm, by)
     alarm.shelved_until, alarm.shelved_by, alarm.shelved_why = until, by, reason
-    said = {"time": f"{timezone.localtime(until):%Y-%m-%d %H:%M}", "reason": reason}
+    said = {"time": audit.wall_clock(until), "reason": reason}
     changed(alarm, Action.SHELVED, by=by, detail=_("Until %(time)s: %(reason)s") % said)
 
 

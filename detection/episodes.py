@@ -106,6 +106,14 @@ def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction
     return alarm.normal_s >= OFF_DELAY.total_seconds()
 
 
+def has_lapsed(alarm: Alarm, new: Prediction) -> bool:
+    """Whether an alarm on a part is so old that `new` is another matter.
+
+    Photos come only when there are parts, so it may never see its 30 minutes of good ones.
+    """
+    return alarm.kind == Kind.PHOTO and new.end - (alarm.flagged_to or new.end) > OFF_DELAY
+
+
 def _is_well(prediction: Prediction) -> bool:
     return prediction.verdict == Verdict.NORMAL and not prediction.at_rest
 
@@ -156,7 +164,8 @@ def has_worsened(alarm: Alarm, evidence: Sequence[Prediction]) -> bool:
     # A disturbance is no news on a machine in alarm, and anything else is on a disturbed one.
     if is_disturbance(evidence):
         return False
-    if alarm.disturbed or alarm.rearmed or crosses_a_new_limit(alarm, evidence):
+    beyond_a_part = alarm.kind == Kind.PHOTO and evidence[-1].kind != Kind.PHOTO
+    if alarm.disturbed or alarm.rearmed or beyond_a_part or crosses_a_new_limit(alarm, evidence):
         return True
     new_fault = not steady_faults(evidence) <= set(alarm.alerted_faults)
     lowest = min(p.score or 0.0 for p in evidence)

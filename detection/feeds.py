@@ -20,7 +20,12 @@ RHYTHM_LENGTH = 20
 MIN_CLIPS, MIN_WAITS = 5, 3  # fewer have no rhythm to break
 BURST_S = 20
 MISSED = 3  # arrivals
-MIN_SILENCE = {Kind.SOUND: timedelta(minutes=10), Kind.SENSORS: timedelta(minutes=2)}
+MIN_SILENCE = {
+    Kind.SOUND: timedelta(minutes=10),
+    Kind.SENSORS: timedelta(minutes=2),
+    Kind.PHOTO: timedelta(hours=4),
+}
+LONGER_PAUSE, MAX_PAUSE_S = 1.5, 3 * 86_400
 MAX_LAG_S = 1500  # that is put down to a sender working in batches
 
 
@@ -35,9 +40,8 @@ def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
     if feed.latest_at is None or end >= feed.latest_at:
         feed.latest_at, feed.latest_verdict = end, capture.verdict
         _extend_trend(feed, predictions)
-    # Parts come in batches, so a camera's silence says only that nothing is being made.
-    if capture.source == Capture.Source.FEED and capture.kind == Kind.SOUND:
-        _note_clip_rhythm(feed, capture.received_at)
+    if capture.source == Capture.Source.FEED:
+        _note_capture_rhythm(feed, capture.received_at)
     feed.save()
     return feed
 
@@ -70,6 +74,12 @@ def note_readings(
     return feed
 
 
+def expect_again(machine: Machine) -> None:
+    """Of a machine that is back in service: its feeds have a day in which to resume."""
+    fed = machine.feeds.exclude(arrivals=[])
+    fed.update(arrivals=[], overdue_at=timezone.now() + timedelta(days=1), reported=False)
+
+
 def report_stopped() -> None:
     """Silence is never health: a feed that breaks its rhythm is a data problem."""
     unreported = Feed.objects.filter(overdue_at__lt=timezone.now(), reported=False)
@@ -80,6 +90,7 @@ def report_stopped() -> None:
                 problem = {
                     Kind.SOUND: _("clips have stopped arriving"),
                     Kind.SENSORS: _("readings have stopped arriving"),
+                    Kind.PHOTO: _("photos have stopped arriving"),
                 }[Kind(feed.kind)]
                 since = feed.latest_at or timezone.now()
                 alarms.report_data_problem(machine, feed.kind, problem, since)
@@ -100,10 +111,16 @@ def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
     feed.threshold = scored[-1].threshold if scored else feed.threshold
 
 
-def _note_clip_rhythm(feed: Feed, at: datetime) -> None:
+def _note_capture_rhythm(feed: Feed, at: datetime) -> None:
     feed.arrivals = sorted({*feed.arrivals, at.timestamp()})[-RHYTHM_LENGTH:]
-    if len(feed.arrivals) >= MIN_CLIPS:
-        _expect_more(feed, feed.arrivals[-1], median(b - a for a, b in pairwise(feed.arrivals)))
+    if len(feed.arrivals) < MIN_CLIPS:
+        return
+    waits_s = [b - a for a, b in pairwise(feed.arrivals)]
+    usual_s = median(waits_s)
+    if feed.kind == Kind.PHOTO:  # parts come in batches, and not at night: it learns such pauses
+        feed.longest_pause_s = min(max(feed.longest_pause_s, *waits_s), MAX_PAUSE_S)
+        usual_s = max(usual_s, LONGER_PAUSE * feed.longest_pause_s / MISSED)
+    _expect_more(feed, feed.arrivals[-1], usual_s)
 
 
 def _note_reading_rhythm(feed: Feed, news: Sequence[Arrival], step_s: int, watched: bool) -> None:

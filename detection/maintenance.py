@@ -22,7 +22,7 @@ LONGEST, FURTHEST = timedelta(days=14), timedelta(days=366)
 def plan(
     machine: Machine, *, by: User, reason: str, end: datetime, start: datetime | None = None
 ) -> Maintenance:
-    """From now, unless it starts later. A window that overlaps others becomes one with them."""
+    """From now, unless it starts later. A window that meets others becomes one with them."""
     machines.lock(machine.id)
     now = timezone.now()
     start = max(start or now, now)
@@ -30,12 +30,14 @@ def plan(
         raise Refusal(_("Say what work is to be done."))
     if not start < end < now + FURTHEST:
         raise Refusal(_("A window must end after it starts, in the future and within a year."))
-    joined = list(machine.maintenance.unfinished().during(start, end))
+    for lapsed in machine.maintenance.unfinished().filter(end__lte=now):
+        _advance(lapsed)
+    joined = list(machine.maintenance.unfinished().filter(start__lte=end, end__gte=start))
     window = Maintenance(
         machine=machine,
         start=min([start, *(each.start for each in joined)]),
         end=max([end, *(each.end for each in joined)]),
-        reason=reason.strip(),
+        reason="; ".join(dict.fromkeys([*(each.reason for each in joined), reason.strip()])),
         by=by,
     )
     if window.end - window.start > LONGEST:
@@ -44,8 +46,8 @@ def plan(
         raise PermissionDenied(_("A window of over 12 hours needs a supervisor."))
     machine.maintenance.filter(id__in=[each.id for each in joined]).delete()
     window.save()
-    times = (f"{timezone.localtime(at):%Y-%m-%d %H:%M}" for at in (window.start, window.end))
-    detail = _("%s to %s: %s") % (*times, window.reason)
+    times = map(audit.wall_clock, (window.start, window.end))
+    detail = _("%s to %s: %s") % (*times, reason.strip())
     audit.record(Action.MAINTENANCE_PLANNED, window, by=by, detail=detail)
     _advance(window)
     return window
@@ -90,12 +92,11 @@ def _advance(window: Maintenance, by: User | None = None) -> None:
             alarms.hold(alarm, by=window.by, reason=window.reason, until=window.end)
     elif window.state == State.OVER:
         audit.record(Action.MAINTENANCE_ENDED, window, by=by)
-        if not machine.maintenance.during(now, now).exists():  # the next may follow at once
-            _watch_again(window)
+        _watch_again(window)
 
 
 def _watch_again(window: Maintenance) -> None:
-    for alarm in window.machine.alarms.active():
+    for alarm in window.machine.alarms.active().filter(raised_at__lte=window.end):
         alarms.rearm(alarm)
     window.machine.feeds.update(reported=False)  # a silence that began meanwhile is news now
     for feed in window.machine.feeds.filter(latest_at__gte=window.start):

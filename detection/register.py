@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import alarms, costs
+from detection import alarms, costs, feeds
 from ml_core.errors import Refusal
 from plant import audit, events, machines, people
 from plant.models import Action, Machine, Role, User
@@ -64,7 +64,7 @@ def retire(machine: Machine, *, by: User) -> None:
     machine.save(update_fields=["retired_at"])
     for alarm in machine.alarms.listed().filter(closed_at=None):
         alarms.close(alarm, by=by, note=_("The machine was retired."))
-    _expect_nothing(machine)
+    machine.feeds.update(overdue_at=None, troubled_since=None)
     audit.record(Action.MACHINE_RETIRED, machine, by=by)
     events.publish(events.Topic.MACHINE, machine.id)
 
@@ -75,9 +75,5 @@ def bring_back(machine: Machine, *, by: User) -> None:
     if machines.lock(machine.id).retired_at:
         machine.retired_at = None
         machine.save(update_fields=["retired_at"])
-        _expect_nothing(machine)  # what was still queued as it retired will have set a rhythm
+        feeds.expect_again(machine)
         machines.changed(machine, _("back in service"), by=by)
-
-
-def _expect_nothing(machine: Machine) -> None:
-    machine.feeds.update(arrivals=[], overdue_at=None, reported=False, troubled_since=None)

@@ -92,7 +92,7 @@ def _watch_for_faults(
             before.append(new)
         previous = new
     if alarm:
-        alarm.save(update_fields=["normal_s", "counted_to"])
+        alarm.save(update_fields=["flagged_to", "normal_s", "counted_to"])
 
 
 def _active_fault(machine: Machine) -> Alarm | None:
@@ -121,12 +121,16 @@ def _has_a_say(prediction: Prediction) -> bool:
 
 
 def _add_evidence(alarm: Alarm | None, evidence: Sequence[Prediction], new: Prediction) -> Alarm:
+    if alarm and episodes.has_lapsed(alarm, new):
+        alarms.return_to_normal(alarm, new.start)
+        alarm = None
     if alarm is None:
         alarm = alarms.raise_fault(evidence, trigger=new)
     elif episodes.has_worsened(alarm, evidence):
         alarms.alert_again(alarm, evidence, trigger=new)
     else:
         alarms.reprioritise(alarm, evidence)
+    alarm.flagged_to = max(evidence[-1].end, alarm.flagged_to or new.end)
     alarm.normal_s, alarm.counted_to = 0.0, max(evidence[-1].end, alarm.counted_to or new.end)
     Prediction.objects.filter(id__in=[p.id for p in evidence], alarm=None).update(alarm=alarm)
     return alarm

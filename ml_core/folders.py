@@ -85,6 +85,13 @@ def _without_side_files(files: list[Path]) -> list[Path]:
         usual = Kind.PHOTO
     else:
         usual = Kind.SENSORS
+    for file in files:
+        of_photos = machines.get(file.parent.parent) == Kind.PHOTO
+        if of_photos and set(held[file.parent]) == {Kind.SENSORS}:
+            raise Refusal(
+                _("%(name)s: this is a table, but `normal` holds pictures; keep only one kind.")
+                % {"name": file}
+            )
     return [
         file
         for file, kind in kinds.items()

@@ -1,6 +1,9 @@
 """Who did what, and when."""
 
+from datetime import datetime
+
 from django.db.models import Model, QuerySet
+from django.utils import timezone
 
 from plant.models import Action, AuditEntry, Machine, User
 
@@ -19,3 +22,8 @@ def record(action: Action, subject: Model, *, by: User | None = None, detail: st
 def history_of(subject: Model) -> QuerySet[AuditEntry]:
     entries = AuditEntry.objects.select_related("actor").order_by("id")
     return entries.filter(subject_type=subject._meta.model_name, subject_id=subject.pk)
+
+
+def wall_clock(moment: datetime) -> str:
+    """A time as an entry's detail spells it."""
+    return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"

@@ -27,7 +27,7 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
         return [(a.timestamp(), b.timestamp()) for a, b in timed.values_list("start", "end")]
 
     def unseen(self) -> "AlarmQuerySet":
-        return self.filter(seen_at=None)
+        return self.filter(seen_at=None, shelved_until=None)
 
     def in_state(self, state: str) -> "AlarmQuerySet":
         active, closed = state == Alarm.State.ACTIVE, state == Alarm.State.CLOSED
@@ -92,6 +92,7 @@ class Alarm(models.Model):
     alerted_faults = models.JSONField(default=list)
     alerted_limits = models.JSONField(default=list)  # by channel
     rearmed = models.BooleanField(default=False)  # after maintenance, any evidence is news
+    flagged_to = models.DateTimeField(null=True)  # the end of its latest evidence
     normal_s = models.FloatField(default=0)  # of normal running since the last evidence
     counted_to = models.DateTimeField(null=True)
 

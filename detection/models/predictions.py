@@ -36,6 +36,7 @@ class Feed(models.Model):
     trend = models.JSONField(default=list)  # the latest scores, oldest first
     threshold = models.FloatField(null=True)
     arrivals = models.JSONField(default=list)  # when the latest data came, as POSIX times
+    longest_pause_s = models.FloatField(default=0)  # of a camera, between two photos
     overdue_at = models.DateTimeField(null=True)
     reported = models.BooleanField(default=False)  # whether this silence has raised its alarm
     troubled_since = models.DateTimeField(null=True)  # while its verdicts name a problem

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -48,6 +48,8 @@ def catch_up() -> None:
 
 def escalate_unheeded() -> None:
     unheeded = audible().filter(
+        # One that has ended, and is unseen again for the sake of its answer, is no emergency.
+        Q(ended_at=None) | Q(first_seen_at=None) | Q(ended_at__gt=F("alerted_at")),
         data_problem=False,
         priority=Alarm.Priority.HIGH,
         seen_at=None,

@@ -1,4 +1,4 @@
-"""Owning up to the pictures in a folder that were not taken for examples."""
+"""Owning up to the files in a folder that were not taken for examples."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +10,20 @@ from ml_core.results import Kind
 
 
 def notes(folder: Path, examples: Sequence[Example]) -> list[str]:
-    strays = sorted({*folders.files_in(folder, Kind.PHOTO)} - {each.source for each in examples})
-    note = _(
-        "Pictures among clips or tables were passed over (%(count)d, such as %(first)s). "
-        "Inspection photos need a folder of their own."
-    )
-    return [note % {"count": len(strays), "first": strays[0]}] if strays else []
+    strays = sorted({*folders.files_in(folder)} - {each.source for each in examples})
+    said = {
+        Kind.PHOTO: _(
+            "Pictures among clips or tables were passed over (%(count)d, such as %(first)s). "
+            "Inspection photos need a folder of their own."
+        ),
+        Kind.SENSORS: _(
+            "Tables among clips or photos were passed over (%(count)d, such as %(first)s). "
+            "Readings need a folder of their own."
+        ),
+    }
+    by_kind = {kind: [path for path in strays if folders.kind_of(path) == kind] for kind in said}
+    return [
+        said[kind] % {"count": len(paths), "first": paths[0]}
+        for kind, paths in by_kind.items()
+        if paths
+    ]

@@ -13,6 +13,8 @@ from ml_core.examples import BACKGROUND, NORMAL
 from plant import faults as fault_names
 from plant.models import KINDS, Channel, FaultType, Machine
 
+YEARS = range(1970, 3000)
+
 
 class NamesField(forms.CharField):
     def clean(self, value: Any) -> list[str]:
@@ -119,6 +121,8 @@ class WallClockField(forms.Field):
             moment = datetime.fromisoformat(value) if value else None
         except ValueError:
             raise forms.ValidationError(_("That is not a date and time.")) from None
+        if moment and moment.year not in YEARS:
+            raise forms.ValidationError(_("Check the year."))
         return moment and moment.replace(tzinfo=moment.tzinfo or get_current_timezone())
 
 

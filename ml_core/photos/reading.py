@@ -19,7 +19,9 @@ from ml_core.photos import formats, quality
 MAX_PIXELS = 110_000_000
 MIN_SIDE_PX = 16
 DRAFT_PX = 1280  # a JPEG shrinks as it is decoded, but coarsely, so a resize does the last of it
-DEPTHS = (8, 10, 12, 16)  # the bits that cameras fill of a 16-bit sample
+# The bits that cameras fill of a 16-bit sample. Only a frame that is nearly black can pass for
+# the depth below, so 10 is left out: a dim 12-bit photo would be four times as bright as the next.
+DEPTHS = (8, 12, 16)
 BANDS = 64
 UPRIGHT = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -73,6 +75,7 @@ def probe(path: Path, name: str | None = None) -> None:
         if file.format != "PNG":  # whose checksums have vouched for it
             file.draft(None, (1, 1))
             file.load()
+            file.getexif()
 
 
 def jpeg(pixels: np.ndarray) -> bytes:

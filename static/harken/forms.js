@@ -30,12 +30,15 @@ addEventListener("input", ({ target: field }) => {
   if ("draft" in field.dataset) sessionStorage.setItem(field.id, field.value);
 });
 
-// If it is refused, the server sends back what was typed.
 addEventListener("submit", ({ target: form }) => {
-  for (const field of form.querySelectorAll("[data-draft]")) sessionStorage.removeItem(field.id);
+  const ids = [...form.querySelectorAll("[data-draft]")].map((field) => field.id);
+  sessionStorage.setItem("sent", ids.join(" "));
 });
 
 function restoreDrafts() {
+  // A draft is dropped once the server has answered it. A refusal sends back what was typed.
+  const sent = document.querySelector("main > .message") && sessionStorage.getItem("sent");
+  for (const id of [...(sent?.split(" ") ?? []), "sent"]) sessionStorage.removeItem(id);
   for (const field of document.querySelectorAll("[data-draft]")) {
     const draft = sessionStorage.getItem(field.id);
     if (!draft || field.value) continue;

@@ -62,7 +62,7 @@ async function refresh() {
   changed.clear();
   fetching = true;
   try {
-    const response = await fetch(location.href);
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(SILENCE_MS) });
     if (response.redirected) return location.assign(location.pathname + location.search);
     if (!response.ok) throw new Error(response.statusText);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");

@@ -28,6 +28,21 @@ def test_one_flagged_photo_opens_an_alarm_and_good_ones_end_it(shift):
     assert shift.hear("." * 5, apart=10, kind="photo").state == "returned"
 
 
+@pytest.mark.parametrize(("letters", "kind"), [("x", "photo"), ("xx", "sound")])
+def test_an_old_alarm_on_a_part_swallows_no_later_fault(shift, operator, letters, kind):
+    old = shift.hear("X", kind="photo")
+    alarms.acknowledge(old, by=operator)
+    shift.wait(days=1)
+    new = shift.hear(letters, kind=kind)
+    assert (new != old, new.kind, new.seen_at) == (True, kind, None)
+
+
+def test_a_fault_of_the_machine_is_news_on_an_alarm_about_a_part(shift):
+    shift.hear("X", kind="photo")
+    shift.hear("xxx")
+    assert shift.hear("X", kind="photo").alerts == 2
+
+
 @pytest.mark.parametrize("apart", [1, 10])
 def test_a_fault_that_flickers_about_its_threshold_is_one_alert(shift, apart):
     alarm = shift.hear("".join(random.Random(0).choices("x~", k=120)), apart=apart)
@@ -61,7 +76,12 @@ def test_a_worsening_takes_an_alarm_off_the_shelf(shift, operator, letters, back
 
 @pytest.mark.parametrize(
     ("act", "more"),
-    [(alarms.acknowledge, {}), (alarms.shelve, {"reason": "-"}), (alarms.close, {"note": "-"})],
+    [
+        (alarms.acknowledge, {}),
+        (alarms.shelve, {"reason": "-"}),
+        (alarms.close, {"note": "-"}),
+        (alarms.assign, {"to": None}),
+    ],
 )
 def test_no_one_dismisses_a_worsening_that_they_have_not_seen(shift, operator, act, more):
     seen = shift.hear("xx").alerts
@@ -104,9 +124,9 @@ def test_what_is_still_abnormal_when_maintenance_ends_alarms_at_once(shift, wind
     ("during", "then", "alerts"), [("xx", "", 2), ("..", ".", 1), ("", "xx", 2)]
 )
 def test_an_open_alarm_rests_in_maintenance_and_alerts_if_it_was_not_mended(
-    shift, window, during, then, alerts
+    shift, window, operator, during, then, alerts
 ):
-    shift.hear("xx")
+    alarms.acknowledge(shift.hear("xx"), by=operator)
     window(minutes=10)
     assert shift.hear(during) not in Alarm.objects.queued()
     shift.wait(minutes=10)
@@ -124,6 +144,22 @@ def test_a_feed_that_stops_in_maintenance_is_a_problem_only_after_it(shift, wind
     shift.wait(minutes=30)
     feeds.report_stopped()
     assert shift.alarm.data_problem
+
+
+def test_maintenance_acknowledges_nothing(shift, window):
+    shift.hear("xx")
+    window(hours=2)
+    assert shift.hear("." * 5, apart=10) in Alarm.objects.unseen()
+
+
+def test_windows_that_meet_are_one_and_keep_their_reasons(shift, window, operator):
+    first = window(hours=8)
+    after = {"by": operator, "reason": "Oil.", "start": first.end}
+    with pytest.raises(PermissionDenied):
+        maintenance.plan(shift.machine, **after, end=shift.later(hours=13))
+    assert (
+        maintenance.plan(shift.machine, **after, end=shift.later(hours=9)).reason == "Belt.; Oil."
+    )
 
 
 def test_a_planned_window_waits_for_its_start(shift, operator):
@@ -201,7 +237,7 @@ def test_any_order_of_events_keeps_the_rules(shift, people, choices):
 def check(alarm, before, now):
     if alarm.shelved:
         assert alarm.state == "active"
-        assert alarm.seen_at
+        assert alarm not in Alarm.objects.unseen()
         assert now < alarm.shelved_until <= now + timedelta(hours=12)
     assert alarm.ended_at or not alarm.closed_at
     accepted = alarm.reviews.filter(state=Review.State.ACCEPTED).first()

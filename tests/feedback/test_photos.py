@@ -96,15 +96,14 @@ def test_clips_and_photos_count_towards_their_own_baselines(machine, show, post,
     assert [(each.have, each.need) for each in counted] == [(6, 30), (4, 8)]
 
 
-def test_a_camera_that_pauses_raises_nothing(machine, post, work, monkeypatch):
-    for seed in range(6):
-        post(photos.good, seed)
-    work()
-    later = timezone.now() + timedelta(days=3)
-    monkeypatch.setattr(timezone, "now", lambda: later)
+@pytest.mark.parametrize(("silent_hours", "reported"), [(20, False), (25, True)])
+def test_a_camera_may_pause_about_as_long_as_it_has_before(shift, silent_hours, reported):
+    shift.hear("." * 5, kind="photo")
+    shift.wait(hours=16)
+    shift.hear("." * 25, kind="photo")
+    shift.wait(hours=silent_hours)
     feeds.report_stopped()
-    assert machine.feeds.get().latest_at
-    assert not machine.alarms.exists()
+    assert bool(shift.alarm) == reported
 
 
 @pytest.mark.parametrize(("source", "alarms"), [("feed", 1), ("upload", 0)])

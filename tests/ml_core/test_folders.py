@@ -108,3 +108,9 @@ PHOTOS = [f"tiles/normal/{number}.jpg" for number in range(8)]
 def test_photos_are_examples_and_stray_pictures_are_not(tmp_path, examples, strays):
     make(tmp_path, *examples, *strays)
     assert {example.id for example in scan(tmp_path)} == set(examples)
+
+
+def test_a_table_of_a_fault_is_not_dropped_for_the_plots_of_healthy_readings(tmp_path):
+    make(tmp_path, *PHOTOS, "tiles/normal/run.csv", "tiles/leak/run.csv")
+    with pytest.raises(Refusal, match=r"leak/run\.csv: this is a table"):
+        scan(tmp_path)

@@ -1,16 +1,16 @@
 """What a report's address asks for."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from feedback.reports import scope
 from feedback.reports.scope import Period, Scope
 from harken.pages.base import Request, cleaned
+from harken.pages.forms import WallClockField
 from ml_core.errors import Refusal
 
 LENGTHS = {
@@ -22,27 +22,11 @@ LENGTHS = {
     "90d": (timedelta(days=90), _("90 days")),
     "365d": (timedelta(days=365), _("Year")),
 }
-YEARS = range(1970, 3000)
-
-
-class TimeField(forms.Field):
-    """In the plant's zone. Unlike Django's, it takes an hour that a clock change repeats."""
-
-    def to_python(self, value: Any) -> datetime | None:
-        if not value:
-            return None
-        try:
-            moment = datetime.fromisoformat(value)
-        except ValueError:
-            raise forms.ValidationError(_("Enter a date and a time.")) from None
-        if moment.year not in YEARS:
-            raise forms.ValidationError(_("Check the year."))
-        return moment if moment.tzinfo else timezone.make_aware(moment)
 
 
 class PeriodForm(forms.Form):
-    start = TimeField(label=_("From"), required=False)
-    end = TimeField(label=_("To"), required=False)
+    start = WallClockField(label=_("From"), required=False)
+    end = WallClockField(label=_("To"), required=False)
 
 
 class ScopeForm(PeriodForm):
