@@ -199,6 +199,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="alarm",
+            name="flagged_to",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="alarm",
             name="found",
             field=models.JSONField(default=list),
         ),
@@ -236,6 +241,11 @@ class Migration(migrations.Migration):
             model_name="alarm",
             name="shelved_why",
             field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="feed",
+            name="longest_pause_s",
+            field=models.FloatField(default=0),
         ),
         migrations.AlterField(
             model_name="alarm",
