@@ -1,9 +1,9 @@
 """An explanation of sound: two spectrograms and the heatmap."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from explain.bands import Band
 from explain.figures.parts import Figure, blame_scale
@@ -72,7 +72,9 @@ def _figure(trace: Figure, like: Picture, band: Band | None) -> Figure:
     layout = {
         "meta": {"origin": start_s},
         "margin": {"l": 60, "r": 8, "t": 8, "b": 40},
-        "shapes": [{**edge, "y0": y, "y1": y, "line": edge_style} for y in _heights(band, like)],
+        "shapes": [
+            {**edge, "y0": y, "y1": y, "line": edge_style} for y in _heights(band or (), like)
+        ],
         "xaxis": {
             **axis,
             "title": {"text": _("seconds"), "standoff": 4},
@@ -88,9 +90,9 @@ def _figure(trace: Figure, like: Picture, band: Band | None) -> Figure:
     return {"data": [trace], "layout": layout}
 
 
-def _heights(hz: ArrayLike | None, like: Picture) -> list[float]:
+def _heights(hz: Sequence[float] | np.ndarray, like: Picture) -> list[float]:
     """In rows of the spectrogram, which space pitch as an ear does."""
-    return [] if hz is None else np.interp(hz, like.rows, range(len(like.rows))).round(3).tolist()
+    return np.interp(hz, like.rows, range(len(like.rows))).round(3).tolist()
 
 
 def _packed(values: np.ndarray) -> Figure:

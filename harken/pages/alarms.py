@@ -1,10 +1,11 @@
 """One alarm's page."""
 
 from datetime import timedelta
+from operator import attrgetter
 from urllib.parse import urlsplit
 
 from django.contrib import messages
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import resolve, reverse
 from django.utils.html import format_html
@@ -41,7 +42,7 @@ def alarm(request: Request, id: int) -> HttpResponse:
         "course": courses.of(alarm, review, request.POST),
         "review": review,
         "answered": review and review.state in Review.STANDING,
-        "history": sorted([*said, *alarm.comments.select_related("author")], key=lambda e: e.at),
+        "history": sorted([*said, *alarm.comments.select_related("author")], key=attrgetter("at")),
         "fault_types": faults.in_use(),
         "people": User.objects.filter(is_active=True).order_by("username"),
         "causes": Alarm.Cause.choices,
@@ -57,9 +58,9 @@ def alarm(request: Request, id: int) -> HttpResponse:
 
 
 @page()
-def photo(request: Request, id: int) -> FileResponse:
+def photo(request: Request, id: int) -> HttpResponse:
     comment = get_object_or_404(Comment.objects.exclude(photo=""), id=id)
-    return FileResponse(comment.path.open("rb"), content_type="image/jpeg", filename="photo.jpg")
+    return HttpResponse(comment.path.read_bytes(), content_type="image/jpeg")
 
 
 def _go_on(request: Request, alarm: Alarm, done: str) -> HttpResponse:

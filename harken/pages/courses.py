@@ -54,7 +54,7 @@ def of(alarm: Alarm, review: Review | None, typed: QueryDict) -> Course | None:
         bars=_bars(evidence.filter(kind=alarm.kind), own_ids, form.cleaned_data),
         photo_count=len(photo_ids),
         photos=sorted(photos, key=lambda photo: photo.id != alarm.shown_id),
-        ticked=[id for photo in photos if (id := photo.capture_id) and id in ticked],
+        ticked=[p.capture_id for p in photos if p.capture_id and p.capture_id in ticked],
         aside=list(evidence.filter(id__in=[each[-1] for each in ids.values()])),
     )
 
