@@ -114,7 +114,9 @@ def _proposed(proposal: Rebaseline, accepted: LabelQuerySet) -> LabelQuerySet:
     teachers = Machine.objects.filter(id__in=taught.exclude(statement=NORMAL).values("machine"))
     alike = [m for m in teachers if m != machine and canonical(m.type) == canonical(machine.type)]
     own = accepted.filter(machine=machine).exclude(id__in=proposal.leaving.all())
-    lent = accepted.filter(machine__in=alike, episode__in=taught.values("episode"))
+    lent = accepted.filter(
+        Q(statement=NORMAL) | Q(episode__in=taught.values("episode")), machine__in=alike
+    )
     return Label.objects.filter(Q(id__in=own) | Q(id__in=lent) | Q(id__in=proposal.joining.all()))
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -11,6 +11,7 @@ from detection import deployments
 from feedback import healthy, labels, learning, renewals, runs
 from feedback.models import Label, Rebaseline, Review, TrainingRun
 from ml_core.errors import Refusal
+from ml_core.examples import NORMAL
 from ml_core.results import Kind
 from plant import audit, events, machines, people
 from plant.captures import EARLIEST
@@ -116,8 +117,14 @@ def outdated(proposal: Rebaseline) -> bool:
     learned = Label.objects.filter(learned_by=proposal.run_id).exclude(
         id__in=proposal.joining.all()
     )
+    doubts = proposal.machine.labels.teaching().filter(kind=proposal.kind).exclude(statement=NORMAL)
+    doubts = (
+        doubts.filter(created_at__gt=proposal.run.created_at) if proposal.run else doubts.none()
+    )
+    doubted = Exists(doubts.filter(start__lte=OuterRef("end"), end__gte=OuterRef("start")))
     return (
         live != proposal.replaces
+        or proposal.joining.filter(doubted).exists()
         or proposal.leaving.exclude(withdrawn_at=None).exists()
         or learned.filter(machine=proposal.machine_id).exclude(withdrawn_at=None).exists()
     )

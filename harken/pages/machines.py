@@ -26,7 +26,7 @@ from ml_core.results import FLAGGED, Kind
 from plant.models import Capture, Machine
 
 TREND_LENGTH = 1000
-MOST_TILES, MOST_PRESSING = 60, 24  # a larger plant shows tiles for one area at a time
+MOST_TILES, MOST_PRESSING = 60, 18  # a larger plant shows tiles for one area at a time
 LATEST = 3  # of each list on a machine's page
 LATELY = timedelta(days=30)
 STATES = list(status.State)

@@ -149,10 +149,9 @@ def test_striking_a_time_leaves_the_rest_and_ends_a_contradiction(sensed, boss, 
     kept = np.array([e.span for e in healthy_examples("sensors")]) - first_s
     assert kept == pytest.approx(np.array([(0, 500), (800, last_s - first_s)]), abs=1)
     assert not contradictions.unsettled()
-    assert (
-        live(sensed).run.learned.filter(statement="normal").count()
-        == live(sensed).run.learned.count()
-    )
+    assert {label.statement for label in live(sensed).run.learned.all()} == {
+        "normal"
+    }  # the report waits for an admin's retraining
     with pytest.raises(Refusal, match="None of its healthy data"):
         rebaselining.propose(sensed, "sensors", "strike", by=boss, **times)
 
@@ -172,9 +171,13 @@ def test_a_provisional_baseline_is_offered_a_fuller_one(sensed, boss, bring, wor
     assert not standing().provisional
 
 
-def test_a_proposal_whose_data_was_withdrawn_cannot_be_accepted(repaired, mend, boss):
+@pytest.mark.parametrize("meanwhile", ["withdrawn", "faulty"])
+def test_a_proposal_whose_data_has_changed_cannot_be_accepted(repaired, mend, boss, meanwhile):
     proposal = mend("sensors", hours=40)
-    healthy.strike(proposal.leaving.get(), by=boss)
+    if meanwhile == "withdrawn":
+        healthy.strike(proposal.leaving.get(), by=boss)
+    else:
+        misses.report(repaired, by=boss, start=hours_ago(3), end=hours_ago(2))
     with pytest.raises(Conflict, match="Propose it anew"):
         rebaselining.accept(proposal, by=boss)
 
