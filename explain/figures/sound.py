@@ -92,7 +92,8 @@ def _figure(trace: Figure, like: Picture, band: Band | None) -> Figure:
 
 def _heights(hz: Sequence[float] | np.ndarray, like: Picture) -> list[float]:
     """In rows of the spectrogram, which space pitch as an ear does."""
-    return np.interp(hz, like.rows, range(len(like.rows))).round(3).tolist()
+    rows = np.interp(np.array(hz), like.rows, range(len(like.rows)))
+    return [round(float(row), 3) for row in rows]
 
 
 def _packed(values: np.ndarray) -> Figure:
