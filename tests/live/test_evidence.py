@@ -233,11 +233,14 @@ def test_peoples_text_stays_text_in_the_report_and_the_map(browser, tmp_path):
     expect(page.locator("#channels")).to_contain_text("08:01")
     ticked = page.locator("#heatmap .ytick text").all_text_contents()
     assert sorted(ticked) == sorted(names)
+    cells = page.locator("#heatmap .nsewdrag")
+    cells.scroll_into_view_if_needed()
+    box = cells.bounding_box()
     for row, name in enumerate(ticked):
-        hover = "row => Plotly.Fx.hover('heatmap', [{curveNumber: 0, pointNumber: [row, 0]}])"
-        page.evaluate(hover, row)
+        down = (row + 0.5) / len(ticked)
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + down * box["height"])
         expect(page.locator("#heatmap .hovertext")).to_contain_text(f"{name}: ", timeout=5000)
 
     scatter = groups.scatter([(text, [groups.Point({text: 1}, text, "")]) for text in TEXTS])
-    page.evaluate(f"() => Plotly.newPlot('heatmap', {json.dumps(scatter)})")
+    page.evaluate(f"() => void Plotly.newPlot('heatmap', {json.dumps(scatter)})")
     expect(page.locator("#heatmap .annotation-text")).to_have_text(TEXTS)
