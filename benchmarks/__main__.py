@@ -25,6 +25,9 @@ USUAL = (
     "photos",
     "photo_speed",
     "imbalance",
+    "replay",
+    "crowd",
+    "flow",
 )
 STUDIES = (*USUAL, "cuda")
 

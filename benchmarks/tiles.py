@@ -9,7 +9,7 @@ import numpy as np
 
 from ml_core.examples import NORMAL, Example
 from ml_core.photos.backbone import Backbone
-from ml_core.photos.training_set import Shot, digest_of, see
+from ml_core.photos.seeing import see
 
 FOLDS = 3
 CACHE = Path(tempfile.gettempdir()) / "harken-benchmark-features"
@@ -29,7 +29,7 @@ class Tiles:
 
     def seen(self, place: int, backbone: Backbone) -> dict[str, np.ndarray]:
         example = self.examples[place]
-        return see(Shot(example, digest_of(example.source)), backbone, CACHE)
+        return see(example.source, backbone, CACHE)
 
 
 def load(data: Path) -> Tiles:

@@ -76,8 +76,9 @@ def note_readings(
 
 def expect_again(machine: Machine) -> None:
     """Of a machine that is back in service: its feeds have a day in which to resume."""
+    machine.feeds.update(overdue_at=None, reported=False)
     fed = machine.feeds.exclude(arrivals=[])
-    fed.update(arrivals=[], overdue_at=timezone.now() + timedelta(days=1), reported=False)
+    fed.update(arrivals=[], overdue_at=timezone.now() + timedelta(days=1))
 
 
 def report_stopped() -> None:

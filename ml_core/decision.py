@@ -37,7 +37,7 @@ def _limit(evidence: Evidence, miss_cost: float) -> float:
     by_cost = max(-float(np.log(miss_cost)), LEAST_TO_FLAG)
     if not len(evidence.healthy_odds):
         return by_cost
-    share = min(FAULT_RATE * miss_cost, MAX_FLAGGED)
+    share = min(FAULT_RATE * miss_cost, MAX_FLAGGED) * evidence.commoner
     affordable = np.quantile(evidence.healthy_odds, 1 - share, method="higher")
     return max(by_cost, min(float(affordable), 0))
 

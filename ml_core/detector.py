@@ -48,6 +48,7 @@ class Evidence:
     classes: dict[str, np.ndarray] = field(default_factory=dict)  # and those that can name it
     # Not by window: the highest of `odds` that healthy windows got when held out of training.
     healthy_odds: np.ndarray = field(default_factory=lambda: np.empty(0))
+    commoner: float = 1.0  # how many times as common as machines' faults are those of this kind
 
     @classmethod
     def gather(cls, windows: Sequence[tuple["Evidence", int]]) -> "Evidence":
@@ -67,6 +68,7 @@ class Evidence:
             by_class(lambda batch: batch.odds),
             by_class(lambda batch: batch.classes),
             max((batch.healthy_odds for batch, _place in windows), key=len, default=np.empty(0)),
+            max((batch.commoner for batch, _place in windows), default=1.0),
         )
 
 

@@ -37,6 +37,7 @@ class Model(ABC, Generic[Source]):
     seed: int
     dataset: str  # a hash of the data and the labels that it learned from
     notes: list[str]  # what could not be learned, in plain sentences
+    cache: Path | None = None  # of features, for data that is likely to be judged again
 
     @classmethod
     @abstractmethod
@@ -73,6 +74,10 @@ class Model(ABC, Generic[Source]):
     def priced(self, costs: Costs) -> Self:
         """The same model, deciding by other costs."""
         return replace(self, costs=costs)
+
+    def cached(self, folder: Path) -> Self:
+        """The same model, keeping features in the folder that training does."""
+        return replace(self, cache=folder)
 
     def save(self, folder: Path) -> None:
         packed = self.detector.save()

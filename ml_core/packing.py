@@ -49,7 +49,8 @@ def unpack(kind: Any, packed: Packed) -> Any:
             return origin(visit(inner[0], item) for item in node)
         if is_dataclass(kind):
             hints = _hints(kind)
-            values = {f.name: visit(hints[f.name], node[f.name]) for f in fields(kind)}
+            stored = [f.name for f in fields(kind) if f.name in node]  # a later field has a default
+            values = {name: visit(hints[name], node[name]) for name in stored}
             return kind(**values)  # type: ignore[operator]
         if issubclass(kind, tuple):
             return kind(*map(visit, _hints(kind).values(), node))

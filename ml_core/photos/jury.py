@@ -1,6 +1,6 @@
 """One machine's classifier: a head for each fold, which judge together, and the output stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ml_core.photos.specimens import Specimens
 from ml_core.stage import Stage, unweighted
 
 CLOSE_CALL = 1.0  # in logits
+COMMONER = 2  # we take faulty parts to be this many times as common as faulty machines
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Jury:
         likely = np.column_stack(list(self.stage.log_odds(inputs).values())) > 0
         claimed = np.asarray((likely & familiar)[:, 1:].any(axis=1))
         found = self.stage.evidence(deviation, inputs, familiar, claimed)
+        found = replace(found, commoner=COMMONER)
         return found if self.flags else Evidence(deviation, classes=found.classes)
 
     def _by_head(self, cells: np.ndarray) -> list[np.ndarray]:

@@ -15,6 +15,7 @@ from ml_core.language import gettext as _
 from ml_core.model import Model, Recipe
 from ml_core.photos import backbone, reading, weights
 from ml_core.photos.baseline import Baseline, Maps
+from ml_core.photos.seeing import Unusable, see
 from ml_core.photos.training_set import gather
 from ml_core.results import Explanation, Kind, Prediction, Verdict
 
@@ -51,10 +52,12 @@ class PhotoModel(Model[Path]):
 
     def predict(self, machine: str, source: Path, span: Span | None = None) -> Iterator[Prediction]:
         self.require(machine)
-        photo = reading.read(source, backbone.LONGEST_PX)
-        if photo.problem:
-            return iter([Prediction(*INSTANT, Verdict.NO_DATA, problem=photo.problem)])
-        return iter([self.judge(machine, self._maps(machine, photo))])
+        try:
+            seen = see(source, self.detector.backbone, self.cache)
+        except Unusable as problem:
+            return iter([Prediction(*INSTANT, Verdict.NO_DATA, problem=str(problem))])
+        maps = self.detector.maps(machine, seen["features"], seen["colours"])
+        return iter([self.judge(machine, maps)])
 
     def judge(self, machine: str, maps: Maps) -> Prediction:
         return decision.decide(self.detector.score(machine, maps), self.costs, [INSTANT])[0]
@@ -70,9 +73,6 @@ class PhotoModel(Model[Path]):
 
         from ml_core.photos.explanation import explain  # shap takes seconds to import
 
-        maps = self._maps(machine, photo)
+        maps = self.detector.look(machine, photo.pixels, self.detector.backbone.grid(photo.pixels))
         prediction = self.judge(machine, maps)
         return explain(photo, maps, prediction, self.detector, machine, self.costs, seed)
-
-    def _maps(self, machine: str, photo: reading.Photo) -> Maps:
-        return self.detector.look(machine, photo.pixels, self.detector.backbone.grid(photo.pixels))

@@ -21,9 +21,6 @@ GOOD_SHARE, NEW_NORMAL_SHARE = 2 / 3, 0.1  # of the photos that training draws
 # Log odds = these times (a head's logit, 1), until held-out photos say otherwise. Training draws
 # faults far more often than they occur, so `normal` starts ahead.
 NORMAL_PRIOR, CLASS_PRIOR, DOUBT = (0.7, 1.0), (0.7, 0.0), np.array([0.3, 2.0])
-# `decision` lets as many good examples be flagged as a machine's rare faults can pay for. Faulty
-# parts are commoner than faulty machines, and we take them to be this many times so.
-COMMONER = 2
 
 
 def teach(album: Album, hints: np.ndarray, preset: Preset, job: Job) -> Jury:
@@ -80,7 +77,7 @@ def teach(album: Album, hints: np.ndarray, preset: Preset, job: Job) -> Jury:
         _specimens(album, hints, heads, output, np.flatnonzero(targets[:, output]))
         for output in range(1, len(outputs) if preset.by_patch else 0)
     ]
-    return Jury(heads, specimens, replace(stage, healthy_odds=_allowed(stage.healthy_odds)), flags)
+    return Jury(heads, specimens, stage, flags)
 
 
 def _shares(album: Album, strata: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -103,10 +100,3 @@ def _specimens(
         logits = np.mean([head.cells(patches, hints[photo])[:, output] for head in heads], axis=0)
         found.append(patches[logits.argsort()[-TOP:]])
     return Specimens.of(np.array(found), album.groups[photos])
-
-
-def _allowed(healthy_odds: np.ndarray) -> np.ndarray:
-    """The same sorted odds, diluted so that any top share of them holds COMMONER times as many."""
-    return np.concatenate(
-        [healthy_odds[:1].repeat((COMMONER - 1) * len(healthy_odds)), healthy_odds]
-    )

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +14,10 @@ from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.examples import MIN_HEALTHY, NORMAL, RESERVED, Example
 from ml_core.language import gettext as _
-from ml_core.photos import cache, lookalikes, palette, reading
-from ml_core.photos.backbone import LONGEST_PX, Backbone
+from ml_core.photos import cache, lookalikes
+from ml_core.photos.backbone import Backbone
 from ml_core.photos.gallery import Print
+from ml_core.photos.seeing import Unusable, digest_of, see
 
 MAX_HEALTHY, MAX_LABELLED = 1000, 300  # photos of one machine, which bound time and memory
 
@@ -81,8 +81,8 @@ class TrainingSet:
         for done, shot in enumerate(everything := self.shots[machine]):
             job.progress(done / len(everything), _("Reading photos"))
             try:
-                seen = see(shot, backbone, job.cache)
-            except _Unusable as unusable:
+                seen = see(shot.example.source, backbone, job.cache)
+            except Unusable as unusable:
                 problems[str(unusable)] += 1
                 continue
             if not shots:
@@ -115,29 +115,6 @@ def means_of(features: torch.Tensor) -> torch.Tensor:
     return means
 
 
-class _Unusable(Exception):
-    pass
-
-
-def see(shot: Shot, backbone: Backbone, folder: Path | None) -> cache.Arrays:
-    """A photo's features, colours, small copy and size, from the cache in `folder` if it can."""
-    key = hashlib.sha256(f"{backbone.identity} {shot.digest}".encode()).hexdigest()
-    return cache.remembered(folder, key, partial(_see, shot, backbone))
-
-
-def _see(shot: Shot, backbone: Backbone) -> cache.Arrays:
-    photo = reading.read(shot.example.source, LONGEST_PX)
-    if photo.problem:
-        raise _Unusable(photo.problem)
-    jpeg = np.frombuffer(reading.jpeg(photo.pixels), np.uint8)
-    return {
-        "features": backbone.features(photo.pixels),
-        "colours": palette.colours_of(photo.pixels, backbone.grid(photo.pixels)),
-        "jpeg": jpeg,
-        "size": np.array(photo.size),
-    }
-
-
 def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
     """A Refusal if a file cannot be opened, or if no machine has enough good photos."""
     examples = [example for example in examples if example.labels]
@@ -156,15 +133,6 @@ def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
     if max(counts.values()) < MIN_HEALTHY:  # known before any weights are fetched
         raise Refusal(_shortfall(*next(iter(counts.items()))))
     return data
-
-
-def digest_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        message = _("%(name)s: this file cannot be read (%(why)s).")
-        raise Refusal(message % {"name": path, "why": error.strerror}) from None
 
 
 def _distinct(shots: list[Shot], job: Job) -> list[Shot]:

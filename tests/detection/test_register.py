@@ -77,3 +77,12 @@ def test_a_retired_machine_takes_no_data_by_any_way(machine, people, send, feed,
 def test_a_renamed_machine_keeps_its_models(watched, people, send):
     register.change(watched, by=people["admin"], name="blower")
     assert send(sounds.faulty).verdict == "unknown"
+
+
+def test_a_machine_that_comes_back_and_stays_silent_is_reported(shift, people):
+    shift.hear("." * 6)
+    for change in (register.retire, register.bring_back):
+        change(shift.machine, by=people["admin"])
+    shift.wait(hours=25)
+    feeds.report_stopped()
+    assert shift.alarm.data_problem

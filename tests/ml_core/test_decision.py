@@ -70,3 +70,10 @@ def test_no_cost_puts_an_unlikely_name_on_a_clear_deviation():
 def test_no_cost_flags_a_chance_below_one_in_a_hundred():
     assert judge(0, 1e6, leak=-4.5).verdict == Verdict.UNKNOWN
     assert judge(0, 1e6, leak=-4.7).verdict == Verdict.NORMAL
+
+
+@pytest.mark.parametrize(("commoner", "share"), [(1, 0.03), (2, 0.06)])
+def test_commoner_faults_pay_for_more_false_alarms(commoner, share):
+    odds = np.linspace(-3, -1, 1000)
+    evidence = Evidence(np.zeros(1000), {"leak": odds}, healthy_odds=odds, commoner=commoner)
+    assert np.mean(decision.scores(evidence, Costs()) > 1) == pytest.approx(share, abs=0.002)

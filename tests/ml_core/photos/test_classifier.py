@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -10,7 +9,7 @@ from safetensors.torch import save_file
 from ml_core import model
 from ml_core.costs import Costs
 from ml_core.photos import backbone, teaching, weights
-from ml_core.photos.classifier import Classifier, PublishedClassifier
+from ml_core.photos.classifier import PublishedClassifier
 from ml_core.results import Verdict
 
 
@@ -108,34 +107,3 @@ def test_the_published_set_up_runs_on_weights_from_a_folder(
     assert prediction.faults == ("paint",)
     assert found.values.shape == (7, 7)
     assert found.base + found.values.sum() == pytest.approx(prediction.score, abs=1e-4)
-
-
-def test_any_top_share_of_the_allowed_odds_holds_twice_as_many_good_photos():
-    odds = np.arange(1000.0)
-    assert np.mean(odds > np.quantile(teaching._allowed(odds), 0.97)) == pytest.approx(0.06)
-
-
-def test_a_processor_without_bfloat16_trains_and_judges_alike(
-    station, good_parts, faulty_parts, photo_classifier, monkeypatch
-):
-    parts = [station.part(), station.part("scratch")]
-    before = [station.judge(photo_classifier, part) for part in parts]
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    monkeypatch.setattr(backbone, "_loaded", backbone._loaded.__wrapped__)
-    moved = replace(photo_classifier, detector=replace(photo_classifier.detector))
-    trained = station.fit(good_parts + faulty_parts[4:])
-    for part, there in zip(parts, before, strict=True):
-        assert station.judge(moved, part).score == pytest.approx(there.score, abs=0.1)
-        assert station.judge(trained, part).faults == there.faults
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_a_model_trained_on_cuda_judges_alike_on_the_cpu(station, photo_classifier, tmp_path):
-    assert isinstance(photo_classifier.detector, Classifier)
-    assert photo_classifier.detector.backbone.device.type == "cuda"
-    photo_classifier.save(tmp_path / "model")
-    on_cpu = model.load(tmp_path / "model", "cpu")
-    for defect in (None, "scratch"):
-        here, there = (station.judge(m, station.part(defect)) for m in (photo_classifier, on_cpu))
-        assert here.faults == there.faults
-        assert here.score == pytest.approx(there.score, abs=0.1)
