@@ -13,7 +13,7 @@ from transformers import Dinov2Config, Dinov2Model
 from benchmarks.tiles import CACHE
 from ml_core.photos import cache, weights
 from ml_core.photos.backbone import MEAN, SPREAD
-from ml_core.photos.training_set import digest_of
+from ml_core.photos.seeing import digest_of
 
 
 class Peer:

@@ -76,4 +76,4 @@ def test_no_cost_flags_a_chance_below_one_in_a_hundred():
 def test_commoner_faults_pay_for_more_false_alarms(commoner, share):
     odds = np.linspace(-3, -1, 1000)
     evidence = Evidence(np.zeros(1000), {"leak": odds}, healthy_odds=odds, commoner=commoner)
-    assert np.mean(decision.scores(evidence, Costs()) > 1) == pytest.approx(share, abs=0.002)
+    assert np.mean(scores(evidence, Costs()) > 1) == pytest.approx(share, abs=0.002)
