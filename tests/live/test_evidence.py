@@ -210,7 +210,7 @@ def test_ticks_outlast_new_photos_a_comment_and_a_refusal(seen, api, visit):
     api.post(f"reviews/{other}/take-back/", json={})
     page.goto(page.url)
     page.get_by_role("button", name="Confirm").tap()
-    expect(page.get_by_role("heading", name="Confirmed")).to_be_visible()
+    expect(page.get_by_text("Your answer is recorded")).to_be_visible()
     assert api.get("reviews/", params={"alarm": seen}).json()["results"][0]["photos"] == chosen
 
 
