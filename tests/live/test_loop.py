@@ -91,7 +91,7 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     click(supervisor, "Reports", "link")
     click(supervisor, "Audit", "link")
     for step in ("Overrode the alarm", "Returned the override", "Approved", "Confirmed the fault"):
-        expect(supervisor.get_by_role("table")).to_contain_text(step)
+        expect(supervisor.locator(".trail")).to_contain_text(step)
 
     # 5. The admin retrains, compares and promotes, and the new version scores the next clips.
     click(admin, "Models", "link")
