@@ -121,7 +121,7 @@ def rearm(alarm: Alarm) -> None:
 def acknowledge(alarm: Alarm, *, by: User, alerts: int | None = None) -> None:
     """`alerts` is how many there had been on the page that they saw."""
     lock(alarm)
-    _require_no_news(alarm, alerts)
+    require_no_news(alarm, alerts)
     if alarm.seen_at is None:
         mark_seen(alarm, by)
         changed(alarm, Action.ACKNOWLEDGED, by=by)
@@ -131,7 +131,7 @@ def acknowledge(alarm: Alarm, *, by: User, alerts: int | None = None) -> None:
 def assign(alarm: Alarm, *, by: User, to: User | None, alerts: int | None = None) -> None:
     lock(alarm)
     _require_unclosed(alarm)
-    _require_no_news(alarm, alerts)
+    require_no_news(alarm, alerts)
     if to != alarm.assignee:
         alarm.assignee = to
         if to == by:
@@ -145,7 +145,7 @@ def shelve(
 ) -> None:
     """Take it out of the queue for a while. It comes back sooner if it worsens."""
     lock(alarm)
-    _require_no_news(alarm, alerts)
+    require_no_news(alarm, alerts)
     if alarm.ended_at:
         raise Conflict(_("This alarm has ended, so there is nothing to shelve."))
     if not reason.strip():
@@ -185,7 +185,7 @@ def close(
     """End the episode by hand. If the machine is still wrong, a new one will open."""
     lock(alarm)
     _require_unclosed(alarm)
-    _require_no_news(alarm, alerts)
+    require_no_news(alarm, alerts)
     if not note.strip():
         raise Refusal(_("Say what was found and what was done."))
     mark_seen(alarm, by)
@@ -236,7 +236,7 @@ def _require_unclosed(alarm: Alarm) -> None:
         raise Conflict(_("This alarm is already closed."))
 
 
-def _require_no_news(alarm: Alarm, alerts: int | None) -> None:
+def require_no_news(alarm: Alarm, alerts: int | None) -> None:
     if alerts is not None and alerts < alarm.alerts:
         raise Conflict(_("The alarm has worsened since you opened it. Look again first."))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ml_core.sound.features import BAND_EDGES_HZ
 from ml_core.sound.reading import RATE_HZ
-from ml_core.sound.sentence import _band, _strongest_hz
+from ml_core.sound.sentence import band_words, strongest_hz
 
 # A sharp edge would ring at its own pitch, which an ear takes for a tone of the machine's.
 SKIRT, MIN_SKIRT_HZ = 0.05, 20.0  # the width of each edge, as a share of its pitch
@@ -21,12 +21,12 @@ class Band(NamedTuple):
     high_hz: float
 
     def __str__(self) -> str:
-        return _band(*self)
+        return band_words(*self)
 
 
 def of(summary: str, values: np.ndarray) -> Band:
     """The one that the sentence names, or else the most blamed in (band, column) `values`."""
-    blamed = Band(*_strongest_hz(values.sum(axis=1)))
+    blamed = Band(*strongest_hz(values.sum(axis=1)))
     # Knocking is named where it is strongest, which need not be where the most blame fell.
     bands = (blamed, *(Band(*edges) for edges in combinations(BAND_EDGES_HZ, 2)))
     return next((band for band in bands if _names(summary, str(band))), blamed)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -68,7 +69,7 @@ def compare(candidate: "Model", dataset: datasets.Dataset, on: Iterable[Machine]
     sheet = costs.sheet()
     rivals = {
         d.machine: [
-            model.priced(sheet.of(d.machine_id, d.id))
+            model.priced(sheet.of(d.machine_id, d.id)).cached(settings.FEATURES_DIR)
             for model in (deployments.load(d.version.folder), candidate)
         ]
         for d in deployed.select_related("machine", "version")

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.db import transaction
+from django.db.models import Count, Max, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -25,7 +27,22 @@ class Contradiction:
 
 
 def unsettled() -> list[Contradiction]:
-    return by_labels(overlaps.disputes(Label.objects.teaching()))
+    """Only the machines whose labels have changed since the last time are looked through."""
+    teaching = Label.objects.teaching()
+    vouched = teaching.filter(statement=Label.Statement.NORMAL).values("machine")
+    states = (
+        teaching.filter(machine__in=vouched)
+        .order_by()
+        .values_list("machine")
+        .annotate(Count("id"), Sum("id"), Max("created_at"))
+    )
+    return by_labels(dispute for state in states for dispute in _disputes_of(*state))
+
+
+@lru_cache(maxsize=4096)
+def _disputes_of(machine_id: int, *state: object) -> list[Overlap]:
+    """Labels are never edited, so the same ones dispute the same data."""
+    return list(overlaps.disputes(Label.objects.teaching().filter(machine=machine_id)))
 
 
 def by_labels(disputes: Iterable[Overlap]) -> list[Contradiction]:

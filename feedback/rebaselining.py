@@ -88,6 +88,7 @@ def discard(proposal: Rebaseline, *, by: User) -> None:
     if proposal.state != State.OPEN:
         raise Conflict(_("This proposal has already been decided."))
     _close(proposal, State.DISCARDED, by)
+    audit.record(Action.BASELINE_DISCARDED, proposal, by=by, detail=proposal.get_reason_display())
     if proposal.run_id:
         runs.finish(proposal.run_id, TrainingRun.Status.SKIPPED, _("The proposal was discarded."))
 

@@ -44,6 +44,7 @@ def submit(
     start: datetime | None = None,
     end: datetime | None = None,
     photos: Iterable[int] | None = None,
+    alerts: int | None = None,
 ) -> Review:
     """Answer an alarm. A confirmation is a label at once; an override waits for a supervisor.
 
@@ -54,6 +55,7 @@ def submit(
         raise Refusal(_("A data problem is no fault to confirm or override; acknowledge it."))
     if standing := alarm.reviews.filter(state__in=Review.STANDING).first():
         raise Conflict(_("%(name)s has already answered this alarm.") % {"name": standing.author})
+    alarms.require_no_news(alarm, alerts)
 
     newest = alarm.evidence.aggregate(id=Max("id"))["id"]
     seen_through = min(seen_through or newest, newest)
@@ -153,7 +155,7 @@ def take_back(review: Review, *, by: User, note: str = "") -> None:
 
 def suspend_if_contradicted(alarm: Alarm, by: User) -> bool:
     """Keep a label from training until a supervisor has weighed it against the closing cause."""
-    review = alarm.reviews.filter(state=State.ACCEPTED).first() if alarm.closed_at else None
+    review = alarm.reviews.filter(state__in=Review.STANDING).first() if alarm.closed_at else None
     if not (review and review.contradicted):
         return False
     _take_back(review, by, "", to=State.SUSPENDED)
@@ -172,6 +174,8 @@ def reinstate(review: Review, *, by: User, note: str = "") -> None:
     _move(review, State.SUSPENDED, State.ACCEPTED, by, note)
     review.labels.filter(id__in=suspended).update(withdrawn_at=None)
     review.alarm.confirmed = review.says_fault
+    if not review.labels.exists():  # it was still waiting for approval
+        _accept(review)
     alarms.changed(review.alarm, Action.REINSTATED, by=by, detail=review.note)
 
 

@@ -165,7 +165,7 @@ def _accept_all(
 def _join(draft: Import, choices: Choices, by: User | None) -> Machine:
     name = draft.machine_name
     machine = machines.find(name) or machines.add(machines.described(name), by=by)
-    machines.lock(machine.id)
+    machines.require_in_service(machines.lock(machine.id))
     if _earlier(draft):
         raise Conflict(_("%(name)s: this table has already been imported.") % {"name": draft.name})
     imports.move(draft, [Status.READY], Status.DONE)

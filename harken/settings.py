@@ -87,6 +87,7 @@ CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "chores.sweep", "schedule": 3},
     "expire": {"task": "chores.expire", "schedule": 10},
     "deliver": {"task": "chores.deliver", "schedule": 5},
+    "care": {"task": "chores.care", "schedule": 60},
     "chase": {"task": "chores.chase", "schedule": 300},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
     "tidy": {"task": "chores.tidy", "schedule": 300},

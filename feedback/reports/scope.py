@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant.models import Machine
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MOST_YEARS = 5
@@ -72,11 +71,6 @@ class Scope:
     def covers(self, machine: str = "machine") -> Q:
         """`machine` is the way from a model to its machine."""
         return Q(**{f"{machine}__area": self.area}) if self.area else Q()
-
-
-def areas() -> list[str]:
-    named = Machine.objects.exclude(area="").order_by("area")
-    return list(named.values_list("area", flat=True).distinct())
 
 
 def _midnight(day: date) -> datetime:

@@ -69,9 +69,7 @@ class Alarms(Resource):
         "machine", "assignee", "trigger__explanation", "shown__explanation"
     ).defer("trigger__explanation__pictures", "shown__explanation__pictures")
     serializer_class = AlarmSerializer
-    filterset_class = by_machine(
-        Alarm, "machine__name", "verdict", state=StateFilter(choices=Alarm.State.choices)
-    )
+    filterset_class = by_machine(Alarm, "verdict", state=StateFilter(choices=Alarm.State.choices))
 
     @extend_schema(request=NewReviewSerializer, responses={201: ReviewSerializer})
     @action(["POST"], detail=True, url_path="reviews")

@@ -45,11 +45,11 @@ class MachineFilter(filters.CharFilter):
 
 
 def by_machine(
-    model: type[Model], path: str = "machine__name", *fields: str, **more: filters.Filter
+    model: type[Model], *fields: str, path: str = "machine", **more: filters.Filter
 ) -> type:
     """A filter set for `?machine=NAME`, and for some of the model's own fields."""
     meta = type("Meta", (), {"model": model, "fields": fields})
-    members = {"machine": MachineFilter(path.removesuffix("name") + "id"), "Meta": meta, **more}
+    members = {"machine": MachineFilter(path), "Meta": meta, **more}
     return type(f"{model.__name__}Filters", (filters.FilterSet,), members)
 
 

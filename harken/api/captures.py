@@ -40,7 +40,7 @@ class NewCaptureSerializer(serializers.Serializer):
 class Captures(Resource):
     queryset = Capture.objects.select_related("machine")
     serializer_class = CaptureSerializer
-    filterset_class = by_machine(Capture, "machine__name", "status")
+    filterset_class = by_machine(Capture, "status")
 
     @extend_schema(
         request={"multipart/form-data": NewCaptureSerializer}, responses={202: CaptureSerializer}
@@ -90,4 +90,4 @@ class Predictions(Resource):
     queryset = Prediction.objects.select_related("machine", "pricing")
     pagination_class = PredictionPages
     serializer_class = PredictionSerializer
-    filterset_class = by_machine(Prediction, "machine__name", "kind", "verdict", "capture", "alarm")
+    filterset_class = by_machine(Prediction, "kind", "verdict", "capture", "alarm")

@@ -86,7 +86,7 @@ class SpotCheckSerializer(serializers.ModelSerializer):
 class SpotChecks(Resource):
     queryset = SpotCheck.objects.select_related("machine", "author", "decided_by")
     serializer_class = SpotCheckSerializer
-    filterset_class = by_machine(SpotCheck, "machine__name", "state")
+    filterset_class = by_machine(SpotCheck, "state")
     writer = Role.OPERATOR
 
     @extend_schema(request=SpotAnswerSerializer)
@@ -137,7 +137,7 @@ class RebaselineSerializer(serializers.ModelSerializer):
 class Rebaselines(Resource):
     queryset = Rebaseline.objects.select_related("machine", "by", "run")
     serializer_class = RebaselineSerializer
-    filterset_class = by_machine(Rebaseline, "machine__name", "state", "kind")
+    filterset_class = by_machine(Rebaseline, "state", "kind")
     writer = Role.SUPERVISOR
 
     def create(self, request: Request) -> Response:

@@ -34,7 +34,7 @@ class MergingSerializer(serializers.Serializer):
 class FaultTypes(Resource):
     queryset = faults.in_use().distinct()
     serializer_class = FaultTypeSerializer
-    filterset_class = by_machine(FaultType, "labels__machine__name")
+    filterset_class = by_machine(FaultType, path="labels__machine")
     writer = Role.SUPERVISOR
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:

@@ -24,7 +24,7 @@ class MachineSerializer(serializers.Serializer):
 class Machines(Resource):
     queryset = Machine.objects.in_service()
     serializer_class = MachineSerializer
-    filterset_class = by_machine(Machine, "name", "area")
+    filterset_class = by_machine(Machine, "area", path="id")
     writer = Role.ADMIN
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:

@@ -59,7 +59,7 @@ class ChannelSerializer(serializers.ModelSerializer):
 class Channels(Resource):
     queryset = Channel.objects.select_related("machine")
     serializer_class = ChannelSerializer
-    filterset_class = by_machine(Channel, "machine__name", "name")
+    filterset_class = by_machine(Channel, "name")
     writer = Role.ADMIN
 
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -49,7 +49,7 @@ class ReviewSerializer(serializers.ModelSerializer):
 class Reviews(Resource):
     queryset = Review.objects.select_related("alarm__machine", "author", "decided_by")
     serializer_class = ReviewSerializer
-    filterset_class = by_machine(Review, "alarm__machine__name", "state", "alarm")
+    filterset_class = by_machine(Review, "state", "alarm", path="alarm__machine")
     writer = Role.SUPERVISOR
 
     @extend_schema(request=NoteSerializer)
@@ -105,4 +105,4 @@ class Labels(Resource):
         Label.objects.accepted().select_related("machine", "author").prefetch_related("faults")
     )
     serializer_class = LabelSerializer
-    filterset_class = by_machine(Label, "machine__name", "source", "statement")
+    filterset_class = by_machine(Label, "source", "statement")

@@ -33,7 +33,7 @@ class RunSerializer(serializers.ModelSerializer):
 class Runs(Resource):
     queryset = TrainingRun.objects.prefetch_related("machines")
     serializer_class = RunSerializer
-    filterset_class = by_machine(TrainingRun, "machines__name", "status")
+    filterset_class = by_machine(TrainingRun, "status", path="machines")
     writer = Role.ADMIN
 
     @extend_schema(request=NewRunSerializer, responses={202: RunSerializer})
@@ -68,7 +68,7 @@ class Versions(Resource):
         .annotate(live=Exists(Deployment.objects.filter(version=OuterRef("id"))))
     )
     serializer_class = VersionSerializer
-    filterset_class = by_machine(ModelVersion, "machines__name")
+    filterset_class = by_machine(ModelVersion, path="machines")
     writer = Role.ADMIN
 
     @extend_schema(request=ReasonSerializer)

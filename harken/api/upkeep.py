@@ -26,7 +26,7 @@ class WindowSerializer(serializers.ModelSerializer):
 class Windows(Resource):
     queryset = Maintenance.objects.select_related("machine", "by").reverse()
     serializer_class = WindowSerializer
-    filterset_class = by_machine(Maintenance, "machine__name", "state")
+    filterset_class = by_machine(Maintenance, "state")
 
     def create(self, request: Request) -> Response:
         """Set a maintenance window, in which the machine raises no alarm."""

@@ -4,6 +4,7 @@ from rest_framework.routers import SimpleRouter
 from harken.api import (
     alarms,
     captures,
+    care,
     errors,
     fault_types,
     machines,
@@ -23,6 +24,9 @@ router.register("alarms", alarms.Alarms)
 router.register("reviews", reviews.Reviews)
 router.register("maintenance", upkeep.Windows)
 router.register("repairs", upkeep.Repairs)
+router.register("missed-faults", care.Misses)
+router.register("spot-checks", care.SpotChecks)
+router.register("rebaselines", care.Rebaselines)
 router.register("labels", reviews.Labels)
 router.register("fault-types", fault_types.FaultTypes)
 router.register("training-runs", training.Runs)

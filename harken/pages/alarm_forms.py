@@ -5,8 +5,9 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, AlarmQuerySet
+from feedback.models import Review
 from feedback.reviews import MAX_TEXT
-from harken.pages.forms import NamesField, ReviewForm, WallClockField
+from harken.pages.forms import NamesField, WallClockField
 from plant.models import KINDS, Maintenance, User
 
 
@@ -37,7 +38,16 @@ class QueueFilter(forms.Form):
         return alarms.filter(*(Q((self.LOOKUPS[n], value)) for n, value in self.chosen.items()))
 
 
-class AnswerForm(ReviewForm):
+class SeenForm(forms.Form):
+    alerts = forms.IntegerField(required=False)
+
+
+class AnswerForm(SeenForm):
+    decision = forms.ChoiceField(label=_("Answer"), choices=Review.Decision)
+    faults = NamesField(label=_("Fault"), required=False)
+    cause = forms.ChoiceField(label=_("Cause"), choices=Review.Cause, required=False)
+    reason = text(_("Reason"))
+    seen_through = forms.IntegerField(required=False)
     start = forms.DateTimeField(label=_("From"), required=False)
     end = forms.DateTimeField(label=_("To"), required=False)
     photos = forms.RegexField(r"^\d{1,18}( \d{1,18})*$", label=_("Photos"), required=False)
@@ -48,11 +58,7 @@ class AnswerForm(ReviewForm):
         return ticked if "photos" in self.data else None
 
 
-class SeenForm(forms.Form):
-    alerts = forms.IntegerField(required=False)
-
-
-class AssignForm(forms.Form):
+class AssignForm(SeenForm):
     to = forms.ModelChoiceField(
         User.objects.filter(is_active=True), label=_("Person"), required=False
     )

@@ -21,14 +21,6 @@ class NamesField(forms.CharField):
         return [name for name in super().clean(value).split("+") if name.strip()]
 
 
-class ReviewForm(forms.Form):
-    decision = forms.ChoiceField(label=_("Answer"), choices=Review.Decision)
-    faults = NamesField(label=_("Fault"), required=False)
-    cause = forms.ChoiceField(label=_("Cause"), choices=Review.Cause, required=False)
-    reason = forms.CharField(label=_("Reason"), required=False, max_length=reviews.MAX_TEXT)
-    seen_through = forms.IntegerField(required=False)
-
-
 class NoteForm(forms.Form):
     note = forms.CharField(label=_("Note"), required=False, max_length=reviews.MAX_TEXT)
 
@@ -59,11 +51,6 @@ class SettlingForm(forms.Form):
     wrong = forms.ModelChoiceField(Label.objects.all())
     right = forms.IntegerField()
     through = forms.IntegerField(required=False)
-
-
-class PlaceForm(forms.Form):
-    type = forms.CharField(label=_("Type"), required=False)
-    area = forms.CharField(label=_("Area"), required=False)
 
 
 class KindForm(forms.Form):

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from detection.models import Alarm
 from detection.notifications import coverage
-from feedback.models import Review
+from feedback import inbox
 from plant import workers
 
 STARTED = time.monotonic()
@@ -22,7 +22,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "frame": {
             "section": request.path.split("/")[1],
             "unseen": Alarm.objects.unseen().count(),
-            "waiting": Review.objects.filter(state__in=Review.UNDECIDED).count(),
+            "waiting": inbox.count(),
             "stopped": workers.stopped_queues(),
             "untold": coverage.warning(),
             "starting": time.monotonic() < STARTED + START_UP_S,

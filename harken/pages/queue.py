@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from detection.models import Alarm
+from feedback import spot_checks
 from feedback.models import Review
 from harken.pages.alarm_forms import QueueFilter
 from harken.pages.base import Request, page, paged
@@ -40,7 +41,6 @@ def queue(request: Request) -> HttpResponse:
     view = view if view in views else ""
     shown = paged(request, views[view][1].values_list("id", flat=True))
     rows = with_summaries(Alarm.objects.all()).in_bulk(list(shown))
-    areas = Machine.objects.exclude(area="").order_by("area").distinct()
     context = {
         "page": shown,
         "alarms": [rows[id] for id in shown],
@@ -48,7 +48,8 @@ def queue(request: Request) -> HttpResponse:
         "tabs": [(key, name, key != "all" and of.count()) for key, (name, of) in views.items()],
         "chosen": filters.chosen,
         "within": within(request),
-        "areas": areas.values_list("area", flat=True),
+        "areas": Machine.objects.in_service().areas(),
+        "spot_checks": spot_checks.open_count(),
         "kinds": KINDS,
     }
     return render(request, "queue.html", context)

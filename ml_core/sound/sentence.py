@@ -24,7 +24,7 @@ def describe(
     if prediction.verdict not in FLAGGED:
         return _("Nothing unusual: the sound is within this machine's healthy range.")
     own, usual = features.profile().below(reference.top_hz), reference.centres.take(np.array([0]))
-    low_hz, high_hz = _strongest_hz(values.sum(axis=1))
+    low_hz, high_hz = strongest_hz(values.sum(axis=1))
     overall = _overall(own, usual)
     return (
         _knocks(own, features, reference, seconds)
@@ -59,7 +59,7 @@ def _knocks(own: Profile, features: Features, reference: Reference, seconds: np.
         return _("An unusual knock or click, about %(second).1f s into the clip.") % {
             "second": second
         }
-    band = _band(*_strongest_hz(rise))
+    band = band_words(*strongest_hz(rise))
     return _("More knocking or clicking than usual, most of all at %(band)s.") % {"band": band}
 
 
@@ -91,7 +91,7 @@ def _louder_or_quieter(
         return float(stft.decibels(now / then))
 
     mean, peak = change_db(own.fine, usual.fine, FINE_HZ), change_db(own.peak, usual.peak, PEAK_HZ)
-    words = {"band": _band(low_hz, high_hz), "second": second}
+    words = {"band": band_words(low_hz, high_hz), "second": second}
     if peak > AUDIBLE_DB and second is not None:
         return _("Louder than usual at %(band)s, about %(second).1f s into the clip.") % words
     if peak > max(mean, 0) + AUDIBLE_DB:
@@ -103,7 +103,7 @@ def _louder_or_quieter(
     return _("The machine's own sound has changed, most of all at %(band)s.") % words
 
 
-def _strongest_hz(blame: np.ndarray) -> tuple[float, float]:
+def strongest_hz(blame: np.ndarray) -> tuple[float, float]:
     """The band with the most blame, and those beside it that have nearly as much."""
     low = high = int(blame.argmax())
     while low > 0 and blame[low - 1] > 0.4 * blame.max():
@@ -125,7 +125,7 @@ def _pitch(hz: float) -> str:
     return _("%(khz).1f kHz") % {"khz": hz / 1000}
 
 
-def _band(low_hz: float, high_hz: float) -> str:
+def band_words(low_hz: float, high_hz: float) -> str:
     if high_hz < 1000:
         return _("%(low)d to %(high)d Hz") % {"low": round(low_hz, -1), "high": round(high_hz, -1)}
     if low_hz < 1000:

@@ -22,6 +22,7 @@ class Action(models.TextChoices):
     MAINTENANCE_ENDED = "maintenance_ended", _("Maintenance ended")
     REPAIRED = "repaired", _("Logged a repair")
     REBASELINED = "rebaselined", _("Accepted a new baseline")
+    BASELINE_DISCARDED = "baseline_discarded", _("Discarded a new baseline")
     MISS_REPORTED = "miss_reported", _("Reported a missed fault")
     SPOT_CHECKED = "spot_checked", _("Answered a spot check")
     IMPORTED = "imported", _("Imported")

@@ -23,6 +23,10 @@ class MachineQuerySet(models.QuerySet["Machine"]):
     def in_service(self) -> "MachineQuerySet":
         return self.filter(retired_at=None)
 
+    def areas(self) -> list[str]:
+        named = self.exclude(area="").order_by("area")
+        return list(named.values_list("area", flat=True).distinct())
+
 
 class Machine(models.Model):
     name = models.CharField(max_length=100, unique=True)

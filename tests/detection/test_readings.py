@@ -184,14 +184,15 @@ def test_crossing_a_limit_alerts_again(sensed, feed, people):
     assert sensed.alarms.get().seen_at is None
 
 
-def test_sound_and_sensors_share_one_alarm_and_each_gets_its_label(
+def test_sound_and_sensors_share_one_alarm_and_the_kind_shown_gets_the_label(
     sensed, watched, feed, send, people
 ):
     feed(60, fault="imbalance")
     send(sounds.faulty)
     send(sounds.faulty)
     review = reviews.submit(sensed.alarms.get(), by=people["operator"], decision="confirm")
-    assert sorted(label.kind for label in review.labels.all()) == ["sensors", "sound"]
+    assert {p.kind for p in review.alarm.evidence.all()} == {"sensors", "sound"}
+    assert review.labels.get().kind == review.alarm.kind
 
 
 def test_a_machine_that_its_sensors_show_to_be_off_raises_no_alarm_by_sound(

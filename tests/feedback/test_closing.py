@@ -108,3 +108,19 @@ def test_a_confirmation_can_be_taken_back_for_ten_minutes(shift, answer, people)
 def test_a_returned_override_goes_back_to_its_author(answer, people):
     reviews.send_back(answer("disturbance"), by=people["supervisor"], note="No one washed down.")
     assert Alarm.objects.unseen().get().assignee == people["operator"]
+
+
+def test_a_contradicted_override_cannot_be_approved_but_can_be_kept(answer, people):
+    review = answer("new_normal")
+    closing.close(review.alarm, by=people["operator"], note="New one fitted.", faults=["bearing"])
+    with pytest.raises(Conflict, match="suspended"):
+        reviews.approve(review, by=people["supervisor"])
+    assert not Label.objects.exists()
+    reviews.reinstate(review, by=people["supervisor"])
+    assert Label.objects.accepted().get().statement == "normal"
+
+
+def test_an_answer_on_a_page_that_missed_a_worsening_is_asked_again(shift, answer):
+    seen = shift.hear("ff").alerts
+    with pytest.raises(Conflict, match="Look again"):
+        answer("", letters="ggg", alerts=seen)

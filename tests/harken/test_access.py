@@ -1,15 +1,19 @@
 """Every route, for every role."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from django.urls import get_resolver
+from django.utils import timezone
+from PIL import Image
 
-from feedback import log_imports, reviews
-from feedback.models import Log, TrainingRun
+from detection import comments, maintenance
+from feedback import log_imports, misses, reviews
+from feedback.models import Log, Rebaseline, SpotCheck, TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
-from plant import imports
+from plant import captures, imports, repairs
 from plant.models import FaultType, Import
 from tests import readings, sounds
 
@@ -17,7 +21,6 @@ ROLES = ["operator", "supervisor", "admin"]
 PAGES = {
     "": "operator",
     "machines/{machine}/": "operator",
-    "machines/{machine}/place/": "admin",
     "machines/{machine}/trend.json": "operator",
     "machines/{machine}/timeline.json": "operator",
     "machines/{machine}/baseline/": "supervisor",
@@ -44,6 +47,34 @@ PAGES = {
     "faults/types/": "supervisor",
     "faults/costs/": "supervisor",
     "audit/": "supervisor",
+    "machines/{machine}/upkeep/": "operator",
+    "machines/{machine}/missed/": "operator",
+    "machines/missed/{miss}/": "operator",
+    "machines/missed/{miss}/timeline.json": "operator",
+    "machines/baselines/{proposal}/": "supervisor",
+    "machines/baselines/{proposal}/spectra.json": "supervisor",
+    "alarms/{alarm}/cases/": "operator",
+    "alarms/spot-checks/": "operator",
+    "clips/{photo}/photo.jpg": "operator",
+    "comments/{comment}/photo.jpg": "operator",
+    "reports/": "operator",
+    "reports/handover.csv": "operator",
+    "reports/figures/": "operator",
+    "reports/figures.csv": "operator",
+    "reports/alarms.csv": "operator",
+    "audit/entries.csv": "supervisor",
+    "account/": "operator",
+    "setup/": "admin",
+    "setup/machines/": "admin",
+    "setup/machines/new/": "admin",
+    "setup/machines/spreadsheet/": "admin",
+    "setup/machines/{machine}/": "admin",
+    "setup/areas/": "admin",
+    "setup/people/": "admin",
+    "setup/people/{person}/": "admin",
+    "setup/keys/": "admin",
+    "setup/keys/new/": "admin",
+    "setup/notifications/": "admin",
     "import/": "admin",
     "models/": "admin",
     "models/runs/{run}/": "admin",
@@ -55,6 +86,25 @@ WRITES = {
     "alarms/{alarm}/acknowledge/": "operator",
     "alarms/{alarm}/close/": "operator",
     "alarms/{alarm}/reviews/": "operator",
+    "alarms/{alarm}/assign/": "operator",
+    "alarms/{alarm}/comment/": "operator",
+    "alarms/{alarm}/shelve/": "operator",
+    "alarms/{alarm}/unshelve/": "operator",
+    "maintenance/": "operator",
+    "maintenance/{maintenance}/end/": "operator",
+    "repairs/": "operator",
+    "missed-faults/": "operator",
+    "missed-faults/{miss}/take-back/": "operator",
+    "spot-checks/{check}/answer/": "operator",
+    "spot-checks/{check}/take-back/": "its author",
+    "spot-checks/{check}/approve/": "supervisor",
+    "spot-checks/{check}/return/": "supervisor",
+    "rebaselines/": "supervisor",
+    "rebaselines/{proposal}/accept/": "supervisor",
+    "rebaselines/{proposal}/discard/": "supervisor",
+    "rebaselines/{proposal}/roll-back/": "supervisor",
+    "reviews/{review}/take-back/": "its author",
+    "reviews/{review}/reinstate/": "supervisor",
     "reviews/{review}/approve/": "supervisor",
     "reviews/{review}/return/": "supervisor",
     "reviews/{review}/withdraw/": "supervisor",
@@ -73,7 +123,24 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
     teach(sounds.humming, [0], "hum")
     work()
     review = reviews.submit(alarm, by=people["second"], decision="override", reason="Washdown.")
+    machine, operator, now = alarm.machine, people["operator"], timezone.now()
+    Image.radial_gradient("L").save(photo := tmp_path / "part.png")
+    hour = timedelta(hours=1)
+    repair = repairs.log(machine, by=operator, note="New belt.")
+    proposal = Rebaseline.objects.create(
+        machine=machine, kind="sound", reason="repair", repair=repair, start=now, by=operator
+    )
+    window = maintenance.plan(
+        machine, by=operator, reason="Oil.", start=now + hour, end=now + 2 * hour
+    )
     return {
+        "photo": captures.receive(machine, photo, name="part.png").id,
+        "comment": comments.add(alarm, by=operator, text="", photo=photo).id,
+        "maintenance": window.id,
+        "miss": misses.report(machine, by=operator, start=now - 9 * hour, end=now - 8 * hour).id,
+        "check": SpotCheck.objects.create(machine=machine, prediction=alarm.trigger).id,
+        "proposal": proposal.id,
+        "person": operator.id,
         "machine": alarm.machine_id,
         "alarm": alarm.id,
         "capture": alarm.trigger.capture_id,
@@ -89,11 +156,11 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
 
 
 def may(role, needed):
-    return ROLES.index(role) >= ROLES.index(needed)
+    return needed in ROLES and ROLES.index(role) >= ROLES.index(needed)
 
 
 def test_these_tables_hold_every_route():
-    routes = {str(route.pattern) for route in urlpatterns} - {"login/", "logout/"}
+    routes = {str(route.pattern) for route in urlpatterns} - {"login/", "logout/", "setup/welcome/"}
     assert routes == {re.sub(r"{\w+}", "<int:id>", path) for path in PAGES}
     assert sum("post" in route.callback.actions for route in router.urls) == len(WRITES)
     assert len(get_resolver().url_patterns) == 4  # those two, /healthz and the schema

@@ -35,7 +35,8 @@ def test_an_export_becomes_a_baseline_and_a_fault_an_alarm(harken, browser, tmp_
     expect(page.locator("[data-plot=heatmap] .hm image")).to_have_count(1)
     expect(page.locator("[data-plot=channels]")).to_contain_text("Vibration")
     page.get_by_role("button", name="Confirm the fault").click()
-    until(lambda: api.get("labels/?source=review").json()["results"][0]["kind"] == "sensors")
+    [label] = until(lambda: api.get("labels/?source=review").json()["results"])
+    assert label["kind"] == "sensors"
 
     page.get_by_role("link", name="pump-1").click()
     page.get_by_role("link", name="All").click()

@@ -7,11 +7,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from feedback.reports import scope
 from feedback.reports.scope import Period, Scope
 from harken.pages.base import Request, cleaned
 from harken.pages.forms import WallClockField
 from ml_core.errors import Refusal
+from plant.models import Machine
 
 LENGTHS = {
     "8h": (timedelta(hours=8), _("8 hours")),
@@ -36,7 +36,7 @@ class ScopeForm(PeriodForm):
 
 def chosen(request: Request, usual: str) -> Scope:
     asked = cleaned(ScopeForm(request.GET))
-    if asked["area"] and asked["area"] not in scope.areas():
+    if asked["area"] and asked["area"] not in Machine.objects.areas():
         raise Refusal(_("No machine is in the area %(area)s.") % asked)
     if asked["start"]:
         return Scope(Period.between(asked["start"], asked["end"]), asked["area"])
@@ -51,5 +51,5 @@ def choices(request: Request, offered: Sequence[str], usual: str) -> dict[str, A
     return {
         "lengths": [(name, LENGTHS[name][1]) for name in offered],
         "last": "" if other else request.GET.get("last") or usual,
-        "areas": scope.areas(),
+        "areas": Machine.objects.areas(),
     }
