@@ -113,6 +113,7 @@ class Migration(migrations.Migration):
                     ("maintenance_ended", "Maintenance ended"),
                     ("repaired", "Logged a repair"),
                     ("rebaselined", "Accepted a new baseline"),
+                    ("baseline_discarded", "Discarded a new baseline"),
                     ("miss_reported", "Reported a missed fault"),
                     ("spot_checked", "Answered a spot check"),
                     ("imported", "Imported"),
