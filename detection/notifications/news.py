@@ -17,6 +17,7 @@ from plant.models import Action, Maintenance
 
 LASTING = timedelta(minutes=10)  # a data problem that is over sooner is worth no one's walk
 UNHEEDED = timedelta(minutes=15)
+OLD_NEWS = timedelta(days=1)
 
 Event = Notification.Event
 
@@ -47,14 +48,18 @@ def catch_up() -> None:
 
 
 def escalate_unheeded() -> None:
-    unheeded = audible().filter(
-        # One that has ended, and is unseen again for the sake of its answer, is no emergency.
-        Q(ended_at=None) | Q(first_seen_at=None) | Q(ended_at__gt=F("alerted_at")),
-        data_problem=False,
-        priority=Alarm.Priority.HIGH,
-        seen_at=None,
-        closed_at=None,
-        alerted_at__lte=timezone.now() - UNHEEDED,
+    unheeded = (
+        audible()
+        .filter(
+            # One that has ended, and is unseen again for the sake of its answer, is no emergency.
+            Q(ended_at=None) | Q(first_seen_at=None) | Q(ended_at__gt=F("alerted_at")),
+            data_problem=False,
+            priority=Alarm.Priority.HIGH,
+            seen_at=None,
+            closed_at=None,
+            alerted_at__lte=timezone.now() - UNHEEDED,
+        )
+        .exclude(ended_at__lt=timezone.now() - OLD_NEWS)
     )
     done = set(Escalation.objects.filter(alarm__in=unheeded).values_list("key", flat=True))
     why = _("Not acknowledged for %d minutes.") % (UNHEEDED // timedelta(minutes=1))

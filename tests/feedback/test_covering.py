@@ -75,11 +75,12 @@ def test_an_override_keeps_its_kind_when_the_alarm_goes_on_to_show_another(parts
     assert Review.objects.get().covered() == [parts.shown]
 
 
-def test_an_answer_on_a_photo_labels_no_clip_and_the_page_says_so(parts, shift, operator):
-    alarm = shift.hear("xx")
+def test_an_answer_on_a_photo_labels_no_clip_and_the_page_says_so(shift, operator):
+    shift.hear("xx")
+    alarm = shift.hear("X", kind="photo")
     assert "Its sound was flagged too" in operator.get(f"/alarms/{alarm.id}/").text
     answer(operator, alarm)
-    assert labelled() == [parts.shown.capture_id]
+    assert labelled() == [alarm.shown.capture_id]
 
 
 def test_ticking_nothing_is_refused_unless_one_cannot_tell(parts, people):

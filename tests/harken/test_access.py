@@ -96,7 +96,7 @@ WRITES = {
     "missed-faults/": "operator",
     "missed-faults/{miss}/take-back/": "operator",
     "spot-checks/{check}/answer/": "operator",
-    "spot-checks/{check}/take-back/": "its author",
+    "spot-checks/{check}/take-back/": "supervisor",
     "spot-checks/{check}/approve/": "supervisor",
     "spot-checks/{check}/return/": "supervisor",
     "rebaselines/": "supervisor",
@@ -130,6 +130,9 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
     proposal = Rebaseline.objects.create(
         machine=machine, kind="sound", reason="repair", repair=repair, start=now, by=operator
     )
+    spectrum = [[-60], [-50], [-40]]
+    contrast = {"hz": [100], "old": spectrum, "new": spectrum}
+    Rebaseline.objects.update(contrast=contrast)
     window = maintenance.plan(
         machine, by=operator, reason="Oil.", start=now + hour, end=now + 2 * hour
     )

@@ -61,7 +61,10 @@ class Installation:
     def api(self, role):
         """Adds a person named after the role, and gives their client."""
         self.run("adduser", role, "--role", role)
-        headers = {"Authorization": f"Bearer {self.run('token', role)}"}
+        return self.client(role)
+
+    def client(self, name):
+        headers = {"Authorization": f"Bearer {self.run('token', name)}"}
         return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
 
     def sign_in(self, browser, name, password=PASSWORD):

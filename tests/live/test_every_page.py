@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 import pytest
@@ -59,6 +60,20 @@ def bring_files(page, folder):
         yield page.url
 
 
+def look_after_a_machine(page, api):
+    """And some only once a fault has been missed, and its time struck from the baseline."""
+    label = api.get("labels/?machine=simulated pump 3&statement=normal").json()["results"][-1]
+    start = datetime.fromisoformat(label["start"])
+    body = {"machine": label["machine"], "start": label["start"]}
+    body["end"] = (start + timedelta(minutes=2)).isoformat()
+    miss = api.post("missed-faults/", json=body).raise_for_status().json()
+    body |= {"kind": "sensors", "reason": "strike"}
+    proposal = api.post("rebaselines/", json=body).raise_for_status().json()
+    page.goto(url := f"/machines/baselines/{proposal['id']}/")
+    expect(page.get_by_role("button", name="Accept")).to_be_visible(timeout=240_000)
+    return url, f"/machines/missed/{miss['id']}/", "/alarms/spot-checks/"
+
+
 def test_every_page(demo, browser, tmp_path):
     password = re.search(r"^  admin +(\w+)$", demo.log.read_text(), re.MULTILINE)[1]
     page, axe = demo.sign_in(browser, "admin", password), Axe()
@@ -75,7 +90,9 @@ def test_every_page(demo, browser, tmp_path):
     page.get_by_role("button", name="Send for approval").click()
     expect(page.get_by_text("waiting for a supervisor")).to_be_visible()
 
-    waiting, met, visits = [f"{demo.url}/", *bring_files(page, tmp_path)], set(), Counter()
+    demo.env["HARKEN_HOME"] = re.search(r"HARKEN_HOME=(\S+)", demo.log.read_text())[1]
+    waiting = ["/", *bring_files(page, tmp_path), *look_after_a_machine(page, demo.client("admin"))]
+    met, visits = set(), Counter()
     while waiting:
         path = urlsplit(waiting.pop(0)).path
         name = resolve(path).url_name
@@ -90,7 +107,7 @@ def test_every_page(demo, browser, tmp_path):
 
     page.get_by_role("button", name="Sign out").click()
     problems += findings(page, axe)
-    assert problems == []
+    assert not problems, "\n".join(problems)
     assert hosts == {demo.url}
     pages = {route.name for route in urlpatterns if "." not in str(route.pattern)}
     assert pages - set(visits) == {"login", "logout", "welcome"}

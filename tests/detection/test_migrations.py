@@ -1,0 +1,28 @@
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from detection.models import Alarm
+
+BEFORE = [(app, "0002_sensors_and_costs") for app in ("feedback", "detection", "plant")]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_earlier_alarm_keeps_who_saw_and_closed_it():
+    old = MigrationExecutor(connection).migrate(BEFORE).apps
+    try:
+        kim, now = old.get_model("plant", "User").objects.create(username="kim"), timezone.now()
+        machine = old.get_model("plant", "Machine").objects.create(name="fan")
+        times = dict.fromkeys(["started_at", "ended_at", "seen_at", "closed_at"], now)
+        id = old.get_model("detection", "Alarm").objects.create(machine=machine, **times).id
+        entry = old.get_model("plant", "AuditEntry").objects.create(
+            actor=kim, action="closed", subject_type="alarm", subject_id=id, detail="New belt."
+        )
+    finally:
+        call_command("migrate", verbosity=0)
+    alarm = Alarm.objects.get()
+    assert (alarm.closed_by.username, alarm.action) == ("kim", "New belt.")
+    assert (alarm.first_seen_at, alarm.alerted_at) == (entry.at, alarm.raised_at)
+    assert alarm.machine.key == "fan"
