@@ -22,7 +22,13 @@ ID = re.compile(r"<(int:)?\w+>")
 # Downloads take as long as they are large, and the others are no pages of a plant.
 LEFT_OUT = re.compile(r"\.csv$|^(log(in|out)/|healthz|api/schema/)$|[(*]")
 FILTERED = (
-    "/alarms/?all",
+    "/alarms/?show=all",
+    "/alarms/?show=all&area=Hall+06&priority=3&machine=fan",
+    "/api/v1/alarms/?state=active",
+    *(
+        f"/api/v1/predictions/?{only}"
+        for only in ("verdict=unknown", "verdict=normal", "kind=sensors")
+    ),
     "/reports/?last=24h&all=open",
     *(f"/reports/figures/?last={days}d" for days in (30, 90, 365)),
     "/reports/figures/?last=365d&area=Hall+06",

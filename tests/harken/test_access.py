@@ -130,8 +130,9 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
     proposal = Rebaseline.objects.create(
         machine=machine, kind="sound", reason="repair", repair=repair, start=now, by=operator
     )
-    spectrum = [[-60], [-50], [-40]]
-    contrast = {"hz": [100], "old": spectrum, "new": spectrum}
+    hz = list(range(20, 8000, 20))
+    spectrum = [[db] * len(hz) for db in (-60, -50, -40)]
+    contrast = {"hz": hz, "old": spectrum, "new": spectrum}
     Rebaseline.objects.update(contrast=contrast)
     window = maintenance.plan(
         machine, by=operator, reason="Oil.", start=now + hour, end=now + 2 * hour

@@ -110,4 +110,4 @@ def test_every_page(demo, browser, tmp_path):
     assert not problems, "\n".join(problems)
     assert hosts == {demo.url}
     pages = {route.name for route in urlpatterns if "." not in str(route.pattern)}
-    assert pages - set(visits) == {"login", "logout", "welcome"}
+    assert pages - set(visits) == {"login", "logout", "welcome", "cases"}  # the last is in an alarm
