@@ -24,6 +24,7 @@ class Replayed:
     alarms: list[Span]  # from when each was raised, until it ended or the run did
     alerts: list[float]  # the end of the window behind each raising and each worsening
     data_problems: int
+    evidence: int  # windows of the fault that joined an alarm
 
     @property
     def delay_s(self) -> float | None:
@@ -42,7 +43,8 @@ def run(data: Path) -> None:
     caught = [each for each in runs if each.delay_s is not None]
     others = [each for each in runs if each.delay_s is None]
     figures = {
-        "faults caught": f"{len(caught)} of {len(runs)}",
+        "faults with evidence in an open alarm": sum(each.evidence > 0 for each in runs),
+        "faults alerted to while they lasted": f"{len(caught)} of {len(runs)}",
         "  by a new alarm": sum(not each.early for each in caught),
         "  by an open alarm alerting again": sum(each.early for each in caught),
         "an alarm was merely open already": _named([each for each in others if each.early]),
@@ -80,12 +82,14 @@ def _replay(name: str, run: skab.Run, folder: Path, work: Callable[[], object]) 
         work()
         alerts |= {*faults.values_list("trigger__end_s", flat=True)}
         alerts |= {*faults.values_list("shown__end_s", flat=True)}
+    fault = table.take(run.faulty).span
     return Replayed(
         name,
-        table.take(run.faulty).span,
+        fault,
         [(a.trigger.end_s, a.ended_at.timestamp() if a.ended_at else np.inf) for a in faults],
         sorted(alerts),
         machine.alarms.filter(data_problem=True).count(),
+        machine.predictions.filter(alarm__in=faults, end_s__range=fault).count(),
     )
 
 

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ FILTERED = (
 
 
 def time_all(pattern: str) -> list[list[Any]]:
+    import_module("harken.asgi")  # which readies this process as it does the web server's
     logging.disable(logging.ERROR)  # a page that fails shows as its status
     admin = User.objects.get(username="admin")
     bearer = {"Authorization": f"Bearer {people.issue_token(admin)}"}

@@ -249,6 +249,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AlterField(
             model_name="alarm",
+            name="closed_at",
+            field=models.DateTimeField(db_index=True, null=True),
+        ),
+        migrations.AlterField(
+            model_name="alarm",
             name="kind",
             field=models.CharField(
                 choices=[("sound", "sound"), ("sensors", "sensors"), ("photo", "photo")],

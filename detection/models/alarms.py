@@ -112,7 +112,7 @@ class Alarm(models.Model):
     shelved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     shelved_why = models.TextField(blank=True)
 
-    closed_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True, db_index=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
     found = models.JSONField(default=list)  # the names of the faults, if that was the cause

@@ -2,7 +2,7 @@ from datetime import UTC
 from pathlib import Path
 
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -77,9 +77,11 @@ class WithoutExamples(Paginator):
     """Imported examples have no place in time. Subtracting them spares a join on every row."""
 
     def __init__(self, predictions: QuerySet[Prediction], per_page: int) -> None:
-        examples = Q(capture__in=Capture.objects.filter(source=Capture.Source.EXAMPLE))
-        super().__init__(predictions.exclude(examples), per_page)
-        self.count = predictions.count() - predictions.filter(examples).count()
+        examples = Capture.objects.filter(source=Capture.Source.EXAMPLE)
+        super().__init__(predictions.exclude(capture__in=examples), per_page)
+        theirs = Prediction.objects.filter(capture__in=examples)
+        listed = theirs.filter(Exists(predictions.filter(id=OuterRef("id"))))
+        self.count = predictions.count() - listed.count()
 
 
 class PredictionPages(Pages):

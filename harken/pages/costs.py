@@ -7,8 +7,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.forms.utils import flatatt
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from detection import costs
@@ -18,6 +21,19 @@ from feedback import proposals, replays
 from harken.pages.base import Request, attempt, cleaned, page
 from plant import faults
 from plant.models import FaultType, Machine, Role
+
+
+class Figure(forms.NumberInput):
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        """Without Django's templates, which take most of the page's time with 500 machines."""
+        given = {
+            "type": "number",
+            "name": name,
+            "value": value or "",
+            **self.attrs,
+            **(attrs or {}),
+        }
+        return format_html("<input{}>", flatatt(given))
 
 
 class CostsForm(forms.Form):
@@ -46,7 +62,12 @@ class CostsForm(forms.Form):
     def _add(self, name: str, label: str, value: float | None, empty: str = "") -> None:
         shown = None if value is None else f"{value:.12g}"
         field = forms.FloatField(
-            label=label, initial=shown, required=not empty, min_value=1e-6, max_value=1e12
+            label=label,
+            initial=shown,
+            required=not empty,
+            min_value=1e-6,
+            max_value=1e12,
+            widget=Figure,
         )
         field.widget.attrs |= {"aria-label": label, "placeholder": empty}
         self.fields[name] = field
