@@ -30,7 +30,7 @@ def like(alarm: Alarm) -> list[Case]:
     machine, earlier = alarm.machine, Alarm.objects.filter(id__lt=alarm.id)
     ids = _alike(signature, earlier.filter(machine=machine), alarm.kind)
     if machine.type and len(ids) < MOST_SHOWN:
-        others = earlier.filter(machine__type=machine.type).exclude(machine=machine)
+        others = earlier.filter(machine__type__iexact=machine.type).exclude(machine=machine)
         ids += _alike(signature, others, alarm.kind)
     ids = ids[:MOST_SHOWN]
     alarms = Alarm.objects.select_related("machine").in_bulk(ids)

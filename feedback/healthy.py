@@ -20,7 +20,7 @@ from plant.errors import Conflict
 from plant.models import Action, Import, Machine, Role, User
 from plant.stored import Stored
 
-SETTLED = timedelta(days=7)
+SETTLED, GAP = timedelta(days=7), timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Standing:
     kind: str
     learned_s: float
     stored: Span  # since its last repair, if it was re-baselined then
+    stored_s: float
 
     @property
     def provisional(self) -> bool:
@@ -37,7 +38,7 @@ class Standing:
 
     @property
     def fuller_is_ready(self) -> bool:
-        return self.provisional and self.stored[1] - self.stored[0] >= SETTLED.total_seconds()
+        return self.provisional and self.stored_s >= SETTLED.total_seconds()
 
 
 def standing(live: Deployment, stored: Span | None) -> Standing:
@@ -46,7 +47,7 @@ def standing(live: Deployment, stored: Span | None) -> Standing:
         learned_by__version=live.version_id, machine=live.machine_id, statement=NORMAL
     )
     if live.kind == Kind.SENSORS:
-        learned_s = sum(end - start for start, end in covered(learned))
+        learned_s = _with_data_s(live.machine, covered(learned))
     else:  # captures are samples of the time between them
         ends = learned.exclude(source=Label.Source.REVIEW).aggregate(a=Min("start"), b=Max("end"))
         learned_s = (ends["b"] - ends["a"]).total_seconds() if ends["a"] else 0
@@ -57,9 +58,20 @@ def standing(live: Deployment, stored: Span | None) -> Standing:
         state=Rebaseline.State.ACCEPTED,
     ).aggregate(at=Max("start"))["at"]
     first_s, last_s = stored or (0, 0)
-    return Standing(
-        live.kind, learned_s, (max(first_s, renewed.timestamp() if renewed else 0), last_s)
-    )
+    since = max(first_s, renewed.timestamp() if renewed else 0), last_s
+    sensed = live.kind == Kind.SENSORS
+    stored_s = _with_data_s(live.machine, [since]) if sensed else since[1] - since[0]
+    return Standing(live.kind, learned_s, since, stored_s)
+
+
+def _with_data_s(machine: Machine, stretches: list[Span]) -> float:
+    """How long they last, less every gap of over a day in the machine's readings."""
+    if not stretches:
+        return 0
+    blocks = machine.blocks.filter(end_s__gte=stretches[0][0], start_s__lte=stretches[-1][1])
+    held = spans.joined(blocks.order_by().values_list("start_s", "end_s"), GAP.total_seconds())
+    gaps = [gap for stretch in stretches for gap in spans.without(stretch, held)]
+    return sum(b - a for a, b in stretches) - sum(b - a for a, b in gaps)
 
 
 def stored_span(machine: Machine, kind: str) -> Span | None:

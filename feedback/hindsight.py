@@ -15,6 +15,7 @@ from feedback.models import Miss
 from ml_core.examples import Span
 from ml_core.results import AT_REST, FLAGGED, Kind
 from ml_core.spans import EDGE_S
+from plant import audit
 from plant.models import Action, AuditEntry, Machine, Maintenance
 
 OFF_THE_SHELF = (Action.UNSHELVED, Action.WORSENED, Action.RETURNED_TO_NORMAL, Action.CLOSED)
@@ -58,15 +59,17 @@ def why(miss: Miss) -> list[str]:
     lanes = {each.lane: each for each in reversed(happenings(miss.machine, miss.span))}
     start_s, end_s = miss.span
     after = []
-    if "shelf" in lanes:
-        return [_("An alarm was open, but it was shelved, and so out of the queue.")]
+    if shelf := lanes.get("shelf"):
+        after.append(_("An alarm was open, but it was shelved, and so out of the queue."))
+        if shelf.span[0] <= start_s:
+            return after
     if outage := lanes.get("outage"):
         after.append(_("There was a data problem: %(problem)s.") % {"problem": outage.text})
     if alarm := lanes.get("alarm"):
         if (end_s := alarm.span[0]) <= start_s:
-            return [_("An alarm was already open. See how it was answered.")]
-        began = timezone.localtime(datetime.fromtimestamp(end_s, UTC))
-        after.append(_("An alarm began only at %(time)s.") % {"time": f"{began:%Y-%m-%d %H:%M}"})
+            return after or [_("An alarm was already open. See how it was answered.")]
+        began = audit.wall_clock(datetime.fromtimestamp(end_s, UTC))
+        after.insert(0, _("An alarm began only at %(time)s.") % {"time": began})
     met = placing.verdicts(miss.machine, (start_s, end_s - EDGE_S * bool(alarm)))
     kinds = {*met.values_list("kind", flat=True).order_by().distinct()}
     if not alarm:  # data can be there with no verdict

@@ -16,7 +16,7 @@ from ml_core.examples import Span
 from ml_core.results import Kind
 from ml_core.sensors import grid
 from ml_core.tables.table import US
-from plant import faults
+from plant import audit, faults
 from plant.models import Capture, Machine, User
 from plant.stored import Stored
 
@@ -154,14 +154,10 @@ def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
 
 
 def period(start: datetime, end: datetime) -> str:
-    first, last = (f"{timezone.localtime(at):%Y-%m-%d %H:%M}" for at in (start, end))
+    first, last = map(audit.wall_clock, (start, end))
     return _("%(start)s to %(end)s") % {"start": first, "end": last}
 
 
 def in_alarm(machine: Machine) -> list[Span]:
-    """The time of each fault alarm, but for those that were found to be a new normal."""
-    cleared = machine.labels.accepted().filter(statement=Statement.NORMAL, review__isnull=False)
-    alarms = machine.alarms.filter(data_problem=False).exclude(
-        id__in=cleared.values("review__alarm")
-    )
-    return alarms.spans()
+    """The time of each fault alarm. What was approved as a new normal has a label of its own."""
+    return machine.alarms.filter(data_problem=False).spans()

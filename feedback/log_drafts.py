@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-import numpy as np
 from django.db.models import Q, QuerySet
 
 from feedback import healthy
 from feedback.models import Excerpt, Label
+from feedback.placing import spread
 from ml_core import spans
 from ml_core.examples import NORMAL, Span
 from ml_core.log_plan import Stretch
@@ -131,5 +131,4 @@ def _thin_clips(machine: Machine, drafts: list[Draft]) -> None:
     for draft in drafts:
         draft.heard = len(draft.clips)
         taken = labelled if draft.classes == (NORMAL,) else vouched_for
-        spread = np.linspace(0, draft.heard - 1, min(draft.heard, MAX_CLIPS)).round().astype(int)
-        draft.clips = [draft.clips[index] for index in spread if draft.clips[index][1] not in taken]
+        draft.clips = [clip for clip in spread(draft.clips, MAX_CLIPS) if clip[1] not in taken]

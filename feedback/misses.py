@@ -87,7 +87,7 @@ def photos_of(machine: Machine, span: Span) -> QuerySet[Capture]:
 def _clips(miss: Miss) -> list[Excerpt]:
     """The part of each that lies within the span."""
     excerpts = []
-    for clip in placing.around(miss.machine, Kind.SOUND, miss.span).iterator():
+    for clip in placing.thinned(placing.around(miss.machine, Kind.SOUND, miss.span), miss.span):
         excerpt = Excerpt(capture=clip)
         for start_s, end_s in excerpt.holes([miss.span]):
             excerpt.start_s, excerpt.end_s = max(start_s, 0), min(end_s, clip.duration_s)

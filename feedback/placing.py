@@ -31,6 +31,13 @@ def around(
     )
 
 
+def thinned(captures: QuerySet[Capture], span: Span) -> QuerySet[Capture]:
+    """With still plenty to choose from, but without reading a month of clips to keep a few."""
+    within = Q(recorded_at__range=[datetime.fromtimestamp(at_s, UTC) for at_s in span])
+    ids = list(captures.filter(within).values_list("id", flat=True))
+    return captures.filter(~within | Q(id__in=spread(ids, 10 * MOST)))
+
+
 def verdicts(machine: Machine, span: Span) -> QuerySet[Prediction]:
     """Those that end within it. An imported file has a place in time only if it came with one."""
     return machine.predictions.filter(

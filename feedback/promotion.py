@@ -1,7 +1,7 @@
 """Putting a version live, or back."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from detection import deployments
@@ -13,7 +13,10 @@ from plant.models import Action, Machine, Role, User
 
 
 def objection(version: ModelVersion) -> str:
-    """Why promoting it needs a reason, if it does. Going back to a version never does."""
+    """Why promoting it needs a reason, if it does. Going back to a version seldom does."""
+    others = version.machines.exclude(deployments__version=version)
+    if others.exists() and not others.exclude(id__in=spared(version)).exists():
+        return _("It would undo what was decided about a baseline since it was trained.")
     compared = version.run.comparison
     if version.first_live_at or compared is None:
         return ""
@@ -26,9 +29,13 @@ def objection(version: ModelVersion) -> str:
 
 
 def spared(version: ModelVersion) -> QuerySet[Machine]:
-    """Its machines that were given a new baseline after it was trained, which it would undo."""
+    """Its machines whose baseline was replaced, or put back, after it was trained."""
+    trained_at = version.run.created_at
     since = Rebaseline.objects.filter(
-        kind=version.kind, state=Rebaseline.State.ACCEPTED, decided_at__gt=version.run.created_at
+        Q(state=Rebaseline.State.ACCEPTED)
+        | Q(state=Rebaseline.State.ROLLED_BACK, created_at__lt=trained_at),
+        kind=version.kind,
+        decided_at__gt=trained_at,
     )
     return version.machines.filter(id__in=since.exclude(run=version.run).values("machine"))
 
@@ -40,13 +47,11 @@ def promote(version: ModelVersion, *, by: User, reason: str = "") -> None:
     if Rebaseline.objects.filter(run=version.run).exclude(state=Rebaseline.State.ACCEPTED).exists():
         raise Conflict(_("This is a proposed baseline, which goes live only by being accepted."))
     others = version.machines.exclude(deployments__version=version)
-    if not (changing := list(others.exclude(id__in=spared(version)))):
-        if others.exists():
-            raise Conflict(_("It would undo a newer baseline. Roll that back first, or retrain."))
+    if not (changing := list(others.exclude(id__in=spared(version)) or others)):
         return
     if (why := objection(version)) and not reason.strip():
         raise Conflict(
-            _("Version %(id)d has not passed the gate, so give a reason to promote it. %(why)s")
+            _("Version %(id)d needs a reason to be promoted. %(why)s")
             % {"id": version.id, "why": why}
         )
     action = Action.ROLLED_BACK if version.first_live_at else Action.PROMOTED

@@ -46,6 +46,9 @@ def propose(
         repair, end = None, min(end, timezone.now())
     else:
         raise Refusal(_("Choose a time that began in the past, and before it ended."))
+    live = machine.deployments.filter(kind=kind).first()
+    if reason == Reason.FULLER and live and not healthy.standing(live, None).provisional:
+        raise Refusal(_("This baseline is settled. Only an admin's retraining adds to it."))
     if kind == Kind.SENSORS:
         healthy.require_surveyed(machine)
     proposal = machine.rebaselines.create(
@@ -99,13 +102,15 @@ def roll_back(proposal: Rebaseline, *, by: User) -> None:
     _take_up(proposal, by)
     if not (can_roll_back(proposal) and proposal.replaces):
         raise Conflict(_("Only a new baseline that is live can be rolled back."))
-    # Those that joined may have been superseded since, and what left may have been undone.
-    said = proposal.machine.labels.healthy().filter(kind=proposal.kind)
-    said.filter(episode__in=proposal.joining.values("episode")).update(withdrawn_at=timezone.now())
-    sound = proposal.leaving.filter(
-        Q(review=None) | Q(review__state=Review.State.ACCEPTED), log__undone_at=None
-    ).exclude(excerpts__origin__status=Import.Status.UNDONE)
-    Label.objects.filter(id__in=sound).update(withdrawn_at=None)
+    undone = proposal.leaving.filter(
+        Q(review__isnull=False) & ~Q(review__state=Review.State.ACCEPTED)
+        | Q(log__undone_at__isnull=False)
+        | Q(excerpts__origin__status=Import.Status.UNDONE)
+    )
+    if undone.exists() or proposal.joining.exclude(withdrawn_at=None).exists():
+        raise Conflict(_("Its healthy data has been changed since, so an admin must retrain."))
+    proposal.joining.update(withdrawn_at=timezone.now())
+    proposal.leaving.update(withdrawn_at=None)
     _close(proposal, State.ROLLED_BACK, by)
     deployments.deploy(proposal.replaces, [proposal.machine])
     detail = _("Version %(id)d") % {"id": proposal.replaces.id}
@@ -126,6 +131,7 @@ def outdated(proposal: Rebaseline) -> bool:
     return (
         live != proposal.replaces
         or proposal.joining.filter(doubted).exists()
+        or renewals.is_in_doubt(proposal)
         or proposal.leaving.exclude(withdrawn_at=None).exists()
         or learned.filter(machine=proposal.machine_id).exclude(withdrawn_at=None).exists()
     )

@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 
-from django.db.models import Exists, OuterRef, Sum
+from django.db.models import Exists, OuterRef, Q, Sum
 
+from detection.models import Alarm
 from feedback import healthy, labels, learning, placing, successors
-from feedback.models import Excerpt, Label, LabelQuerySet, Rebaseline
+from feedback.models import Excerpt, Label, LabelQuerySet, Rebaseline, Review
 from ml_core import spans
 from ml_core.examples import NORMAL, Span
 from ml_core.results import FLAGGED, Kind
@@ -37,7 +38,7 @@ def _fresh(proposal: Rebaseline) -> list[Label | None]:
     machine, by = proposal.machine, proposal.by
     assert proposal.end
     span = proposal.start.timestamp(), proposal.end.timestamp()
-    clean = list(spans.without(span, _left_out(proposal)))
+    clean = list(spans.without(span, _doubts(proposal) + _healthy_already(proposal)))
     if proposal.kind == Kind.SENSORS:
         label = labels.on_readings(Stored(machine.id), clean, [NORMAL], SOURCE, by)
         if label:
@@ -50,25 +51,43 @@ def _fresh(proposal: Rebaseline) -> list[Label | None]:
     found = found.filter(usable_windows__gt=0).exclude(source=Capture.Source.UPLOAD)
     if proposal.reason == Reason.FULLER:
         found = found.exclude(verdict__in=FLAGGED)
-    within = [c for c in found.iterator() if _lies_in(placing.span_of(c), clean)]
+    within = [c for c in placing.thinned(found, span) if _lies_in(placing.span_of(c), clean)]
     return [*labels.on_captures(placing.spread(within), [NORMAL], SOURCE, by)]
 
 
-def _left_out(proposal: Rebaseline) -> list[Span]:
+def is_in_doubt(proposal: Rebaseline) -> bool:
+    """Whether some of what it would gain has been called into question since it was drafted."""
+    fresh = proposal.joining.exclude(episode__in=proposal.leaving.values("episode"))
+    doubts = spans.joined(_doubts(proposal))
+    excerpts = Excerpt.objects.filter(label__in=fresh).select_related("capture")
+    return any(excerpt.holes(doubts) for excerpt in excerpts)
+
+
+def _healthy_already(proposal: Rebaseline) -> list[Span]:
+    """Readings that would be read twice. Labelled captures are passed over one by one."""
+    standing = proposal.machine.labels.healthy().filter(kind=Kind.SENSORS)
+    return healthy.covered(standing) if proposal.kind == Kind.SENSORS else []
+
+
+def _doubts(proposal: Rebaseline) -> list[Span]:
     machine, kind = proposal.machine, proposal.kind
     if proposal.repair:
-        # A repaired machine may well alarm for being different. Only a confirmed fault is doubt.
+        # A repaired machine may well alarm for being different, unless someone found another cause.
         since = machine.alarms.filter(data_problem=False, started_at__gt=proposal.repair.at)
-        doubts = since.filter(confirmed=True).spans()
+        answers = Review.objects.filter(state__in=[*Review.STANDING, Review.State.SUSPENDED])
+        answers = answers.exclude(
+            Q(decision=Review.Decision.UNSURE) | Q(cause=Review.Cause.NEW_NORMAL)
+        )
+        found = Q(cause__in=[Alarm.Cause.FAULT, Alarm.Cause.SENSOR, Alarm.Cause.DISTURBANCE])
+        doubts = since.filter(found | Exists(answers.filter(alarm=OuterRef("id")))).spans()
     else:
         doubts = labels.in_alarm(machine)
     doubts += [miss.span for miss in machine.misses.filter(withdrawn_at=None)]
     doubts += [(w.start.timestamp(), w.end.timestamp()) for w in machine.maintenance.all()]
     earlier = machine.rebaselines.filter(kind=kind, state=Rebaseline.State.ACCEPTED)
     doubts += [each.barred for each in earlier if each.barred]
-    if kind == Kind.SENSORS:  # what is healthy already would be read twice
-        standing = machine.labels.healthy().filter(kind=kind)
-        doubts += healthy.blemishes(machine) + healthy.covered(standing)
+    if kind == Kind.SENSORS:
+        doubts += healthy.blemishes(machine)
     return doubts
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -102,9 +103,12 @@ def name(alarm: Alarm, faults: list[str], *, by: User, seen_through: int) -> Rev
     if alarm.faults:
         raise Conflict(_("The alarm has changed since you opened it. Look again, then answer."))
     unnamed = alarm.reviews.filter(state=State.ACCEPTED, faults=[])
+    cover: dict[str, Any] = {"seen_through": seen_through}
     if earlier := unnamed.exclude(decision=Decision.OVERRIDE).first():
         _take_back(earlier, by, _("Superseded by a name."))
-    return submit(alarm, by=by, decision=Decision.CONFIRM, faults=faults, seen_through=seen_through)
+    if earlier and earlier.says_fault and earlier.kind == alarm.kind:  # of what its author chose
+        cover |= {"start": earlier.start, "end": earlier.end, "photos": earlier.photos}
+    return submit(alarm, by=by, decision=Decision.CONFIRM, faults=faults, **cover)
 
 
 @transaction.atomic

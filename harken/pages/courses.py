@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from detection.models import Alarm, Prediction
 from feedback.models import Review
+from feedback.placing import spread
 from harken.pages.alarm_forms import AnswerForm
 from ml_core.results import Kind
 
@@ -64,6 +64,6 @@ def _bars(
 ) -> list[Prediction]:
     if not ids:
         return []
-    sample = [ids[place] for place in np.linspace(0, len(ids) - 1, BARS).round().astype(int)]
+    sample = spread(ids, BARS)
     ends = [chosen[end] for end in ("start", "end") if chosen.get(end)]
     return list(evidence.filter(Q(id__in=sample) | Q(end__in=ends)))

@@ -1,11 +1,11 @@
 """Good photos kept in the model, to show beside an alarm."""
 
-import io
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from PIL import Image
+
+from ml_core.photos import reading
 
 MAX_PHOTOS = 200
 
@@ -20,8 +20,7 @@ class Print(NamedTuple):
 
     def pixels(self) -> np.ndarray:
         """(row, column, colour) bytes."""
-        with Image.open(io.BytesIO(self.jpeg.tobytes()), formats=["JPEG"]) as image:
-            return np.array(image.convert("RGB"))
+        return reading.from_jpeg(self.jpeg.tobytes())
 
 
 @dataclass(frozen=True)

@@ -131,12 +131,21 @@ def _scaled(samples: np.ndarray) -> Image.Image:
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
     top = float(samples.max())
     ranges = [1] * (samples.dtype.kind == "f") + [2**bits - 1 for bits in DEPTHS]
+    if _is_only_noise(samples):  # a covered lens, which must not be brightened into a picture
+        ranges = ranges[-1:]
     full = next((each for each in ranges if top <= each), top)
     bands = np.array_split(samples, BANDS)  # since floats of the whole would take four times more
     levels = [
         np.rint(band * np.float32(255 / full)).clip(0, 255).astype(np.uint8) for band in bands
     ]
     return Image.fromarray(np.concatenate(levels))
+
+
+def _is_only_noise(samples: np.ndarray) -> bool:
+    """In a picture of anything, a pixel is much like its neighbour."""
+    rows = samples[:: max(len(samples) // BANDS, 1)].astype(np.float64)
+    rows -= rows.mean(axis=(0, 1))
+    return bool(np.sum(rows[:, 1:] * rows[:, :-1]) < 0.1 * np.sum(rows**2))
 
 
 def _low_bytes(path: Path) -> np.ndarray:

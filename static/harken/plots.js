@@ -11,9 +11,9 @@ let ahead = {}; // the next alarm's figures. They are in this page alone, so sig
 
 // Plotly is large, so it comes only once there is something to draw, and beside the figures.
 function loadPlotly() {
-  return (library ??= new Promise((onload) => {
+  return (library ??= new Promise((done) => {
     const src = new URL("../plotly/plotly.min.js", import.meta.url);
-    const onerror = () => (library = null);
+    const [onload, onerror] = [() => done(true), () => done((library = null))];
     document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
   }));
 }
@@ -39,8 +39,7 @@ async function draw(group) {
   const turn = (group.turn = Symbol());
   const loaded = loadPlotly();
   const figures = (url.href === ahead.url && (await ahead.figures)) || (await fetchFigures(url));
-  if (!figures) return started.delete(group); // the next refresh tries again
-  await loaded;
+  if (!figures || !(await loaded)) return started.delete(group); // the next refresh tries again
   if (!document.hidden) await painted(); // the words need not wait for the pictures
   for (const plot of plotsOf(group)) {
     if (turn !== group.turn || !group.isConnected) return; // a later zoom or page has overtaken it

@@ -32,7 +32,9 @@ function restore() {
   for (const slider of all("[data-sets]")) {
     const end = slider.dataset.sets;
     const chosen = Date.parse(ours ? kept[end] : fields(end)[0].value);
-    const place = all(".course a").findIndex((bar) => Date.parse(bar.dataset.end) >= chosen);
+    const times = all(".course a").map((bar) => Date.parse(bar.dataset.end));
+    // If the alarm has grown and its bars have moved, the span narrows; it never widens.
+    const place = end === "start" ? times.findIndex((t) => t >= chosen) : times.findLastIndex((t) => t <= chosen);
     if (place >= 0) slider.value = place;
   }
   if (ours && "photos" in kept) {

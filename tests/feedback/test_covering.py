@@ -116,3 +116,23 @@ def test_a_refused_answer_comes_back_with_its_very_span(shift, operator):
     for name, time in span.items():
         assert f'data-end="{time}"' in refused.text
         assert f'name="{name}" value="{time}"' in refused.text
+
+
+def test_naming_keeps_the_photos_ticked(shift, people):
+    alarm = shift.hear("Xxx", kind="photo")
+    others = sorted(alarm.evidence.exclude(id=alarm.shown_id).values_list("capture", flat=True))
+    reviews.submit(alarm, by=people["operator"], decision="confirm", photos=others)
+    reviews.name(
+        alarm, ["scratch"], by=people["supervisor"], seen_through=alarm.evidence.latest("id").id
+    )
+    assert sorted(Label.objects.accepted().values_list("excerpts__capture", flat=True)) == others
+
+
+def test_naming_keeps_the_span(shift, people):
+    alarm = shift.hear("xxxxxx")
+    second = alarm.evidence.order_by("id")[1]
+    reviews.submit(alarm, by=people["operator"], decision="confirm", end=second.end)
+    reviews.name(
+        alarm, ["rub"], by=people["supervisor"], seen_through=alarm.evidence.latest("id").id
+    )
+    assert Label.objects.accepted().get().excerpts.count() == 2

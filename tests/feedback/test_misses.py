@@ -141,5 +141,15 @@ def test_a_past_shelving_is_shown_for_as_long_as_it_lasted(judged, shift, people
     miss = report()
     [shelf] = [h for h in hindsight.happenings(miss.machine, miss.span) if h.lane == "shelf"]
     assert shelf.span[1] - shelf.span[0] == pytest.approx(1800)
-    assert "shelved" in hindsight.why(miss)[0]
+    assert "shelved" in hindsight.why(miss)[-1]
     assert "shelved" not in hindsight.why(report(minutes=5))[0]
+
+
+def test_a_late_shelving_does_not_explain_the_hours_before(shift, people, machine):
+    start = shift.now
+    shift.hear("~" * 10, apart=30)
+    alarms.shelve(shift.hear("xx"), by=people["operator"], reason="Known.")
+    machine.predictions.update(version=ModelVersion.objects.create(kind="sound", miss_cost=10))
+    shift.wait(minutes=1)
+    why = hindsight.why(misses.report(machine, by=people["operator"], start=start, end=shift.now))
+    assert ("95%" in why[0], "shelved" in why[-1]) == (True, True)

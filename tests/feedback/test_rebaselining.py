@@ -9,6 +9,7 @@ from django.utils import timezone
 from detection.alarms import EXPLAIN
 from explain.figures import contrasts
 from feedback import (
+    closing,
     contradictions,
     datasets,
     healthy,
@@ -17,6 +18,7 @@ from feedback import (
     misses,
     promotion,
     rebaselining,
+    reviews,
     runs,
 )
 from feedback.models import Label
@@ -109,7 +111,7 @@ def test_a_repair_replaces_the_healthy_data_once_accepted_and_can_be_rolled_back
     bring(pump(ago(5 * 86_400), 300), "normal")  # more from before the repair
     [span] = [e.span for e in healthy_examples("sensors")]
     assert span[0] > ago(16 * 3600)
-    with pytest.raises(Conflict, match="undo a newer baseline"):
+    with pytest.raises(Conflict, match="would undo"):
         promotion.promote(old, by=people["admin"])
 
     rebaselining.roll_back(proposal, by=boss)
@@ -156,13 +158,15 @@ def test_striking_a_time_leaves_the_rest_and_ends_a_contradiction(sensed, boss, 
         rebaselining.propose(sensed, "sensors", "strike", by=boss, **times)
 
 
-def test_a_provisional_baseline_is_offered_a_fuller_one(sensed, boss, bring, work):
+def test_a_provisional_baseline_is_offered_a_fuller_one(sensed, boss, bring, work, monkeypatch):
     def standing():
         return healthy.standing(sensed.deployments.get(), healthy.stored_span(sensed, "sensors"))
 
     assert (standing().provisional, standing().fuller_is_ready) == (True, False)
     bring(pump(ago(9 * 86_400), 600))
     work()
+    assert not standing().fuller_is_ready  # the week between holds no readings
+    monkeypatch.setattr(healthy, "SETTLED", timedelta(minutes=30))
     assert standing().fuller_is_ready
     start, end = map(at, standing().stored)
     proposal = rebaselining.propose(sensed, "sensors", "fuller", by=boss, start=start, end=end)
@@ -227,3 +231,117 @@ def test_photos_show_what_would_join(machine, boss, work, tmp_path):
     work(skip=[EXPLAIN])
     proposal.refresh_from_db()
     assert set(proposal.contrast["new"]) == {photo.id for photo in sent}
+
+
+def flagged_in(proposal, alarm):
+    spans = healthy.covered(proposal.joining.all())
+    return sum(any(a <= p.end_s <= b for a, b in spans) for p in alarm.evidence.all())
+
+
+def test_a_fault_found_on_closing_is_not_healthy(sensed, feed, mend, people):
+    feed(2100)
+    feed(300, fault="imbalance")
+    alarm = sensed.alarms.get(data_problem=False)
+    closing.close(
+        alarm, by=people["operator"], note="Rebalanced", faults=["imbalance"], repaired=True
+    )
+    proposal = mend("sensors", hours=28)
+    assert (proposal.stage, flagged_in(proposal, alarm)) == ("ready", 0)
+
+
+def test_a_waiting_override_trains_nothing(sensed, feed, mend, people):
+    feed(2100)
+    feed(300, fault="imbalance")
+    alarm = sensed.alarms.get(data_problem=False)
+    reviews.submit(
+        alarm, by=people["operator"], decision="override", faults=["rub"], reason="It rubs"
+    )
+    proposal = mend("sensors", hours=28)
+    assert (proposal.stage, flagged_in(proposal, alarm)) == ("ready", 0)
+
+
+@pytest.mark.parametrize("how", ["sensor", "other kind"])
+def test_doubt_after_training_outdates(sensed, feed, mend, people, boss, how):
+    feed(2100)
+    table = feed(300, fault="imbalance")
+    alarm = sensed.alarms.get(data_problem=False)
+    proposal = mend("sensors", hours=28)
+    if how == "sensor":
+        review = reviews.submit(
+            alarm, by=people["operator"], decision="override", cause="sensor", reason="Loose"
+        )
+        reviews.approve(review, by=boss)
+    else:
+        misses.report(
+            sensed, by=boss, start=at(table.span[0]), end=at(table.span[1]), kinds=["sound"]
+        )
+    assert flagged_in(proposal, alarm)
+    with pytest.raises(Conflict):
+        rebaselining.accept(proposal, by=boss)
+
+
+def test_a_new_normal_clears_only_its_span(sensed, feed, people, boss, work):
+    a, _ = feed(300).span
+    feed(60, fault="imbalance")
+    alarm = sensed.alarms.get(data_problem=False)
+    review = reviews.submit(
+        alarm, by=people["operator"], decision="override", cause="new_normal", reason="x"
+    )
+    reviews.approve(review, by=boss)
+    _, b = feed(600, fault="imbalance").span
+    proposal = rebaselining.propose(sensed, "sensors", "fuller", by=boss, start=at(a), end=at(b))
+    assert flagged_in(proposal, alarm) == 0
+
+
+def test_roll_back_leaves_other_labels(sensed, boss, work, feed):
+    a, b = feed(600).span
+    healthy.declare(sensed, (a, a + 300), by=boss)
+    proposal = rebaselining.propose(
+        sensed, "sensors", "strike", by=boss, start=at(a + 100), end=at(a + 150)
+    )
+    work()
+    rebaselining.accept(proposal, by=boss)
+    later = healthy.declare(sensed, (a, b), by=boss)
+    rebaselining.roll_back(proposal, by=boss)
+    later.refresh_from_db()
+    assert later.withdrawn_at is None
+
+
+def test_a_rolled_back_baseline_does_not_return(repaired, mend, boss, people, bring, work):
+    proposal = mend("sensors", hours=40)
+    rebaselining.accept(proposal, by=boss)
+    run = runs.start("sensors", by=None)
+    work(skip=[EXPLAIN])
+    run.refresh_from_db()
+    rebaselining.roll_back(proposal, by=boss)
+    assert repaired in promotion.spared(run.version)
+
+
+@pytest.fixture
+def struck(sensed, boss, work):
+    start_s, _end_s = Stored(sensed.id).span()
+    span = {"start": at(start_s + 100), "end": at(start_s + 200)}
+    proposal = rebaselining.propose(sensed, "sensors", "strike", by=boss, **span)
+    work()
+    rebaselining.accept(proposal, by=boss)
+    return proposal
+
+
+def test_rolling_back_never_restores_what_was_withdrawn_since(struck, boss):
+    healthy.strike(struck.joining.get(), by=boss)
+    with pytest.raises(Conflict, match="retrain"):
+        rebaselining.roll_back(struck, by=boss)
+
+
+def test_an_admin_goes_back_past_a_new_baseline_only_with_a_reason(struck, sensed, people):
+    with pytest.raises(Conflict, match="undo"):
+        promotion.promote(struck.replaces, by=people["admin"])
+    promotion.promote(struck.replaces, by=people["admin"], reason="It was better.")
+    assert live(sensed) == struck.replaces
+
+
+def test_a_supervisor_adds_nothing_to_a_settled_baseline(sensed, boss, feed, monkeypatch):
+    monkeypatch.setattr(healthy, "SETTLED", timedelta(minutes=20))
+    start, end = map(at, feed(600).span)
+    with pytest.raises(Refusal, match="settled"):
+        rebaselining.propose(sensed, "sensors", "fuller", by=boss, start=start, end=end)

@@ -174,3 +174,10 @@ def test_one_bright_pixel_does_not_rescale_a_dim_deep_photo(file):
     photos = (png(*GREY.size, 16, np.dstack([each] * 3).astype(">u2")) for each in (dim, glinting))
     one, other = (reading.read(file(each), 640).pixels.mean() for each in photos)
     assert one == pytest.approx(other, abs=0.1)
+
+
+@pytest.mark.parametrize("level", [64, 1000])
+def test_a_covered_lens_is_not_brightened_into_a_picture(tmp_path, level):
+    noise = np.random.default_rng(0).normal(level, level / 10, (480, 640))
+    Image.fromarray(noise.astype(np.uint16)).save(tmp_path / "a.png")
+    assert reading.read(tmp_path / "a.png", 640).problem == "the photo is black"
