@@ -107,11 +107,13 @@ def count_normal_time(alarm: Alarm, previous: Prediction | None, new: Prediction
 
 
 def has_lapsed(alarm: Alarm, new: Prediction) -> bool:
-    """Whether an alarm on a part is so old that `new` is another matter.
+    """Whether an alarm on a part is over, and `new` is another matter.
 
-    Photos come only when there are parts, so it may never see its 30 minutes of good ones.
+    Photos come only when there are parts, so it may never see its 30 minutes of good ones. And
+    that one part was flagged wrongly says nothing of the next.
     """
-    return alarm.kind == Kind.PHOTO and new.end - (alarm.flagged_to or new.end) > OFF_DELAY
+    old = new.end - (alarm.flagged_to or new.end) > OFF_DELAY
+    return alarm.kind == Kind.PHOTO and (old or alarm.overridden)
 
 
 def _is_well(prediction: Prediction) -> bool:

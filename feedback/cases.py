@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from detection.models import Alarm
 from explain import likeness
@@ -28,10 +28,10 @@ def like(alarm: Alarm) -> list[Case]:
     if not (signature := explained.values_list("signature", flat=True).first()):
         return []
     machine, earlier = alarm.machine, Alarm.objects.filter(id__lt=alarm.id)
-    ids = _alike(signature, earlier.filter(machine=machine), alarm.kind)
+    ids = _alike(signature, earlier.filter(machine=machine), alarm)
     if machine.type and len(ids) < MOST_SHOWN:
         others = earlier.filter(machine__type__iexact=machine.type).exclude(machine=machine)
-        ids += _alike(signature, others, alarm.kind)
+        ids += _alike(signature, others, alarm)
     ids = ids[:MOST_SHOWN]
     alarms = Alarm.objects.select_related("machine").in_bulk(ids)
     answers = Review.objects.filter(alarm__in=ids, state=Review.State.ACCEPTED)
@@ -39,12 +39,16 @@ def like(alarm: Alarm) -> list[Case]:
     return [Case(alarms[id], reviews.get(id)) for id in ids]
 
 
-def _alike(signature: Signature, among: QuerySet[Alarm], kind: str) -> list[int]:
+def _alike(signature: Signature, among: QuerySet[Alarm], alarm: Alarm) -> list[int]:
+    """Those that look like it, and those that turned out to be the fault that it names."""
     answer = Review.objects.filter(alarm=OuterRef("id"), state=Review.State.ACCEPTED)
     newest = Alarm.objects.filter(id__in=list(among.values_list("id", flat=True)[:MOST_SEARCHED]))
-    ended = newest.filter(Exists(answer) | ~Q(closed_by=None), kind=kind, data_problem=False)
-    rows = ended.values_list("id", "shown__explanation__signature")[:MOST_COMPARED]
-    signatures = {id: theirs for id, theirs in rows if theirs}
+    ended = newest.filter(Exists(answer) | ~Q(closed_by=None), kind=alarm.kind, data_problem=False)
+    ended = ended.annotate(said=Subquery(answer.values("faults")[:1]))
+    rows = ended.values_list("id", "shown__explanation__signature", "found", "said")[:MOST_COMPARED]
+    signatures = {id: theirs for id, theirs, *_names in rows if theirs}
+    named = {id for id, _theirs, found, said in rows if {*(found or said or ())} & {*alarm.faults}}
     points = likeness.vectors([signature, *signatures.values()])
     cosines = dict(zip(signatures, points[1:] @ points[0], strict=True))
-    return sorted((id for id in cosines if cosines[id] >= ALIKE), key=lambda id: -cosines[id])
+    alike = (id for id in cosines if cosines[id] >= ALIKE or id in named)
+    return sorted(alike, key=lambda id: -cosines[id])

@@ -34,4 +34,5 @@ def close(
     if repaired:
         alarm.repair = repairs.log(alarm.machine, by=by, note=note)
         alarm.save(update_fields=["repair"])
+    reviews.name_as_found(alarm, by)
     return reviews.suspend_if_contradicted(alarm, by)

@@ -87,6 +87,7 @@ def submit(
     if decision == Decision.CONFIRM:
         _accept(review)
 
+    alarm.overridden = decision == Decision.OVERRIDE
     alarms.mark_seen(alarm, by)
     said = [review.get_cause_display(), ", ".join(review.faults), review.reason]
     alarms.changed(alarm, ACTIONS[Decision(decision)], by=by, detail=": ".join(filter(None, said)))
@@ -99,6 +100,18 @@ def submit(
 def name(alarm: Alarm, faults: list[str], *, by: User, seen_through: int) -> Review:
     """Confirm an unknown alarm as these faults, in place of an answer that gave it no name."""
     people.require(by, Role.SUPERVISOR)
+    return _name(alarm, faults, by, seen_through)
+
+
+def name_as_found(alarm: Alarm, by: User) -> None:
+    """A fault's name is often learned only in the repair, after it was confirmed with none."""
+    unnamed = alarm.reviews.filter(state=State.ACCEPTED, decision=Decision.CONFIRM, faults=[])
+    review = unnamed.filter(seen_through__gte=alarm.shown_id or 0).first()
+    if review and alarm.found and not alarm.faults:
+        _name(alarm, alarm.found, by, review.seen_through)
+
+
+def _name(alarm: Alarm, faults: list[str], by: User, seen_through: int) -> Review:
     alarms.lock(alarm)
     if alarm.faults:
         raise Conflict(_("The alarm has changed since you opened it. Look again, then answer."))
@@ -127,7 +140,7 @@ def send_back(review: Review, *, by: User, note: str) -> None:
     _move(review, State.PENDING, State.RETURNED, by, note)
     if not review.note:
         raise Refusal(_("Add a note, so that %(name)s knows why.") % {"name": review.author})
-    review.alarm.assignee = review.author
+    review.alarm.assignee, review.alarm.overridden = review.author, False
     alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.RETURNED, by=by, detail=review.note)
 
@@ -190,7 +203,7 @@ def _require_approver(review: Review, by: User) -> None:
 
 
 def _reopen(review: Review, by: User) -> None:
-    review.alarm.confirmed = False
+    review.alarm.confirmed = review.alarm.overridden = False
     if not review.alarm.closed_at:
         alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)

@@ -209,6 +209,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="alarm",
+            name="overridden",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="alarm",
             name="rearmed",
             field=models.BooleanField(default=False),
         ),

@@ -107,6 +107,7 @@ class Alarm(models.Model):
     first_seen_at = models.DateTimeField(null=True)
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="assigned")
     confirmed = models.BooleanField(default=False)
+    overridden = models.BooleanField(default=False)  # whether approved yet or not
 
     shelved_until = models.DateTimeField(null=True)
     shelved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -68,7 +68,7 @@ def _heatmap(explanation: Explanation, rows: np.ndarray, clock: Clock) -> Figure
     layout = {
         "meta": {"height_px": HEIGHT_PX, "origin": 0},
         "margin": {"l": 8, "r": 24, "t": parts.TITLE_PX, "b": parts.AXIS_PX},
-        "xaxis": {**clock.axis(explanation.span), "autorange": True, "nticks": 5},
+        "xaxis": {**clock.axis(explanation.span), "autorange": True, "nticks": 3},
         "yaxis": {
             "tickvals": list(range(len(names))),
             "ticktext": [parts.text(name, 26) for name in names],

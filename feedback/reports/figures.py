@@ -105,6 +105,7 @@ class Figures:
     by_priority: list[tuple[Alarm.Priority, Tally]]  # of faults, highest first
     floods: Floods  # of both sorts, since the same people take them
     since: datetime  # from when rates are counted
+    hours: float  # over which they are
 
 
 def of(scope: Scope) -> Figures:
@@ -127,6 +128,7 @@ def of(scope: Scope) -> Figures:
         [(p, Tally.of(faults[faults["priority"] == p])) for p in reversed(Alarm.Priority)],
         _floods(alarms["raised_s"], counted),
         counted.start,
+        (counted.end - counted.start).total_seconds() / 3600,
     )
 
 

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from harken.pages import evidence
 from harken.pages.base import Request, page
 from ml_core.photos import reading, weights
 from ml_core.results import Kind
+from plant import faults
 from plant.models import Capture
 
 WINDOWS_SHOWN = 12
@@ -33,6 +35,8 @@ def clip(request: Request, id: int) -> HttpResponse:
         "windows": windows[:WINDOWS_SHOWN],
         "window_count": len(windows),
         "flagged_count": sum(window.flagged for window in windows),
+        "moment": [capture.recorded_at + timedelta(seconds=s) for s in (-1, 1)],
+        "fault_types": faults.in_use(),
         "label": excerpt.label if excerpt else None,
     }
     return render(request, "clip.html", context)

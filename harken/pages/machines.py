@@ -13,10 +13,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import status
-from detection.models import Alarm
+from detection.models import Alarm, Deployment
 from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
 from feedback import healthy, learning
-from feedback.models import Rebaseline
+from feedback.models import Label, Rebaseline
 from harken.pages import sensors
 from harken.pages.base import Request, page, paged
 from harken.pages.queue import with_summaries
@@ -89,6 +89,7 @@ def machine(request: Request, id: int) -> HttpResponse:
         ],
         "deployments": [(d, healthy.standing(d, stored.get(Kind(k)))) for k, d in live.items()],
         "advice": weights.advice() if Kind.PHOTO in kinds and not weights.at_hand() else "",
+        "knows_defects": Kind.PHOTO in live and _knows_faults(live[Kind.PHOTO]),
         "captured": captured,
         "trends": trends,
         "sensors": readings,
@@ -179,6 +180,11 @@ def _tiles(statuses: list[status.Status]) -> list[tuple[status.Status, learning.
         so_far |= learning.progress(unwatched.filter(Exists(_captures_of(kind))), kind)
     so_far |= learning.progress(unwatched.filter(channels__isnull=False).distinct(), Kind.SENSORS)
     return [(each, so_far.get(each.machine.id)) for each in statuses]
+
+
+def _knows_faults(live: Deployment) -> bool:
+    learned = live.machine.labels.filter(learned_by__version=live.version_id)
+    return learned.filter(statement__in=Label.FAULTY).exists()
 
 
 def _captures_of(kind: Kind) -> QuerySet[Capture]:

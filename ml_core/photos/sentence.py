@@ -8,21 +8,25 @@ from ml_core.results import FLAGGED, Prediction
 
 SPOT_SHARE = 0.3  # of the highest value, for a patch to belong to the spot
 SMALL, LARGE = 0.025, 0.12  # shares of the photo
+LONG = 0.35  # of its height or width
 TINT = 12  # levels of 255
 
 
 def describe(prediction: Prediction, values: np.ndarray, pixels: np.ndarray) -> str:
     """`values` are on (row, column) patches, and `pixels` are (row, column, colour) bytes."""
     if prediction.verdict not in FLAGGED:
-        return _("Nothing in this photo stands out from the good ones.")
+        return _("Nothing in this photo stands out enough to be flagged.")
     hot = values >= SPOT_SHARE * values.max()
     if hot.mean() > LARGE or values.max() <= 0:
         return _("Much of this photo is unlike the good ones; check the part and the camera.")
     spots, count = ndimage.label(hot, np.ones((3, 3)))
     peak = np.unravel_index(values.argmax(), values.shape)
     spot = spots == spots[peak]
+    cells = np.argwhere(spot)
+    reach = ((np.ptp(cells, axis=0) + 1) / values.shape).max()
+    size = _("A small area") if spot.mean() <= SMALL else _("An area")
     words = {
-        "size": _("A small area") if spot.mean() <= SMALL else _("An area"),
+        "size": _("A long area") if reach > LONG else size,
         "place": _place(*((np.array(peak) + 0.5) / values.shape)),
         "look": _look(spot, pixels),
     }

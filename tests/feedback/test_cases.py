@@ -74,3 +74,10 @@ def test_a_case_says_how_it_ended_and_leads_to_its_evidence(episode, people, cli
     for said in ("fan-2", "Confirmed: rub", "Found: rub", "&lt;b&gt;Greased", "Repaired"):
         assert said in part
     assert f'href="/alarms/{past.id}/"' in part
+
+
+def test_an_alarm_that_proved_to_be_the_fault_now_named_is_a_case(episode):
+    past, alarm = episode("fan-1", HISS), episode("fan-1", HUM)
+    past.found = alarm.faults = ["rub"]
+    past.save()
+    assert like(alarm) == [past]

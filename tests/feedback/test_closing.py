@@ -124,3 +124,16 @@ def test_an_answer_on_a_page_that_missed_a_worsening_is_asked_again(shift, answe
     seen = shift.hear("ff").alerts
     with pytest.raises(Conflict, match="Look again"):
         answer("", letters="ggg", alerts=seen)
+
+
+def test_a_fault_confirmed_with_no_name_takes_the_name_found(answer, people):
+    closing.close(answer("").alarm, by=people["operator"], note="New one.", faults=["Bearing"])
+    assert Label.objects.accepted().get().classes == ("bearing",)
+
+
+@pytest.mark.parametrize(("decision", "alarms"), [("override", 2), ("confirm", 1)])
+def test_an_override_of_one_part_does_not_hide_the_next(shift, people, decision, alarms):
+    first = shift.hear("x", kind="photo")
+    reviews.submit(first, by=people["operator"], decision=decision, reason="Dust.")
+    shift.hear("x", kind="photo")
+    assert Alarm.objects.count() == alarms

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -170,3 +171,13 @@ def test_a_defect_alarms_with_small_evidence_and_is_replayed(station, post, work
     replays.refresh()
     deployment = station.deployments.get()
     assert replays.trial(deployment).effect(Costs()).alarms_per_week > 0
+
+
+def test_a_part_that_passed_is_marked_faulty_from_its_page(shift, operator):
+    shift.hear(".", kind="photo")
+    photo = Capture.objects.get()
+    page = operator.get(f"/clips/{photo.id}/").text.split('id="faulty"')[1].split("</form>")[0]
+    typed = dict(re.findall(r'name="(\w+)" value="([^"]*)"', page))
+    operator.post(f"/machines/{photo.machine_id}/missed/", typed | {"faults": "crack"})
+    label = Label.objects.get()
+    assert (label.classes, label.excerpts.get().capture) == (("crack",), photo)
