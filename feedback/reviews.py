@@ -12,17 +12,15 @@ from django.utils.translation import gettext as _
 
 from detection import alarms
 from detection.models import Alarm
-from feedback import labels
+from feedback import answers, labels
 from feedback.models import Label, Review
 from ml_core.errors import Refusal
-from ml_core.results import Kind
 from plant import faults as fault_names
 from plant import people
 from plant.errors import Conflict
 from plant.models import Action, Role, User
 
 Decision = Review.Decision
-Cause = Review.Cause
 State = Review.State
 MAX_TEXT = 2000
 ACTIONS = {
@@ -66,22 +64,16 @@ def submit(
         alarm=alarm,
         author=by,
         decision=decision,
+        cause=cause if decision == Decision.OVERRIDE else "",
         faults=fault_names.tidy(faults),
         reason=reason.strip(),
         seen_through=seen_through,
         start=start,
         end=end,
         kind=alarm.kind,
-        photos=_ticked(alarm, photos),
-        state=State.ACCEPTED,
+        photos=answers.ticked_photos(alarm, photos),
     )
-    if decision == Decision.CONFIRM:
-        _check_confirmation(review)
-    elif decision == Decision.OVERRIDE:
-        _check_override(review, cause)
-    else:
-        review.faults = []
-    _check_cover(review)
+    answers.complete(review)
     alarm.reviews.filter(state=State.SUSPENDED).update(state=State.WITHDRAWN)
     review.save()
     if decision == Decision.CONFIRM:
@@ -207,47 +199,6 @@ def _reopen(review: Review, by: User) -> None:
     if not review.alarm.closed_at:
         alarms.mark_unseen(review.alarm)
     alarms.changed(review.alarm, Action.WITHDREW, by=by, detail=review.note)
-
-
-def _ticked(alarm: Alarm, photos: Iterable[int] | None) -> list[int]:
-    flagged = alarm.evidence.filter(kind=Kind.PHOTO).values_list("capture", flat=True)
-    if photos is None:
-        return list(flagged.filter(id=alarm.shown_id or 0))
-    ticked = sorted(set(photos))
-    if strangers := set(ticked) - set(flagged):
-        raise Refusal(_("Photo %d is not one that this alarm flagged.") % min(strangers))
-    return ticked
-
-
-def _check_cover(review: Review) -> None:
-    if review.kind != Kind.PHOTO:
-        if (review.start or review.end) and not review.covered():
-            raise Refusal(_("Nothing was flagged in that span; choose a wider one."))
-    elif review.start or review.end:
-        raise Refusal(_("An answer on photos has no span; say which photos it covers."))
-    elif not review.photos and review.decision != Decision.UNSURE:
-        raise Refusal(_("Tick at least one photo."))
-
-
-def _check_confirmation(review: Review) -> None:
-    named = review.alarm.faults
-    if named and review.faults not in ([], named):
-        raise Refusal(
-            _("This alarm says %(faults)s. If it is another fault, override it.")
-            % {"faults": ", ".join(named)}
-        )
-    review.faults = review.faults or named
-
-
-def _check_override(review: Review, cause: str) -> None:
-    if not review.reason:
-        raise Refusal(_("Give a reason for the override."))
-    review.cause = cause or (Cause.OTHER_FAULT if review.faults else Cause.DISTURBANCE)
-    if review.cause == Cause.OTHER_FAULT and not review.faults:
-        raise Refusal(_("Name the other fault."))
-    if review.cause != Cause.OTHER_FAULT and review.faults:
-        raise Refusal(_("That cause says there is no fault, so name none."))
-    review.state = State.PENDING
 
 
 def _accept(review: Review) -> None:

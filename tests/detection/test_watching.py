@@ -12,19 +12,10 @@ from hypothesis import strategies as st
 from detection import alarms, feeds, scoring, status
 from detection.models import Alarm, Feed
 from feedback import reviews
-from ml_core.results import Prediction, Verdict
+from ml_core.results import Prediction
 from plant.errors import Conflict
 from plant.models import Capture
-
-WINDOWS = {
-    ".": {"verdict": Verdict.NORMAL, "score": 0.2},
-    "x": {"verdict": Verdict.UNKNOWN, "score": 1.2},
-    "X": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True},
-    "f": {"verdict": Verdict.FAULT, "score": 1.2, "faults": ("leak",)},
-    "g": {"verdict": Verdict.FAULT, "score": 1.2, "faults": ("rub",)},
-    "d": {"verdict": Verdict.UNKNOWN, "score": 5.0, "clear": True, "disturbance": True},
-    "_": {"verdict": Verdict.NO_DATA, "problem": "silent"},
-}
+from tests.shifts import WINDOWS
 
 
 @pytest.fixture
