@@ -24,6 +24,7 @@ USUAL = (
     "feeds",
     "photos",
     "photo_speed",
+    "photo_server",
     "imbalance",
     "replay",
     "crowd",

@@ -1,10 +1,11 @@
 from detection.models import notifications
 from detection.models.alarms import Alarm, AlarmQuerySet, Comment
-from detection.models.predictions import LIVE, VERDICTS, Feed, Prediction
+from detection.models.predictions import LIVE, UNFAMILIAR, VERDICTS, Feed, Prediction
 from detection.models.versions import Deployment, ModelVersion, PlantCosts, Pricing
 
 __all__ = [
     "LIVE",
+    "UNFAMILIAR",
     "VERDICTS",
     "Alarm",
     "AlarmQuerySet",

@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from detection.models.predictions import VERDICTS, Prediction
+from detection.models.predictions import UNFAMILIAR, VERDICTS, Prediction
 from ml_core.examples import Span
 from ml_core.results import Kind
 from plant import files
@@ -149,6 +149,15 @@ class Alarm(models.Model):
         if self.closed_at:
             return self.State.CLOSED
         return self.State.RETURNED if self.ended_at else self.State.ACTIVE
+
+    @property
+    def name(self) -> str:
+        """What it says is wrong, in a few words."""
+        if said := self.problem or " + ".join(self.faults):
+            return said
+        if self.alerted_limits:
+            return _("past a limit on %s") % ", ".join(self.alerted_limits)
+        return str(UNFAMILIAR[Kind(self.kind)])
 
     @property
     def shelved(self) -> bool:

@@ -22,6 +22,11 @@ VERDICTS = [
     (Verdict.UNKNOWN.value, _("unknown")),
     (Verdict.NO_DATA.value, _("no data")),
 ]
+UNFAMILIAR = {  # what people read for the verdict `unknown`
+    Kind.SOUND: _("unfamiliar sound"),
+    Kind.SENSORS: _("unusual readings"),
+    Kind.PHOTO: _("unusual part"),
+}
 
 
 class Feed(models.Model):

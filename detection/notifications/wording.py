@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 
 from detection.models import Alarm
 from detection.models.notifications import Notification
-from ml_core.results import Kind
 
 LISTED = 15  # alarms that a summary names in its text
 
@@ -43,7 +42,7 @@ def facts(alarm: Alarm) -> Fields:
         "data_problem": alarm.data_problem,
         "kind": alarm.kind,
         "faults": alarm.faults,
-        "problem": _problem(alarm),
+        "problem": alarm.name,
         "started_at": _stamp(alarm.started_at),
         "raised_at": _stamp(alarm.raised_at),
     }
@@ -134,18 +133,6 @@ def _message(title: str, lines: list[str], link: str, fields: Fields) -> Message
     tone = "failure" if "high" in priorities else "warning" if priorities else "info"
     title, *lines = (" ".join(line.split()) for line in [title, *lines] if line)
     return Message(title, lines, link, tone, fields)
-
-
-def _problem(alarm: Alarm) -> str:
-    if said := alarm.problem or " + ".join(alarm.faults):
-        return said
-    if alarm.alerted_limits:
-        return _("past a limit on %s") % ", ".join(alarm.alerted_limits)
-    return {
-        Kind.SOUND: _("unfamiliar sound"),
-        Kind.SENSORS: _("unusual readings"),
-        Kind.PHOTO: _("unusual part"),
-    }[Kind(alarm.kind)]
 
 
 def _machine(alarm: Fields) -> str:

@@ -116,7 +116,7 @@ def of(scope: Scope) -> Figures:
         "priority",
         "outcome",
         Seconds("raised_at"),
-        Seconds("acknowledged_at"),
+        Seconds("first_seen_at"),
     )
     alarms = np.fromiter(columns.iterator(), ALARM)
     counted = _since_installed(scope.period)

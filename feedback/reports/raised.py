@@ -3,15 +3,12 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
-from django.db.models.functions import Coalesce
-from django.utils.translation import gettext as _
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 from django.utils.translation import gettext_lazy
 
 from detection.models import Alarm
 from feedback.models import Review
 from feedback.reports.scope import Scope
-from ml_core.results import Kind
 
 NO_FAULT = (Alarm.Cause.NOTHING, Alarm.Cause.DISTURBANCE, Alarm.Cause.SENSOR)
 
@@ -34,7 +31,7 @@ class Seconds(models.Func):
 
 
 def within(scope: Scope) -> QuerySet[Any]:
-    """Each with its `outcome`, and when it was first `acknowledged_at`.
+    """Each with its `outcome`.
 
     An accepted answer decides the outcome, and without one the cause that it was closed with.
     """
@@ -42,7 +39,6 @@ def within(scope: Scope) -> QuerySet[Any]:
         alarm=OuterRef("id"), decision=Review.Decision.OVERRIDE, state=Review.State.ACCEPTED
     )
     return Alarm.objects.filter(scope.period.holds("raised_at"), scope.covers()).annotate(
-        acknowledged_at=Coalesce(F("first_seen_at"), F("seen_at")),
         outcome=Case(
             When(confirmed=True, then=Outcome.CONFIRMED.value),
             When(Exists(overridden), then=Outcome.FALSE.value),
@@ -51,16 +47,6 @@ def within(scope: Scope) -> QuerySet[Any]:
             default=Outcome.UNDECIDED.value,
         ),
     )
-
-
-def name(alarm: Alarm) -> str:
-    """What it said was wrong."""
-    if said := alarm.problem if alarm.data_problem else " + ".join(alarm.faults):
-        return said
-    if alarm.alerted_limits:
-        return _("Past a limit")
-    unnamed = {Kind.SOUND: _("Unfamiliar sound"), Kind.SENSORS: _("Unusual readings")}
-    return unnamed.get(Kind(alarm.kind)) or _("Unusual part")
 
 
 def cause(alarm: Alarm) -> str:

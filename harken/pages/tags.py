@@ -7,8 +7,10 @@ from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from detection.models import UNFAMILIAR
 from feedback import contradictions
 from feedback.models import Label
+from ml_core.results import Kind
 
 register = template.Library()
 
@@ -65,6 +67,11 @@ def clock(seconds: float) -> str:
 @register.filter
 def split(words: str) -> list[str]:
     return words.split()
+
+
+@register.filter
+def unfamiliar(kind: str) -> str:
+    return str(UNFAMILIAR[Kind(kind)]).capitalize()
 
 
 @register.filter

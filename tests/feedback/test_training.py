@@ -45,7 +45,7 @@ def test_a_new_normal_stops_alarming_once_promoted_and_not_before(hum, people, r
 
     with pytest.raises(PermissionDenied):
         promotion.promote(run.version, by=people["supervisor"], reason="Try it.")
-    with pytest.raises(Conflict, match="give a reason"):
+    with pytest.raises(Conflict, match="needs a reason"):
         promotion.promote(run.version, by=people["admin"])
     promotion.promote(run.version, by=people["admin"], reason="The hum is harmless.")
     assert send(sounds.humming).verdict == "normal"

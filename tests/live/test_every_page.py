@@ -31,7 +31,8 @@ def demo(tmp_path):
 
 def findings(page, axe):
     page.wait_for_selector("body[data-connected], .entrance")
-    expect(page.locator("[data-plot]:visible:not(.js-plotly-plot)")).to_have_count(0)
+    undrawn = ".evidence.expected, [data-plot]:visible:not(.js-plotly-plot)"
+    expect(page.locator(undrawn)).to_have_count(0)
     if page.evaluate("Boolean(window.Plotly)") and not page.locator("[data-plot]").count():
         yield "loads Plotly for nothing"
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from feedback.reports import figures, raised
@@ -87,11 +88,11 @@ def _alarms(scope: Scope) -> Iterator[Row]:
     ]
     rows = raised.within(scope).select_related("machine", "assignee", "closed_by")
     for alarm in rows.order_by("raised_at").iterator():
-        fault, seen_at = not alarm.data_problem, alarm.acknowledged_at
+        fault, seen_at = not alarm.data_problem, alarm.first_seen_at
         yield [
             *(alarm.id, alarm.machine, alarm.machine.area),
             _("Machine fault") if fault else _("Data problem"),
-            *(alarm.get_kind_display(), raised.name(alarm)),
+            *(alarm.get_kind_display(), capfirst(alarm.name)),
             alarm.get_priority_display() if fault else None,
             *(alarm.alerts, alarm.state.label),
             raised.Outcome(alarm.outcome).label if fault else None,
