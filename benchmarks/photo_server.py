@@ -12,6 +12,7 @@ from benchmarks.timing import seconds
 from tests.live.installation import Installation, send, until
 
 GOOD, FAULTY, POSTED = 910, 90, 40
+UNFINISHED = ("queued", "running")
 
 
 def run(data: Path) -> None:
@@ -40,7 +41,9 @@ def _measure(harken: Installation, photos: Any) -> dict[str, str]:
 
     def retrain() -> None:
         id = api.post("training-runs/", json={"kind": "photo"}).json()["id"]
-        until(lambda: api.get(f"training-runs/{id}/").json()["model_version"], seconds=900)
+        until(lambda: api.get(f"training-runs/{id}/").json()["status"] not in UNFINISHED, 900)
+        if (run := api.get(f"training-runs/{id}/").json())["status"] != "done":
+            raise RuntimeError(run["message"])
 
     def judge(file: Path) -> None:
         id = send(api, "tiles", file.read_bytes())

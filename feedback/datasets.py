@@ -66,9 +66,7 @@ def freeze(run: TrainingRun) -> Dataset:
         if proposal
         else accepted.filter(machine__in=run.machines.all())
     )
-    read = chosen.select_related("machine", "review").prefetch_related(
-        "faults", "excerpts__capture"
-    )
+    read = chosen.select_related("machine", "review").prefetch_related("faults").with_excerpts()
     labels = _less_barred(list(read.order_by("id")), run.kind)
     frozen = Label.objects.filter(id__in=[label.id for label in labels])
     disputes = list(overlaps.disputes(frozen))

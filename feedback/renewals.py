@@ -21,7 +21,7 @@ def draft(proposal: Rebaseline) -> learning.Progress:
     standing = proposal.machine.labels.healthy().filter(kind=proposal.kind)
     barred = [proposal.barred] if proposal.barred else []
     leaving, rests = [], []
-    for label in standing.prefetch_related("excerpts__capture") if barred else ():
+    for label in standing.with_excerpts() if barred else ():
         if holes := {e.id: met for e in label.excerpts.all() if (met := e.holes(barred))}:
             leaving.append(label.id)
             rests.append(successors.without(label, holes))

@@ -52,6 +52,11 @@ class LabelQuerySet(models.QuerySet["Label"]):
     def accepted(self) -> "LabelQuerySet":
         return self.filter(withdrawn_at=None)
 
+    def with_excerpts(self) -> "LabelQuerySet":
+        """Their captures are joined: Django's prefetch of 1,000 is too deep a query for SQLite."""
+        excerpts = Excerpt.objects.select_related("capture")
+        return self.prefetch_related(models.Prefetch("excerpts", excerpts))
+
     def teaching(self) -> "LabelQuerySet":
         """Those that training reads. A sensor's problem says nothing of the machine."""
         return self.accepted().exclude(statement=Label.Statement.SENSOR)

@@ -2,10 +2,13 @@ from functools import partial
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 
 from detection import deployments
-from feedback import datasets, promotion, reviews, runs, training
+from feedback import datasets, labels, promotion, reviews, runs, training
+from feedback.models import Label
 from plant.errors import Conflict
+from plant.models import Capture
 from tests import sounds
 
 
@@ -114,3 +117,13 @@ def test_plenty_of_healthy_clips_spare_some_to_test_later_versions(machine, teac
     spared = set(machine.runs.get().held_out.all())
     assert spared
     assert set(datasets.freeze(runs.start("sound", by=people["admin"])).held_out) == spared
+
+
+def test_a_dataset_holds_more_than_a_thousand_captures(machine):
+    times = dict.fromkeys(["received_at", "recorded_at"], timezone.now())
+    clips = Capture.objects.bulk_create(
+        Capture(machine=machine, sha256=str(n), duration_s=10, **times) for n in range(1100)
+    )
+    labels.on_captures(clips, ["normal"], Label.Source.IMPORT, by=None)
+    dataset = datasets.freeze(runs.queue("sound", [machine], by=None))
+    assert len(datasets.examples(dataset.learned + dataset.held_out)) == 1100
