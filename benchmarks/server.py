@@ -12,6 +12,7 @@ import psutil
 from benchmarks import report
 from benchmarks.timing import seconds
 from harken.demo import cast
+from ml_core.results import Kind
 from tests.live.installation import Installation, chromium, send, until
 
 ROUNDS = 3  # of one alarm on each machine
@@ -48,7 +49,7 @@ def _measure(harken: Installation, examples: Path) -> dict[str, str]:
     figures |= _latencies(harken, api, examples)
     figures["retraining, with the comparison"] = f"{seconds(retrain):.0f} s"
 
-    player = cast.of(examples)[0]
+    player = cast.of(examples, Kind.SOUND)[0]
     clip = player.healthy[0].source.read_bytes()
 
     def burst() -> None:
@@ -75,7 +76,7 @@ def _latencies(harken: Installation, api: Any, examples: Path) -> dict[str, str]
     with chromium() as browser:
         page = harken.sign_in(browser, "admin")
         for _round in range(ROUNDS):
-            for player in cast.of(examples):
+            for player in cast.of(examples, Kind.SOUND):
                 stored = api.get("captures/", params={"machine": player.name}).json()["results"]
                 worst = max(
                     (c for c in stored if c["source"] == "example"), key=lambda c: c["score"]

@@ -7,7 +7,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.forms.utils import flatatt
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.html import format_html
@@ -26,14 +25,10 @@ from plant.models import FaultType, Machine, Role
 class Figure(forms.NumberInput):
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         """Without Django's templates, which take most of the page's time with 500 machines."""
-        given = {
-            "type": "number",
-            "name": name,
-            "value": value or "",
-            **self.attrs,
-            **(attrs or {}),
-        }
-        return format_html("<input{}>", flatatt(given))
+        html = '<input type=number step=any name="{}" value="{}" aria-label="{}" placeholder="{}">'
+        return format_html(
+            html, name, value or "", self.attrs["aria-label"], self.attrs["placeholder"]
+        )
 
 
 class CostsForm(forms.Form):
