@@ -9,7 +9,7 @@ demo: .venv/installed
 	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
