@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from detection.models import Alarm, Comment, Deployment, Feed
@@ -144,7 +143,7 @@ def _unwatched_machines(scope: Scope) -> QuerySet[Any]:
 
 
 def _about(alarm: Alarm, what: str = "", **rest: Any) -> Line:
-    return Line(alarm.machine, what or str(capfirst(alarm.name)), alarm=alarm, **rest)
+    return Line(alarm.machine, what or alarm.name, alarm=alarm, **rest)
 
 
 def _open(alarm: Alarm) -> Line:

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from feedback.reports import figures, raised
@@ -92,7 +91,7 @@ def _alarms(scope: Scope) -> Iterator[Row]:
         yield [
             *(alarm.id, alarm.machine, alarm.machine.area),
             _("Machine fault") if fault else _("Data problem"),
-            *(alarm.get_kind_display(), capfirst(alarm.name)),
+            *(alarm.get_kind_display(), alarm.name),
             alarm.get_priority_display() if fault else None,
             *(alarm.alerts, alarm.state.label),
             raised.Outcome(alarm.outcome).label if fault else None,
