@@ -192,8 +192,7 @@ def close(
     alarm.closed_at, alarm.closed_by, alarm.shelved_until = timezone.now(), by, None
     alarm.ended_at = alarm.ended_at or alarm.closed_at
     alarm.cause, alarm.found, alarm.action = cause, list(found), note.strip()
-    what = " + ".join(found) or alarm.get_cause_display()
-    changed(alarm, Action.CLOSED, by=by, detail=f"{what}: {alarm.action}")
+    changed(alarm, Action.CLOSED, by=by, detail=f"{alarm.finding}: {alarm.action}")
 
 
 # The steps of those changes, and of a review's

@@ -29,9 +29,8 @@ def add(alarm: Alarm, *, by: User, text: str, photo: Path | None = None, name: s
 
 
 def _keep(photo: Path, name: str) -> str:
-    reading.probe(photo, name)
     with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
         plain = Path(scratch, "photo.jpg")
-        plain.write_bytes(reading.jpeg(reading.read(photo, LONGEST_PX).pixels))
+        plain.write_bytes(reading.jpeg(reading.read(photo, LONGEST_PX, name).pixels))
         files.keep(plain, sha256 := files.digest(plain))
     return sha256

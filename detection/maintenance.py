@@ -46,8 +46,7 @@ def plan(
         raise PermissionDenied(_("A window of over 12 hours needs a supervisor."))
     machine.maintenance.filter(id__in=[each.id for each in joined]).delete()
     window.save()
-    times = map(audit.wall_clock, (window.start, window.end))
-    detail = _("%s to %s: %s") % (*times, reason.strip())
+    detail = f"{audit.period(window.start, window.end)}: {reason.strip()}"
     audit.record(Action.MAINTENANCE_PLANNED, window, by=by, detail=detail)
     _advance(window)
     return window

@@ -30,15 +30,11 @@ class Standing:
     kind: str
     learned_s: float
     stored: Span  # since its last repair, if it was re-baselined then
-    stored_s: float
+    fuller_is_ready: bool
 
     @property
     def provisional(self) -> bool:
         return self.learned_s < SETTLED.total_seconds()
-
-    @property
-    def fuller_is_ready(self) -> bool:
-        return self.provisional and self.stored_s >= SETTLED.total_seconds()
 
 
 def standing(live: Deployment, stored: Span | None) -> Standing:
@@ -59,9 +55,11 @@ def standing(live: Deployment, stored: Span | None) -> Standing:
     ).aggregate(at=Max("start"))["at"]
     first_s, last_s = stored or (0, 0)
     since = max(first_s, renewed.timestamp() if renewed else 0), last_s
-    sensed = live.kind == Kind.SENSORS
-    stored_s = _with_data_s(live.machine, [since]) if sensed else since[1] - since[0]
-    return Standing(live.kind, learned_s, since, stored_s)
+    week_s = SETTLED.total_seconds()
+    ready = learned_s < week_s <= since[1] - since[0]
+    if ready and live.kind == Kind.SENSORS:  # only then is it worth reading its whole history
+        ready = _with_data_s(live.machine, [since]) >= week_s
+    return Standing(live.kind, learned_s, since, ready)
 
 
 def _with_data_s(machine: Machine, stretches: list[Span]) -> float:
@@ -97,9 +95,7 @@ def declare(machine: Machine, span: Span, *, by: User) -> Label:
     label = labels.on_readings(Stored(machine.id), kept, [NORMAL], Label.Source.DECLARED, by)
     if label is None:
         raise Refusal(_("There are no readings in that time, apart from any that are left out."))
-    audit.record(
-        Action.DECLARED_HEALTHY, label, by=by, detail=labels.period(label.start, label.end)
-    )
+    audit.record(Action.DECLARED_HEALTHY, label, by=by, detail=audit.period(label.start, label.end))
     learning.consider([machine], Kind.SENSORS)
     events.publish(events.Topic.MACHINE, machine.id)
     return label
@@ -112,7 +108,7 @@ def strike(label: Label, *, by: User) -> None:
     standing = Label.objects.accepted().filter(id=label.id, kind=Kind.SENSORS, review=None)
     if not standing.update(withdrawn_at=timezone.now()):
         raise Conflict(_("That label has already been withdrawn."))
-    audit.record(Action.LABEL_WITHDRAWN, label, by=by, detail=labels.period(label.start, label.end))
+    audit.record(Action.LABEL_WITHDRAWN, label, by=by, detail=audit.period(label.start, label.end))
     events.publish(events.Topic.MACHINE, label.machine_id)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from detection.models import Prediction
 from feedback.models import Excerpt, Label, Review
@@ -16,7 +15,7 @@ from ml_core.examples import Span
 from ml_core.results import Kind
 from ml_core.sensors import grid
 from ml_core.tables.table import US
-from plant import audit, faults
+from plant import faults
 from plant.models import Capture, Machine, User
 from plant.stored import Stored
 
@@ -151,11 +150,6 @@ def take_back(machine: Machine, undone: QuerySet[Label]) -> None:
         version__run__first_baseline=True, version__run__learned__in=learned
     ).delete()
     undone.update(withdrawn_at=timezone.now())
-
-
-def period(start: datetime, end: datetime) -> str:
-    first, last = map(audit.wall_clock, (start, end))
-    return _("%(start)s to %(end)s") % {"start": first, "end": last}
 
 
 def in_alarm(machine: Machine) -> list[Span]:

@@ -52,7 +52,7 @@ def report(
         _label(miss, Kind.SOUND, placing.spread(_clips(miss)))
     if Kind.PHOTO in kinds:
         _label(miss, Kind.PHOTO, _picked(miss, photos))
-    said = [labels.period(start, end), " + ".join(miss.faults), miss.note]
+    said = [audit.period(start, end), " + ".join(miss.faults), miss.note]
     _announce(miss, Action.MISS_REPORTED, by, ": ".join(filter(None, said)))
     return miss
 

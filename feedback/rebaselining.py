@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import deployments
-from feedback import healthy, labels, learning, renewals, runs
+from feedback import healthy, learning, renewals, runs
 from feedback.models import Label, Rebaseline, Review, TrainingRun
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL
@@ -181,4 +181,4 @@ def _close(proposal: Rebaseline, state: State, by: User | None) -> None:
 def _described(proposal: Rebaseline) -> str:
     assert proposal.end
     said = [proposal.get_kind_display(), proposal.get_reason_display().lower()]
-    return ", ".join([*said, labels.period(proposal.start, proposal.end)]).capitalize()
+    return ", ".join([*said, audit.period(proposal.start, proposal.end)]).capitalize()

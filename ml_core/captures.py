@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ml_core.examples import Span
+from ml_core.examples import INSTANT, Span
 from ml_core.folders import SOUND_SIGNATURES
 from ml_core.photos import formats
 from ml_core.photos import reading as photos
@@ -11,7 +11,6 @@ from ml_core.results import Kind
 from ml_core.sound import reading as clips
 
 KINDS = (Kind.SOUND, Kind.PHOTO)
-INSTANT = (0.0, 0.0)  # the span of a photo
 
 
 def probe(path: Path, name: str) -> tuple[Kind, float]:

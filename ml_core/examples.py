@@ -12,6 +12,7 @@ MIN_HEALTHY = 8  # the fewest healthy windows that a baseline is learned from
 
 # Seconds from the start of a clip. For readings, seconds since 1970, or else row numbers.
 Span = tuple[float, float]
+INSTANT = (0.0, 0.0)  # the span of a photo
 Source = TypeVar("Source")  # a clip's Path, or Readings
 
 

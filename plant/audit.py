@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db.models import Model, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from plant.models import Action, AuditEntry, Machine, User
 
@@ -27,3 +28,7 @@ def history_of(subject: Model) -> QuerySet[AuditEntry]:
 def wall_clock(moment: datetime) -> str:
     """A time as an entry's detail spells it."""
     return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"
+
+
+def period(start: datetime, end: datetime) -> str:
+    return _("%(start)s to %(end)s") % {"start": wall_clock(start), "end": wall_clock(end)}

@@ -160,6 +160,11 @@ class Alarm(models.Model):
         return str(UNFAMILIAR[Kind(self.kind)])
 
     @property
+    def finding(self) -> str:
+        """What it was closed as, if it was."""
+        return " + ".join(self.found) or self.get_cause_display()
+
+    @property
     def shelved(self) -> bool:
         return self.shelved_until is not None
 

@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 
 from detection.models import Alarm, Comment, Deployment, Feed
 from feedback.models import Review
-from feedback.reports import raised
 from feedback.reports.scope import Scope
 from ml_core.results import Verdict
 from plant.models import Machine, Maintenance, Repair, User
@@ -184,8 +183,9 @@ def _raised(alarm: Alarm) -> Line:
 
 
 def _closed(alarm: Alarm) -> Line:
-    found = raised.cause(alarm)
-    return _about(alarm, found, detail=alarm.action, who=alarm.closed_by, at=alarm.closed_at)
+    return _about(
+        alarm, alarm.finding, detail=alarm.action, who=alarm.closed_by, at=alarm.closed_at
+    )
 
 
 def _comment(comment: Comment) -> Line:

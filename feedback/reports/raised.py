@@ -47,8 +47,3 @@ def within(scope: Scope) -> QuerySet[Any]:
             default=Outcome.UNDECIDED.value,
         ),
     )
-
-
-def cause(alarm: Alarm) -> str:
-    """What it was closed as, if it was."""
-    return " + ".join(alarm.found) or alarm.get_cause_display()

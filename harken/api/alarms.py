@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from django_filters import rest_framework as filters
@@ -83,39 +82,34 @@ class Alarms(Resource):
     @action(["POST"], detail=True)
     def acknowledge(self, request: Request, pk: str) -> Response:
         """Say that the alarm has been seen."""
-        return self.handle(alarms.acknowledge)
+        return self.act(alarms.acknowledge)
 
     @extend_schema(request=AssignmentSerializer)
     @action(["POST"], detail=True)
     def assign(self, request: Request, pk: str) -> Response:
         """Give the alarm to someone, or to no one."""
-        return self.handle(alarms.assign, AssignmentSerializer)
+        return self.act(alarms.assign, AssignmentSerializer)
 
     @extend_schema(request=CommentSerializer)
     @action(["POST"], detail=True)
     def comment(self, request: Request, pk: str) -> Response:
         """Add a comment to the alarm's history."""
-        return self.handle(comments.add, CommentSerializer)
+        return self.act(comments.add, CommentSerializer)
 
     @extend_schema(request=ShelvingSerializer)
     @action(["POST"], detail=True)
     def shelve(self, request: Request, pk: str) -> Response:
         """Take the alarm out of the queue, for 2 hours unless told otherwise, and 12 at most."""
-        return self.handle(alarms.shelve, ShelvingSerializer)
+        return self.act(alarms.shelve, ShelvingSerializer)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)
     def unshelve(self, request: Request, pk: str) -> Response:
         """Put the alarm back in the queue."""
-        return self.handle(alarms.unshelve)
+        return self.act(alarms.unshelve)
 
     @extend_schema(request=ClosingSerializer)
     @action(["POST"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
         """Close the alarm, with the cause that was found and a note of what was done."""
-        return self.handle(closing.close, ClosingSerializer)
-
-    def handle(self, service: Callable[..., object], body: Any = None) -> Response:
-        alarm = self.get_object()
-        service(alarm, by=caller(self.request), **(parsed(self.request, body) if body else {}))
-        return self.retrieve(self.request)
+        return self.act(closing.close, ClosingSerializer)

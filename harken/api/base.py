@@ -1,5 +1,6 @@
 """What the resources share."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -7,8 +8,9 @@ from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
+from rest_framework.response import Response
 
-from harken.api.access import device
+from harken.api.access import caller, device
 from plant import keys, machines
 from plant.models import Machine
 
@@ -61,3 +63,9 @@ def parsed(request: Request, shape: type[serializers.Serializer], **options: Any
 
 class Resource(viewsets.ReadOnlyModelViewSet):
     lookup_value_regex = r"\d{1,18}"
+
+    def act(self, service: Callable[..., object], body: Any = None) -> Response:
+        """Call a service on the item, with what `body` parses, and answer with the item anew."""
+        item = self.get_object()
+        service(item, by=caller(self.request), **(parsed(self.request, body) if body else {}))
+        return self.retrieve(self.request)

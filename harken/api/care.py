@@ -60,8 +60,7 @@ class Misses(Resource):
     @action(["POST"], detail=True, url_path="take-back")
     def take_back(self, request: Request, pk: str) -> Response:
         """Take a report back, as its author or a supervisor."""
-        misses.take_back(self.get_object(), by=caller(request))
-        return self.retrieve(request)
+        return self.act(misses.take_back)
 
 
 class SpotAnswerSerializer(serializers.Serializer):
@@ -93,29 +92,25 @@ class SpotChecks(Resource):
     @action(["POST"], detail=True)
     def answer(self, request: Request, pk: str) -> Response:
         """Say whether a normal verdict was right."""
-        return self.do(spot_checks.answer, **parsed(request, SpotAnswerSerializer))
+        return self.act(spot_checks.answer, SpotAnswerSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True, writer=Role.SUPERVISOR)
     def approve(self, request: Request, pk: str) -> Response:
         """Approve someone else's answer that it was healthy."""
-        return self.do(spot_checks.approve, **parsed(request, NoteSerializer))
+        return self.act(spot_checks.approve, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True, url_path="return", writer=Role.SUPERVISOR)
     def send_back(self, request: Request, pk: str) -> Response:
         """Return that answer, with a note."""
-        return self.do(spot_checks.send_back, **parsed(request, NoteSerializer))
+        return self.act(spot_checks.send_back, NoteSerializer)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True, url_path="take-back")
     def take_back(self, request: Request, pk: str) -> Response:
         """Take an answer back, as its author or a supervisor."""
-        return self.do(spot_checks.take_back)
-
-    def do(self, service: Any, **said: Any) -> Response:
-        service(self.get_object(), by=caller(self.request), **said)
-        return self.retrieve(self.request)
+        return self.act(spot_checks.take_back)
 
 
 class RebaselineSerializer(serializers.ModelSerializer):
@@ -149,19 +144,16 @@ class Rebaselines(Resource):
     @action(["POST"], detail=True)
     def accept(self, request: Request, pk: str) -> Response:
         """Make it live, once its stage is `ready`."""
-        rebaselining.accept(self.get_object(), by=caller(request))
-        return self.retrieve(request)
+        return self.act(rebaselining.accept)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)
     def discard(self, request: Request, pk: str) -> Response:
         """Drop it, which changes nothing."""
-        rebaselining.discard(self.get_object(), by=caller(request))
-        return self.retrieve(request)
+        return self.act(rebaselining.discard)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True, url_path="roll-back")
     def roll_back(self, request: Request, pk: str) -> Response:
         """Put back the baseline that it replaced."""
-        rebaselining.roll_back(self.get_object(), by=caller(request))
-        return self.retrieve(request)
+        return self.act(rebaselining.roll_back)

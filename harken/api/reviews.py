@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -8,8 +6,7 @@ from rest_framework.response import Response
 
 from feedback import reviews
 from feedback.models import Label, Review
-from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine, parsed
+from harken.api.base import MachineName, Resource, by_machine
 from plant.models import Role
 
 
@@ -56,35 +53,31 @@ class Reviews(Resource):
     @action(["POST"], detail=True)
     def approve(self, request: Request, pk: str) -> Response:
         """Approve someone else's override, which makes it a label."""
-        return self.decide(reviews.approve)
+        return self.act(reviews.approve, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True, url_path="return")
     def send_back(self, request: Request, pk: str) -> Response:
         """Return an override, with a note."""
-        return self.decide(reviews.send_back)
+        return self.act(reviews.send_back, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True)
     def withdraw(self, request: Request, pk: str) -> Response:
         """Withdraw an accepted review and its label, with a note."""
-        return self.decide(reviews.withdraw)
+        return self.act(reviews.withdraw, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True, url_path="take-back", writer=Role.OPERATOR)
     def take_back(self, request: Request, pk: str) -> Response:
         """Take back your own override until it is decided, or another answer within 10 minutes."""
-        return self.decide(reviews.take_back)
+        return self.act(reviews.take_back, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True)
     def reinstate(self, request: Request, pk: str) -> Response:
         """Keep a review that the alarm's closing cause has suspended."""
-        return self.decide(reviews.reinstate)
-
-    def decide(self, service: Callable[..., object]) -> Response:
-        service(self.get_object(), by=caller(self.request), **parsed(self.request, NoteSerializer))
-        return self.retrieve(self.request)
+        return self.act(reviews.reinstate, NoteSerializer)
 
 
 class LabelSerializer(serializers.ModelSerializer):

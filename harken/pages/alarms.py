@@ -2,12 +2,11 @@
 
 from datetime import timedelta
 from operator import attrgetter
-from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import resolve, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from detection import alarms
@@ -34,7 +33,7 @@ def alarm(request: Request, id: int) -> HttpResponse:
         alarm.refresh_from_db()
     review = alarm.reviews.select_related("author", "decided_by").first()
     said = audit.history_of(alarm).exclude(action=Action.COMMENTED)
-    next_url = queue.after(request, alarm)
+    following = queue.after(request, alarm)
     context = {
         "alarm": alarm,
         "evidence": evidence.of(alarm.shown) if alarm.shown else None,
@@ -49,8 +48,8 @@ def alarm(request: Request, id: int) -> HttpResponse:
         "likely_cause": request.POST.get("cause") or (alarm.confirmed and Alarm.Cause.FAULT),
         "shelf_hours": SHELF_HOURS,
         "chosen_hours": request.POST.get("hours") or f"{alarms.USUAL_SHELF / timedelta(hours=1):g}",
-        "next_url": next_url,
-        "next_figures": _figures_of(next_url),
+        "next_url": queue.address(request, following) if following else "",
+        "next_figures": _figures_of(following or 0),
         "within": queue.within(request),
         "typed": request.POST,
     }
@@ -65,17 +64,16 @@ def photo(request: Request, id: int) -> HttpResponse:
 
 def _go_on(request: Request, alarm: Alarm, done: str) -> HttpResponse:
     """To the next alarm, if this one has been dealt with, and with a way back to it."""
-    here = reverse("alarm", args=[alarm.id]) + queue.within(request)
+    here = queue.address(request, alarm.id)
     if "onward" in request.POST and (following := queue.after(request, alarm)):
         messages.success(request, format_html('<a href="{}">{}</a>: {}', here, alarm.machine, done))
-        return redirect(following)
+        return redirect(queue.address(request, following))
     messages.success(request, done)
     return redirect(here)
 
 
-def _figures_of(url: str) -> str:
-    """Those of the alarm at that address, which the page fetches while this one is read."""
-    id = resolve(urlsplit(url).path).kwargs["id"] if url else 0
+def _figures_of(id: int) -> str:
+    """Those of the next alarm, which the page fetches while this one is read."""
     shown = Explanation.objects.filter(prediction__in=Alarm.objects.filter(id=id).values("shown"))
     explained = shown.values_list("prediction", flat=True).first()
     return reverse("figures", args=[explained]) if explained else ""

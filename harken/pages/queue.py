@@ -61,11 +61,13 @@ def within(request: Request) -> str:
     return f"?{urlencode(chosen)}" if chosen else ""
 
 
-def after(request: Request, alarm: Alarm) -> str:
-    """The address of the next unseen alarm, coming round to the first again, if there is one."""
+def address(request: Request, alarm_id: int) -> str:
+    return reverse("alarm", args=[alarm_id]) + within(request)
 
+
+def after(request: Request, alarm: Alarm) -> int | None:
+    """The id of the next unseen alarm, coming round to the first again, if there is one."""
     around = Alarm.objects.unseen().by_urgency()
     ids = list(QueueFilter(request.GET).narrow(around).values_list("id", flat=True))
     place = ids.index(alarm.id) if alarm.id in ids else -1
-    others = [id for id in ids[place + 1 :] + ids if id != alarm.id]
-    return reverse("alarm", args=[others[0]]) + within(request) if others else ""
+    return next((id for id in ids[place + 1 :] + ids if id != alarm.id), None)

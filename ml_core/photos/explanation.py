@@ -4,6 +4,7 @@ import numpy as np
 
 from ml_core import decision, shapley
 from ml_core.costs import Costs
+from ml_core.examples import INSTANT
 from ml_core.photos import sentence
 from ml_core.photos.baseline import Baseline, Maps
 from ml_core.photos.reading import Photo
@@ -52,7 +53,7 @@ def explain(
         values,
         *_centres(grid, photo.size),
         summary=sentence.describe(prediction, values, photo.pixels),
-        span=(0.0, 0.0),
+        span=INSTANT,
         seed=seed,
         background=(similar.id,),
         signal=Picture(photo.pixels, *_centres(photo.pixels.shape, photo.size)),

@@ -10,7 +10,7 @@ import numpy as np
 from ml_core import decision, devices, registry
 from ml_core.detector import Job
 from ml_core.errors import Refusal
-from ml_core.examples import Example, Span
+from ml_core.examples import INSTANT, Example, Span
 from ml_core.language import gettext as _
 from ml_core.model import Model, Recipe
 from ml_core.photos import backbone, reading, weights
@@ -18,8 +18,6 @@ from ml_core.photos.baseline import Baseline, Maps
 from ml_core.photos.seeing import Unusable, see
 from ml_core.photos.training_set import gather
 from ml_core.results import Explanation, Kind, Prediction, Verdict
-
-INSTANT = (0.0, 0.0)
 
 
 @dataclass(frozen=True)

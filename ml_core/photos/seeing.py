@@ -16,11 +16,11 @@ class Unusable(Exception):
     """Its text is the photo's problem."""
 
 
-def see(path: Path, backbone: Backbone, folder: Path | None) -> cache.Arrays:
+def see(path: Path, backbone: Backbone, folder: Path | None, digest: str = "") -> cache.Arrays:
     """A photo's features, colours, small copy and size, from the cache in `folder` if it can."""
     if folder is None:
         return _see(path, backbone)
-    key = hashlib.sha256(f"{backbone.identity} {digest_of(path)}".encode()).hexdigest()
+    key = hashlib.sha256(f"{backbone.identity} {digest or digest_of(path)}".encode()).hexdigest()
     return cache.remembered(folder, key, partial(_see, path, backbone))
 
 

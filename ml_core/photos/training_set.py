@@ -81,7 +81,7 @@ class TrainingSet:
         for done, shot in enumerate(everything := self.shots[machine]):
             job.progress(done / len(everything), _("Reading photos"))
             try:
-                seen = see(shot.example.source, backbone, job.cache)
+                seen = see(shot.example.source, backbone, job.cache, shot.digest)
             except Unusable as unusable:
                 problems[str(unusable)] += 1
                 continue

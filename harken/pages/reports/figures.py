@@ -97,5 +97,5 @@ def _alarms(scope: Scope) -> Iterator[Row]:
             raised.Outcome(alarm.outcome).label if fault else None,
             *(alarm.assignee, alarm.raised_at, seen_at, alarm.ended_at, alarm.closed_at),
             seen_at and round((seen_at - alarm.raised_at).total_seconds()),
-            *(alarm.closed_by, raised.cause(alarm), alarm.action),
+            *(alarm.closed_by, alarm.finding, alarm.action),
         ]
