@@ -16,12 +16,12 @@ from harken.pages import (
     queue,
     sensors,
     timelines,
-    training,
     unknowns,
     upkeep,
     uploads,
 )
 from harken.pages.care import urls as care
+from harken.pages.models import urls as models
 from harken.pages.reports import urls as reports
 from harken.pages.setup import urls as setup
 
@@ -55,9 +55,8 @@ urlpatterns = [
     path("faults/like/<int:id>/", unknowns.group, name="group"),
     path("faults/contradictions/", contradictions.listing, name="contradictions"),
     path("faults/types/", fault_types.listing, name="fault-types"),
-    path("models/", training.models, name="models"),
-    path("models/runs/<int:id>/", training.run, name="run"),
     path("faults/costs/", costs.sheet, name="costs"),
+    *models.urlpatterns,
     *care.urlpatterns,
     *reports.urlpatterns,
     *setup.urlpatterns,

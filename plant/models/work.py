@@ -40,8 +40,10 @@ class Event(models.Model):
     """Something changed that open pages may show. Numbered, so that a page can catch up."""
 
     class Topic(models.TextChoices):
+        AGENT = "agent"
         ALARM = "alarm"
         CAPTURE = "capture"
+        CONNECTION = "connection"
         EXPLANATION = "explanation"
         IMPORT = "import"
         MACHINE = "machine"
