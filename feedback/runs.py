@@ -15,12 +15,18 @@ from plant import audit, events, jobs, people, processes
 from plant.models import Action, Machine, Role, User
 
 TRAIN = "train.run"
+MAX_SEED = 2**31 - 1
 Status = TrainingRun.Status
 
 
 @transaction.atomic
 def start(
-    kind: str, machines: Iterable[Machine] = (), *, by: User | None, first_baseline: bool = False
+    kind: str,
+    machines: Iterable[Machine] = (),
+    *,
+    by: User | None,
+    first_baseline: bool = False,
+    seed: int = 0,
 ) -> TrainingRun:
     """Queue a run for some machines, or for all that have labels."""
     people.require(by, Role.ADMIN)
@@ -28,14 +34,21 @@ def start(
     chosen = list(machines) or list(Machine.objects.in_service().filter(id__in=labelled))
     if not chosen:
         raise Refusal(_("There is nothing to learn from yet. Import healthy data first."))
-    return queue(kind, chosen, by=by, first_baseline=first_baseline)
+    return queue(kind, chosen, by=by, first_baseline=first_baseline, seed=seed)
 
 
 def queue(
-    kind: str, machines: Sequence[Machine], *, by: User | None, first_baseline: bool = False
+    kind: str,
+    machines: Sequence[Machine],
+    *,
+    by: User | None,
+    first_baseline: bool = False,
+    seed: int = 0,
 ) -> TrainingRun:
     """In the caller's transaction, once it has checked the role."""
-    run = TrainingRun.objects.create(kind=kind, started_by=by, first_baseline=first_baseline)
+    run = TrainingRun.objects.create(
+        kind=kind, started_by=by, first_baseline=first_baseline, seed=seed
+    )
     run.machines.set(machines)
     audit.record(Action.TRAINING_STARTED, run, by=by, detail=", ".join(m.name for m in machines))
     events.publish(events.Topic.RUN, run.id)

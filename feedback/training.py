@@ -42,7 +42,8 @@ def _train(run: TrainingRun) -> None:
     proposal = Rebaseline.objects.filter(run=run).first()
     done = TrainingRun.objects.filter(kind=run.kind, status=Status.DONE, rebaseline=None)
     last = done.order_by("finished_at").last()
-    if last and last.dataset_hash == dataset.hash and not (run.first_baseline or proposal):
+    same = last and (last.dataset_hash, last.seed) == (dataset.hash, run.seed)
+    if same and not (run.first_baseline or proposal):
         runs.finish(run.id, Status.SKIPPED, _("No label or cost has changed since the last run."))
         return
 
@@ -52,6 +53,7 @@ def _train(run: TrainingRun) -> None:
         context=dataset.context,
         costs=dataset.costs,
         types=dataset.types,
+        seed=run.seed,
         device=settings.DEVICE,
         progress=_reporter(run),
         cache=settings.FEATURES_DIR,

@@ -34,6 +34,7 @@ class TrainingRun(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS)
     machines = models.ManyToManyField(Machine, related_name="runs")
     first_baseline = models.BooleanField(default=False)
+    seed = models.PositiveIntegerField(default=0)
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

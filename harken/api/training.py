@@ -16,6 +16,7 @@ from plant.models import KINDS, Role
 class NewRunSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(KINDS)
     machines = MachineName(many=True, required=False)
+    seed = serializers.IntegerField(default=0, min_value=0, max_value=runs.MAX_SEED)
 
 
 class RunSerializer(serializers.ModelSerializer):
@@ -26,7 +27,7 @@ class RunSerializer(serializers.ModelSerializer):
         model = TrainingRun
         fields = [
             *("id", "kind", "machines", "first_baseline", "status", "progress", "message"),
-            *("model_version", "gate", "comparison", "created_at", "finished_at"),
+            *("seed", "model_version", "gate", "comparison", "created_at", "finished_at"),
         ]
 
 
