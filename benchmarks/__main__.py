@@ -27,6 +27,8 @@ USUAL = (
     "photo_server",
     "imbalance",
     "replay",
+    "loop",
+    "gate",
     "crowd",
     "flow",
 )

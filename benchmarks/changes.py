@@ -31,6 +31,18 @@ def tone(low_hz: float, high_hz: float, during: tuple[float, float] = (0, np.inf
     return change
 
 
+def hum(hz: float, db: float, harmonics: int) -> Change:
+    """As of a new motor nearby. It strays by up to 0.2% in pitch and 1.5 dB from clip to clip."""
+
+    def change(clip: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        orders = np.arange(1, harmonics + 1)[:, None]
+        turns = orders * hz * rng.uniform(0.998, 1.002) * np.arange(len(clip)) / RATE_HZ
+        wave = (np.sin(2 * np.pi * (turns + rng.random(orders.shape))) / orders).sum(axis=0)
+        return clip + 10 ** ((db + rng.uniform(-1.5, 1.5)) / 20) * clip.std() * wave / wave.std()
+
+    return change
+
+
 def knocks(db: float = 15, at: float | None = None) -> Change:
     """5 ms bursts of white noise: three a second, or just one."""
 

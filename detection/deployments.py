@@ -12,7 +12,7 @@ from django.db.models import Max, Min, Q
 from django.utils import timezone
 
 from detection import costs
-from detection.models import Deployment, ModelVersion, Pricing
+from detection.models import ModelVersion, Pricing
 from ml_core.results import Kind
 from plant import captures, events, jobs, machines, readings
 from plant.models import Capture, Machine
@@ -45,9 +45,14 @@ def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     """Make a version live, from the next job on. Runs in the caller's transaction."""
     for machine in to:
         machines.lock(machine.id)
-        _deployment, first = Deployment.objects.update_or_create(
-            machine=machine, kind=version.kind, defaults={"version": version}
+        deployment, first = machine.deployments.get_or_create(
+            kind=version.kind, defaults={"version": version}
         )
+        # Going back forgets what came after, so that a second rollback never returns to it.
+        line = [*deployment.earlier, deployment.version_id, version.id]
+        deployment.version, deployment.earlier = version, line[: line.index(version.id)]
+        deployment.save()
+        machine.shadows.filter(version=version, ended_at=None).update(ended_at=timezone.now())
         if version.kind != Kind.SENSORS:
             score_what_waited(machine, version.kind)
         elif first:

@@ -7,20 +7,22 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from statistics import median
 
-import numpy as np
-
 from detection.models import Alarm, Prediction
+from ml_core.alarming import (
+    CLEAR_CHANCE,
+    DISTURBED_CHANCE,
+    OFF_DELAY,
+    ON_DELAY,
+    SPARSE,
+    UNCLEAR_CHANCE,
+)
 from ml_core.examples import BACKGROUND
 from ml_core.results import OFF, Kind, Verdict
 
-ON_DELAY = 2, 3  # flagged, of the last
 DISTURBANCE_ON_DELAY = 9, 10
 LOOK_BACK = DISTURBANCE_ON_DELAY[1]
-OFF_DELAY = timedelta(minutes=30)
 DEADBAND = 0.85  # of the threshold
 BLIP = timedelta(minutes=1)  # readings come often, and a shorter problem with them is none
-SPARSE = timedelta(hours=1)  # captures further apart than this cannot wait for a second opinion
-CLEAR_CHANCE, UNCLEAR_CHANCE, DISTURBED_CHANCE = 0.9, 0.5, 0.05
 MEDIUM_COST, HIGH_COST = 2, 7  # expected, in false alarms
 WORSE = 1.0  # above the score that people were last alerted to: about twice the deviation
 
@@ -49,14 +51,6 @@ def onset(
         if len(counted) >= needed:
             return counted
     return []
-
-
-def onsets(flagged: np.ndarray) -> np.ndarray:
-    """The places at which a run of verdicts completes the on-delay. One alone needs no second."""
-    needed, of = min(ON_DELAY[0], len(flagged)), ON_DELAY[1]
-    places = np.flatnonzero(flagged)
-    later = places[max(needed - 1, 0) :]
-    return later[later - places[: len(later)] < of]
 
 
 def data_is_troubled(recent: Sequence[Prediction]) -> bool:
@@ -125,7 +119,7 @@ def is_disturbance(evidence: Sequence[Prediction]) -> bool:
 
 
 def chances(evidence: Sequence[Prediction]) -> dict[str, float]:
-    """How likely each fault is. A baseline has no calibrated odds, so it gets round ones."""
+    """How likely each fault is."""
     if is_disturbance(evidence):
         return {BACKGROUND: DISTURBED_CHANCE}
     least = CLEAR_CHANCE if any(p.clear for p in evidence) else 0

@@ -7,8 +7,8 @@ from datetime import timedelta
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from detection import episodes
 from detection.models import Alarm, Deployment, Feed
+from ml_core.alarming import OFF_DELAY
 from ml_core.results import FLAGGED, OFF, Verdict
 from plant.models import Machine, Maintenance
 
@@ -32,7 +32,7 @@ class Status:
     data_problem: Alarm | None = None
     maintenance: Maintenance | None = None  # under way
 
-    minutes_to_clear = episodes.OFF_DELAY // timedelta(minutes=1)
+    minutes_to_clear = OFF_DELAY // timedelta(minutes=1)
 
     @property
     def state(self) -> State:

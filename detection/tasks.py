@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from detection import alarms, feeds, maintenance, readings, scoring
+from detection import alarms, feeds, maintenance, readings, scoring, shadows
 from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
@@ -9,12 +9,18 @@ jobs.register(captures.SCORE, scoring.score, scoring.give_up)
 jobs.register(SCORE, readings.score_fed, readings.give_up)
 jobs.register(SCORE_IMPORTED, readings.score_imported)
 jobs.register(readings.FORGET, readings.forget)
+jobs.register(shadows.FOLLOW, shadows.follow, shadows.give_up)
 
 
 @shared_task(name="chores.expire")
 def expire() -> None:
     maintenance.advance_all()
     alarms.expire_shelves()
+
+
+@shared_task(name="chores.shadow")
+def shadow() -> None:
+    shadows.find_work()
 
 
 @shared_task(name="chores.check_feeds")

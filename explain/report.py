@@ -17,6 +17,9 @@ PAGE = """<!doctype html>
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; margin: 2rem; }}
 main {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); }}
 h1 {{ font-size: 1.5rem; margin-top: 0; }} h2 {{ font-size: 1rem; }} p {{ margin: 0; }}
+section {{ min-width: 0; }} .wide {{ grid-column: 1 / -1; overflow-x: auto; }}
+table {{ border-collapse: collapse; margin-bottom: 1rem; }} small, .wide p {{ color: #545e6a; }}
+th, td {{ padding: 0.3rem 1.5rem 0.3rem 0; border-bottom: 1px solid #d0d5db; text-align: left; }}
 </style>
 <p>{title}</p><h1>{summary}</h1><main>{panels}</main>
 <script>{script}</script></html>
@@ -49,21 +52,27 @@ def page(title: str, explanation: Explanation) -> str:
         headings[f"fault-{number}"] = _("What points to %s") % fault
     panels: list[str] = []
     for name, figure in figures.evidence(explanation).items():
-        plot = plotly.io.to_html(
-            _dated(figure),
-            config={"displayModeBar": False, "doubleClick": "reset", "responsive": True},
-            include_plotlyjs=not panels,
-            full_html=False,
-            default_height="24rem",
-            validate=False,
-            div_id=name,
-        )
-        panels.append(f"<section><h2>{escape(headings[name])}</h2>{plot}</section>")
+        drawn = plot(_dated(figure), name, first=not panels)
+        panels.append(f"<section><h2>{escape(headings[name])}</h2>{drawn}</section>")
+    return whole(title, explanation.summary, panels, LINKED_ZOOM)
+
+
+def whole(title: str, summary: str, panels: list[str], script: str = "") -> str:
     return PAGE.format(
-        title=escape(title),
-        summary=escape(explanation.summary),
-        panels="".join(panels),
-        script=LINKED_ZOOM,
+        title=escape(title), summary=escape(summary), panels="".join(panels), script=script
+    )
+
+
+def plot(figure: Figure, name: str, *, first: bool, height: str = "24rem") -> str:
+    """The first of a page carries Plotly itself."""
+    return plotly.io.to_html(
+        figure,
+        config={"displayModeBar": False, "doubleClick": "reset", "responsive": True},
+        include_plotlyjs=first,
+        full_html=False,
+        default_height=height,
+        validate=False,
+        div_id=name,
     )
 
 

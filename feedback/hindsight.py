@@ -8,10 +8,10 @@ from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import episodes
 from detection.models import Alarm, Prediction
 from feedback import placing
 from feedback.models import Miss
+from ml_core.alarming import ON_DELAY
 from ml_core.examples import Span
 from ml_core.results import AT_REST, FLAGGED, Kind
 from ml_core.spans import EDGE_S
@@ -101,7 +101,7 @@ def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:
         Kind.SENSORS: _("Its readings"),
         Kind.PHOTO: _("Its photos"),
     }[kind]
-    needed, of = episodes.ON_DELAY
+    needed, of = ON_DELAY
     return _sentence(facts) % {**facts, "signal": signal, "needed": needed, "of": of}
 
 

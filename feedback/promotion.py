@@ -1,5 +1,8 @@
 """Putting a version live, or back."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -9,6 +12,7 @@ from detection.models import Deployment, ModelVersion
 from feedback.models import Rebaseline, TrainingRun
 from plant import audit, people
 from plant.errors import Conflict
+from plant.machines import lock
 from plant.models import Action, Machine, Role, User
 
 
@@ -55,6 +59,38 @@ def promote(version: ModelVersion, *, by: User, reason: str = "") -> None:
             % {"id": version.id, "why": why}
         )
     action = Action.ROLLED_BACK if version.first_live_at else Action.PROMOTED
-    deployments.deploy(version, changing)
-    detail = ": ".join(filter(None, [_("Version %(id)d") % {"id": version.id}, reason.strip()]))
+    _deploy(version, changing, action, by, reason.strip())
+
+
+@transaction.atomic
+def roll_back(version: ModelVersion, *, by: User, machines: Sequence[Machine] = ()) -> None:
+    """Put back what it replaced: on some machines, or wherever it is live."""
+    people.require(by, Role.ADMIN)
+    if Rebaseline.objects.filter(run=version.run).exists():
+        raise Conflict(_("This is a new baseline. Roll it back on its own page."))
+    for machine in machines or version.machines.all():
+        lock(machine.id)
+    live = replacements(version).filter(**{"machine__in": machines} if machines else {})
+    if not live or len(live) < len(set(machines)):
+        raise Conflict(
+            _("Version %(id)d is not live there, or replaced nothing.") % {"id": version.id}
+        )
+    going = defaultdict(list)
+    for deployment in live:
+        going[deployment.earlier[-1]].append(deployment.machine)
+    for earlier in ModelVersion.objects.filter(id__in=going):
+        where = ", ".join(machine.name for machine in going[earlier.id])
+        _deploy(earlier, going[earlier.id], Action.ROLLED_BACK, by, where)
+
+
+def replacements(version: ModelVersion) -> QuerySet[Deployment]:
+    """Where it is live in place of another."""
+    return version.deployments.exclude(earlier=[]).select_related("machine").order_by("machine")
+
+
+def _deploy(
+    version: ModelVersion, to: Sequence[Machine], action: Action, by: User, note: str
+) -> None:
+    deployments.deploy(version, to)
+    detail = ": ".join(filter(None, [_("Version %(id)d") % {"id": version.id}, note]))
     audit.record(action, version, by=by, detail=detail)

@@ -8,8 +8,8 @@ from detection import costs
 from detection.costs import Sensitivity, Sheet
 from detection.models import Deployment
 from feedback import replays
-from feedback.trials import WEEK_S, Effect, Trial
 from ml_core.errors import Refusal
+from ml_core.evaluation.trials import WEEK_S, Effect, Trial
 
 
 @dataclass(frozen=True)

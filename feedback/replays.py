@@ -14,24 +14,18 @@ from safetensors import numpy as safetensors
 
 from detection import deployments
 from detection.models import Deployment
-from feedback import datasets, healthy
-from feedback.models import Label, Replay, Review
-from feedback.trials import Trial
-from ml_core import spans
+from feedback import datasets, pasts
+from feedback.models import Label, Replay
 from ml_core.errors import Refusal
-from ml_core.examples import Span
+from ml_core.evaluation.trials import Trial
 from ml_core.packing import Packed, pack, unpack
 from ml_core.results import Kind, Prediction
 from plant import events, jobs, processes
-from plant.models import Import, Machine
-from plant.stored import Stored
 
 REFRESH = "train.replay"
 STALE_AFTER = timedelta(hours=6)
 TURN_S = 20  # then other work on the queue has its turn
-MOST_WINDOWS = 125_000  # a week at 1 Hz
-MOST_CAPTURES = {Kind.SOUND: 2000, Kind.PHOTO: 300}  # about a minute of work each
-LONGEST_S = 366 * 86_400
+MOST = {Kind.SOUND: 2000, Kind.PHOTO: 300, Kind.SENSORS: 125_000}  # about a minute of work each
 MOST_FAULTS, FAULT_WINDOWS = 100, 500
 
 log = logging.getLogger(__name__)
@@ -52,8 +46,7 @@ def is_current(deployment: Deployment) -> bool:
 def trial(deployment: Deployment) -> Trial | None:
     if not is_current(deployment) or not (replay := deployment.replay).tree:
         return None
-    tree = {**replay.tree, "one_is_enough": deployment.kind == Kind.PHOTO}
-    return unpack(Trial, Packed(tree, safetensors.load(bytes(replay.arrays))))
+    return unpack(Trial, Packed(replay.tree, safetensors.load(bytes(replay.arrays))))
 
 
 def supervise(_subject: int) -> None:
@@ -95,28 +88,7 @@ def _try(deployment: Deployment) -> Trial:
     machine, model = deployment.machine, deployments.load(deployment.version.folder)
     labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=Label.FAULTY)
     faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
-    if deployment.kind != Kind.SENSORS:
-        return Trial.of(list(_captures(model, machine)), _doubts(machine), faults)
-    beat_s = model.pace(machine.key).beat_s
-    return Trial.of(list(_readings(model, machine)), _doubts(machine), faults, beat_s)
-
-
-def _readings(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
-    stored = Stored(machine.id)
-    if whole := stored.span():
-        reach_s = min(MOST_WINDOWS * model.pace(machine.key).beat_s, LONGEST_S)
-        for window in model.predict(machine.key, stored, (whole[1] - reach_s, whole[1])):
-            yield window.end, window
-
-
-def _captures(model: Any, machine: Machine) -> Iterator[tuple[float, Prediction]]:
-    """Imported ones have no time, so they cannot tell how often it would alarm."""
-    sent = machine.predictions.filter(kind=model.kind, history=False, score__isnull=False)
-    for past in list(sent.select_related("capture")[: MOST_CAPTURES[model.kind]])[::-1]:
-        if not past.at_rest:
-            with suppress(Refusal):  # its file is gone
-                windows = model.predict(machine.key, *past.data)
-                yield from ((past.end.timestamp(), window) for window in windows)
+    return pasts.replay(model, machine, MOST[model.kind], faults).trial
 
 
 def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:
@@ -129,17 +101,3 @@ def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:
             )
         with suppress(Refusal):
             yield from model.predict(example.machine, example.source, span)
-
-
-def _doubts(machine: Machine) -> list[Span]:
-    """Where an alarm would not be known to be false: faults, and whatever no one has cleared."""
-    cleared = Review.objects.filter(
-        decision=Review.Decision.OVERRIDE, state=Review.State.ACCEPTED, faults=[]
-    )
-    alarms = machine.alarms.filter(data_problem=False).exclude(id__in=cleared.values("alarm"))
-    labelled = machine.labels.accepted().filter(statement__in=Label.FAULTY)
-    found = [(a.timestamp(), b.timestamp()) for a, b in labelled.values_list("start", "end")]
-    found += alarms.spans()
-    for table in machine.imports.filter(status=Import.Status.DONE):
-        found += healthy.suspects(table)
-    return spans.joined(found)

@@ -77,18 +77,17 @@ def parser() -> Parser:
     imports.add_argument("--machine", metavar="NAME", help=_("where the folders name none"))
 
     fit = command("fit", "offline:fit", _("train a model, with no server"))
-    fit.add_argument("folder", type=Path, help="FOLDER/[machine/]label/file")
     fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help=_("a new folder"))
-    fit.add_argument("--method", choices=METHODS, default="auto")
-    fit.add_argument(
-        "--miss-cost",
-        type=cost,
-        default=10.0,
-        metavar="C",
-        help=_("in false alarms; 10 by default"),
+    evaluate = command("evaluate", "evaluating:run", _("cross-validate on a folder of examples"))
+    evaluate.add_argument(
+        "--out", type=Path, metavar="FILE", help=_("the report; FOLDER-evaluation.html, here")
     )
-    fit.add_argument("--window", type=rows, metavar="ROWS", help=_("of readings in one verdict"))
-    for learner in (fit, imports):
+    evaluate.add_argument(
+        "--folds", type=int, choices=range(2, 11), default=5, metavar="K", help=_("5 by default")
+    )
+    _fit_options(fit)
+    _fit_options(evaluate)
+    for learner in (fit, evaluate, imports):
         learner.add_argument(
             "--context",
             action="append",
@@ -103,19 +102,32 @@ def parser() -> Parser:
         reader.add_argument("model", type=Path)
         reader.add_argument("paths", type=Path, nargs="+", metavar="path")
         reader.add_argument("--machine", metavar="NAME", help=_("if the model has several"))
-    for seeded in (fit, explain):
+    for seeded in (fit, evaluate, explain):
         seeded.add_argument("--seed", type=seed, default=0, metavar="N")
 
     preview = command("preview", "preview:run", _("print a table as Harken reads it"))
     preview.add_argument("file", type=Path, help=_("CSV, TSV, xlsx or Parquet"))
     log = command("import-log", "logs:run", _("make labels from an alarm or maintenance log"))
     _log_options(log)
-    for reader in (imports, log, fit, predict, explain, preview):
+    for reader in (imports, log, fit, evaluate, predict, explain, preview):
         reader.add_argument(
             "--timezone", default="UTC", metavar="ZONE", help=_("of times that name none; UTC")
         )
         reader.add_argument("--date-order", choices=["dmy", "mdy"], help=_("if 01/02 is unclear"))
     return harken
+
+
+def _fit_options(fit: argparse.ArgumentParser) -> None:
+    fit.add_argument("folder", type=Path, help="FOLDER/[machine/]label/file")
+    fit.add_argument("--method", choices=METHODS, default="auto")
+    fit.add_argument(
+        "--miss-cost",
+        type=cost,
+        default=10.0,
+        metavar="C",
+        help=_("in false alarms; 10 by default"),
+    )
+    fit.add_argument("--window", type=rows, metavar="ROWS", help=_("of readings in one verdict"))
 
 
 def _log_options(log: argparse.ArgumentParser) -> None:

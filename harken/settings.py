@@ -86,6 +86,7 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "chores.sweep", "schedule": 3},
     "expire": {"task": "chores.expire", "schedule": 10},
+    "shadow": {"task": "chores.shadow", "schedule": 10},
     "deliver": {"task": "chores.deliver", "schedule": 5},
     "care": {"task": "chores.care", "schedule": 60},
     "chase": {"task": "chores.chase", "schedule": 300},

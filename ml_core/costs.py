@@ -1,7 +1,7 @@
 """What a plant says that mistakes cost on one machine. The unit is one false alarm."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ml_core.errors import Refusal
@@ -24,6 +24,9 @@ class Costs:
     def of(self, name: str) -> float:
         """The cost of missing a class. What has no name could be the worst of them."""
         return self.highest if name == BACKGROUND else self.by_fault.get(name, self.miss)
+
+    def of_worst(self, names: Iterable[str]) -> float:
+        return max(map(self.of, names))
 
     @property
     def highest(self) -> float:

@@ -1,6 +1,7 @@
 from detection.models import notifications
 from detection.models.alarms import Alarm, AlarmQuerySet, Comment
 from detection.models.predictions import LIVE, UNFAMILIAR, VERDICTS, Feed, Prediction
+from detection.models.shadows import Disagreement, Shadow
 from detection.models.versions import Deployment, ModelVersion, PlantCosts, Pricing
 
 __all__ = [
@@ -11,10 +12,12 @@ __all__ = [
     "AlarmQuerySet",
     "Comment",
     "Deployment",
+    "Disagreement",
     "Feed",
     "ModelVersion",
     "PlantCosts",
     "Prediction",
     "Pricing",
+    "Shadow",
     "notifications",
 ]

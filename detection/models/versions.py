@@ -34,6 +34,7 @@ class Deployment(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS)
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="deployments")
     since = models.DateTimeField(auto_now=True)
+    earlier = models.JSONField(default=list)  # ids of the versions to roll back to, the next last
     alarms_per_week = models.FloatField(null=True)  # that someone asked for, on healthy history
     limit = models.FloatField(default=1)  # which that came to, times the baseline's own
 

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('feedback', '0003_photos_and_console'),
+        ("feedback", "0003_photos_and_console"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='trainingrun',
-            name='seed',
+            model_name="trainingrun",
+            name="seed",
             field=models.PositiveIntegerField(default=0),
         ),
     ]

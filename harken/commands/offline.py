@@ -1,25 +1,21 @@
 """`fit`, `predict` and `explain`: the workers' own code, with no server."""
 
 import json
-import os
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from harken.commands import progress, strays
+from harken.commands import progress
+from harken.commands.examples import DEVICE, Taught, files_of, read_notes, source_of
 from ml_core import folders
 from ml_core import model as models
-from ml_core.costs import Costs
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.results import Kind, iso
 from ml_core.sensors.matching import Matched
-
-DEVICE = os.environ.get("HARKEN_DEVICE", "auto")
 
 
 def fit(args: Namespace) -> None:
@@ -27,41 +23,12 @@ def fit(args: Namespace) -> None:
         raise Refusal(
             _("%(path)s: it already exists, and a model is never overwritten") % {"path": args.out}
         )
-    examples = [example for example in folders.scan(args.folder) if example.labels]
-    if not examples:
-        raise Refusal(
-            _("%(path)s: no clip, photo or table in it lies directly in a folder named `normal`")
-            % {"path": args.folder}
-        )
-    kind, *others = kinds = {folders.kind_of(example.source) for example in examples}
-    if others:
-        raise Refusal(
-            _("%(path)s: it holds both %(kinds)s; fit each kind from a folder of its own")
-            % {"path": args.folder, "kinds": _(" and ").join(sorted(map(_files_of, kinds)))}
-        )
-    passed_over = strays.notes(args.folder, examples)
-    examples = [replace(each, source=_source(each.source, kind, args)) for each in examples]
-    with progress.bar() as show:
-        try:
-            model = models.fit(
-                examples,
-                kind=kind,
-                method=args.method,
-                window=args.window,
-                context={example.machine: args.context for example in examples},
-                costs=Costs(args.miss_cost),
-                types={e.machine: e.machine.rpartition("/")[0] for e in examples},
-                seed=args.seed,
-                device=DEVICE,
-                progress=show,
-            )
-        except Refusal as refusal:
-            named = str(args.folder) in str(refusal)
-            raise Refusal(refusal if named else f"{args.folder}: {refusal}") from refusal
+    taught = Taught.read(args)
+    with progress.bar() as show, taught.blamed():
+        model = taught.fit(taught.examples, show)
     model.save(args.out)
     for note in [
-        *passed_over,
-        *_read_notes(each.source for each in examples),
+        *taught.notes,
         *model.notes,
         _("Saved the model in %(path)s.") % {"path": args.out},
     ]:
@@ -86,7 +53,7 @@ def predict(args: Namespace) -> None:
             }
             extras = {"state": window.state, "problem": window.problem}
             print(json.dumps(line | {key: text for key, text in extras.items() if text}))
-        for note in _read_notes([source]):
+        for note in read_notes([source]):
             print(note, file=sys.stderr)
 
     _each(_files(args.paths, model.kind), judge)
@@ -144,26 +111,14 @@ def _files(paths: list[Path], kind: Kind) -> list[Path]:
     files = []
     for path in paths:
         if not (found := folders.files_in(path, kind)):
-            about = {"path": path, "files": _files_of(kind)}
+            about = {"path": path, "files": files_of(kind)}
             raise Refusal(_("%(path)s: there are no %(files)s in it") % about)
         files += found
     return files
 
 
-def _files_of(kind: Kind) -> str:
-    return {Kind.SOUND: _("clips"), Kind.SENSORS: _("tables"), Kind.PHOTO: _("photos")}[kind]
-
-
-def _source(file: Path, kind: Kind, args: Namespace) -> Any:
-    if kind != Kind.SENSORS:
-        return file
-    from ml_core.tables.files import TableFile  # only tables wait for pyarrow to load
-
-    return TableFile(file, args.timezone, args.date_order)
-
-
 def _opened(file: Path, model: Any, machine: str, args: Namespace) -> Any:
-    source = _source(file, model.kind, args)
+    source = source_of(file, model.kind, args)
     if model.kind != Kind.SENSORS:
         return source
     return Matched(source, model.profile(machine).channels)
@@ -174,7 +129,3 @@ def _place(at: float, kind: Kind, source: Any) -> float | str | None:
     if kind != Kind.SENSORS:
         return at if kind == Kind.SOUND else None
     return iso(at) if source.timed else round(at)
-
-
-def _read_notes(sources: Iterable[Any]) -> list[str]:
-    return [f"{source}: {note}" for source in sources for note in getattr(source, "notes", [])]

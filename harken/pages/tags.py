@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from detection.models import UNFAMILIAR
 from feedback import contradictions
 from feedback.models import Label
+from ml_core.examples import RESERVED
 from ml_core.results import Kind
 
 register = template.Library()
@@ -77,6 +78,12 @@ def unfamiliar(kind: str) -> str:
 @register.filter
 def statement(value: str) -> str:
     return str(Label.Statement(value).label)
+
+
+@register.filter
+def classes(names: Sequence[str]) -> str:
+    """What a label says."""
+    return statement(names[0]) if names[0] in RESERVED else " + ".join(names)
 
 
 @register.simple_tag

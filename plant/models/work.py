@@ -51,6 +51,7 @@ class Event(models.Model):
         NOTIFICATION = "notification"
         READINGS = "readings"
         RUN = "run"
+        SHADOW = "shadow"
 
     topic = models.CharField(max_length=20, choices=Topic)
     subject_id = models.BigIntegerField()

@@ -1,36 +1,44 @@
+from dataclasses import replace
+
 import pytest
 
-from feedback.comparison import Case, Outcome, judge
+from detection import costs
+from feedback import comparison, datasets, runs
+from ml_core import model
+from ml_core.evaluation import wording
+from tests import sounds
 
 
-def cases(statement, count, live, candidate, held_out=True):
-    return [
-        Case("m", 1, None, 1, statement, (), held_out, Outcome(live), Outcome(candidate))
-    ] * count
+@pytest.fixture
+def compare(people):
+    def compare(machine, change):
+        """A baseline from the healthy labels as `change` leaves them."""
+        dataset = datasets.freeze(runs.start("sound", by=people["admin"]))
+        fitted = model.fit(change(datasets.examples(dataset.learned)), method="baseline")
+        return comparison.compare(fitted, dataset, [machine])
+
+    return compare
 
 
-CAUGHT = cases("fault", 5, True, True)
-QUIET = cases("normal", 5, False, False)
+def test_a_candidate_that_would_nag_shows_it_on_recent_running(machine, teach, work, send, compare):
+    teach(sounds.healthy, range(20), "normal")
+    teach(sounds.humming, range(20, 30), "normal")
+    work()
+    sent = [send(make) for make in (sounds.healthy, sounds.humming, sounds.humming)]
+    recent = compare(machine, lambda examples: examples[:20])["recent"]
+    per_week, flagged = recent["measures"]
+    assert per_week["live"]["value"] == 0 < per_week["candidate"]["value"]
+    assert [cell.value for cell in wording.rows([flagged])[0].cells] == ["0", "2"]
+    assert set(recent["newly_flagged"]) == {each.predictions.get().id for each in sent[1:]}
 
 
-@pytest.mark.parametrize(
-    ("episodes", "gate"),
-    [
-        (CAUGHT + QUIET, "passed"),
-        (CAUGHT + QUIET[1:], "unproven"),
-        (cases("fault", 50, False, True, held_out=False), "unproven"),
-        (CAUGHT + QUIET + cases("normal", 1, False, True), "failed"),
-        (
-            CAUGHT + QUIET + cases("normal", 9, False, True) + cases("fault", 1, False, True),
-            "passed",
-        ),
-        (CAUGHT + QUIET + cases("background", 1, True, False, held_out=False), "failed"),
-    ],
-)
-def test_the_gate(episodes, gate):
-    assert judge(episodes, miss_cost=10)["gate"] == gate
-
-
-def test_a_fault_that_passes_for_a_disturbance_is_lost():
-    case = Case("m", 1, None, 1, "fault", (), False, Outcome(True), Outcome(True, disturbance=True))
-    assert judge([case], miss_cost=10)["gate"] == "failed"
+def test_a_miss_costs_what_the_plant_says_of_that_fault_on_that_machine(
+    watched, teach, people, compare, monkeypatch
+):
+    monkeypatch.setattr(datasets, "_bucket", lambda episode: 0)
+    teach(sounds.faulty, range(100, 106), "leak")
+    sheet = replace(costs.sheet(), by_fault={"leak": 40}, criticality={watched.id: 2})
+    costs.save(sheet, by=people["admin"])
+    found = compare(watched, lambda examples: [replace(e, labels=("normal",)) for e in examples])
+    cost = found["measures"][0]
+    assert (found["gate"], cost["live"]["value"], cost["candidate"]["value"]) == ("failed", 0, 80)

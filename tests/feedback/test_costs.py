@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from detection import costs
 from detection.models import Alarm
 from feedback import proposals, replays, reviews
-from feedback.trials import WEEK_S, Trial
 from ml_core import decision
 from ml_core.costs import Costs
 from ml_core.detector import Evidence
 from ml_core.errors import Refusal
+from ml_core.evaluation.trials import WEEK_S, Trial
 from plant import faults, readings
 from plant.models import AuditEntry
 from tests.readings import ago, pump
@@ -29,7 +29,9 @@ def windows(deviations, leak=None):
 
 
 def trial(deviations, apart_s=600, doubts=(), faults=()):
-    return Trial.of([(i * apart_s, w) for i, w in enumerate(windows(deviations))], doubts, faults)
+    return Trial.of(
+        [(i * apart_s, w) for i, w in enumerate(windows(deviations))], doubts, faults, "sound"
+    )
 
 
 @settings(derandomize=True, max_examples=60)

@@ -144,8 +144,8 @@ def test_an_approved_new_normal_stops_alarming_once_promoted(sensed, feed, work,
     run = runs.start("sensors", by=people["admin"])
     work()
     run.refresh_from_db()
-    learned = run.comparison["learned"]
-    assert (learned["live"]["false_alarms"], learned["candidate"]["false_alarms"]) == (1, 0)
+    [replayed] = run.comparison["replayed"]
+    assert (replayed["live"], replayed["candidate"]) == ({"value": 1}, {"value": 0})
     promotion.promote(run.version, by=people["admin"], reason="It is right.")
     feed(60, fault="imbalance")
     assert sensed.predictions.first().verdict == "normal"

@@ -41,9 +41,9 @@ def test_a_new_normal_stops_alarming_once_promoted_and_not_before(hum, people, r
     reviews.approve(hum, by=people["supervisor"])
     send(sounds.healthy)
     run = retrain()
-    assert run.comparison["recent"] == {"clips": 1, "live": 0, "candidate": 0}
-    assert run.comparison["learned"]["live"]["false_alarms"] == 1
-    assert run.comparison["learned"]["candidate"]["false_alarms"] == 0
+    [replayed] = run.comparison["replayed"]
+    assert replayed["name"] == "false_alarms"
+    assert (replayed["live"], replayed["candidate"]) == ({"value": 1}, {"value": 0})
     assert send(sounds.humming).verdict == "unknown"
 
     with pytest.raises(PermissionDenied):
@@ -67,7 +67,7 @@ def test_a_candidate_that_loses_a_past_fault_fails_the_gate(
     # A candidate that learns the new normal and ignores the fault that sounds just like it.
     monkeypatch.setattr(training.models, "fit", partial(training.models.fit, method="baseline"))
     run = retrain()
-    lost = [case["faults"] for case in run.comparison["changed"] if case["lost"]]
+    lost = [case["classes"] for case in run.comparison["changed"] if case["lost"]]
     assert (run.gate, lost) == ("failed", [["hum"]])
 
 

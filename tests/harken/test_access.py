@@ -78,6 +78,8 @@ PAGES = {
     "import/": "admin",
     "models/": "admin",
     "models/runs/{run}/": "admin",
+    "models/runs/{run}/figures.json": "admin",
+    "models/runs/{run}/shadow/": "admin",
 }
 WRITES = {
     "machines/": "admin",

@@ -33,6 +33,12 @@ def harken(folder, *args):
     )
 
 
+def test_evaluate_reports_on_healthy_clips_alone(folder):
+    done = harken(folder, "evaluate", "fan", "--folds", "3")
+    assert "False alarms, of 12 healthy" in done.stdout
+    assert "Confusion matrix" in (folder / "fan-evaluation.html").read_text()
+
+
 def test_predict_and_explain_agree_and_need_no_installation(folder):
     lines = harken(folder, "predict", "model", "new").stdout.splitlines()
     faulty, silent = map(json.loads, lines)

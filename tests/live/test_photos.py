@@ -33,7 +33,7 @@ def test_a_part_photographed_on_a_tablet_is_judged_shown_and_learned(harken, bro
     admin.post(f"alarms/{alarm['id']}/reviews/", json={"decision": "confirm", "faults": ["stain"]})
     run = f"training-runs/{admin.post('training-runs/', json={'kind': 'photo'}).json()['id']}/"
     until(lambda: admin.get(run).json()["finished_at"])
-    assert admin.get(run).json()["comparison"]["learned"]["candidate"]["caught"] == 1
+    assert admin.get(run).json()["comparison"]["replayed"][0]["candidate"] == {"value": 1}
 
 
 def test_the_commands_fit_predict_and_explain_photos(harken, tmp_path):

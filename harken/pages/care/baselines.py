@@ -63,10 +63,15 @@ def spectra(request: Request, id: int) -> HttpResponse:
 
 
 def _past_faults(compared: dict[str, Any]) -> dict[str, int]:
-    tallies = compared["held_out"], compared["learned"]
+    measures = [*compared["measures"], *compared["replayed"]]
+    caught = [each for each in measures if each["name"] == "caught" and "fault" not in each]
+
+    def count(side: str) -> int:
+        return round(sum(each[side]["value"] * each["episodes"] for each in caught))
+
     return {
-        "count": sum(tally["faults"] for tally in tallies),
-        "old": sum(tally["live"]["caught"] for tally in tallies),
-        "new": sum(tally["candidate"]["caught"] for tally in tallies),
+        "count": sum(each["episodes"] for each in caught),
+        "old": count("live"),
+        "new": count("candidate"),
         "lost": sum(case["lost"] for case in compared["changed"]),
     }

@@ -1,4 +1,4 @@
-"""What other costs would have done to a machine's recent past. No database here.
+"""What other costs would have done to a machine's recent past.
 
 A model's evidence does not depend on costs, so it is gathered once and then tried in an instant.
 """
@@ -8,12 +8,12 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from detection.episodes import OFF_DELAY, SPARSE, onsets
 from ml_core import decision
+from ml_core.alarming import OFF_DELAY, SPARSE, onsets
 from ml_core.costs import Costs
 from ml_core.detector import Evidence
 from ml_core.examples import DISTURBANCE, Span
-from ml_core.results import Prediction
+from ml_core.results import Kind, Prediction
 
 WEEK_S = 7 * 86_400
 LIMITS = (
@@ -48,6 +48,7 @@ class Trial:
         running: Sequence[tuple[float, Prediction]],
         doubts: Sequence[Span],
         faults: Sequence[Sequence[Prediction]],
+        kind: str,
         longest_wait_s: float = 86_400,
     ) -> "Trial":
         """`running` has each window with its time; `doubts` are in order and do not overlap.
@@ -66,6 +67,7 @@ class Trial:
             _within(doubts, times_s),
             Evidence.gather([evidence for episode in episodes for evidence in episode]),
             np.repeat(np.arange(len(episodes)), [len(episode) for episode in episodes]),
+            one_is_enough=kind == Kind.PHOTO,
         )
 
     @property
@@ -84,17 +86,20 @@ class Trial:
         weeks = max(self.running_s, 1) / WEEK_S
         return Effect(alarms / weeks, false / weeks, caught, len(faults))
 
+    def false_alarms(self, costs: Costs) -> int:
+        return self._alarms(costs)[1]
+
     def limit_for(self, alarms_per_week: float, costs: Costs) -> float:
         """The lowest limit from which on its healthy running raises no more alarms than that."""
         allowed = alarms_per_week * self.healthy_s / WEEK_S
         # Alarms that no limit stops are no reason to raise it, which would only hide faults.
-        most = max(allowed, self._alarms(replace(costs, limit=LIMITS[-1]))[1])
+        most = max(allowed, self.false_alarms(replace(costs, limit=LIMITS[-1])))
         most_flagged = self._share_flagged(replace(costs, limit=1)) + MORE_FLAGGED
         chosen = float(LIMITS[-1])
         for limit in LIMITS[(0 if self.has_room(allowed, costs) else 1) <= LIMITS][::-1].tolist():
             priced = replace(costs, limit=limit)
             # A machine that is flagged all the time raises only one alarm.
-            if self._alarms(priced)[1] > most or self._share_flagged(priced) > most_flagged:
+            if self.false_alarms(priced) > most or self._share_flagged(priced) > most_flagged:
                 break
             chosen = limit
         return chosen

@@ -1,0 +1,66 @@
+"""Candidate and live on the latest running in which no one suspects a fault.
+
+No one has vouched for it, so it gates nothing; but it shows a candidate that would nag.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from feedback import pasts
+from ml_core.decision import THRESHOLD
+from ml_core.evaluation import measures
+from ml_core.evaluation.cases import SIDES
+from ml_core.results import Kind
+from plant.models import Machine
+
+WINDOWS = {Kind.SOUND: 200, Kind.PHOTO: 50, Kind.SENSORS: 8640}  # seconds of work each
+IN_FULL = 5  # machines. More of them share that many windows, down to a tenth each
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """One machine. The lists are by side."""
+
+    windows: int
+    flagged: list[int]
+    false_alarms: list[int]
+    running_s: list[float]
+    newly_flagged: list[tuple[float, int]]  # the candidate's score, and the stored prediction
+
+
+def replay(rivals: Sequence[Any], machine: Machine, among: int) -> Replayed:
+    kind = rivals[0].kind
+    most = round(WINDOWS[kind] * min(max(IN_FULL / among, 0.1), 1))
+    found = [pasts.replay(model, machine, most) for model in rivals]
+    live, candidate = scores = [past.healthy_scores() for past in found]
+    newly = [(s, at) for at, s in candidate.items() if live.get(at, s) <= THRESHOLD < s]
+    given = machine.predictions.filter(kind=kind).values_list("id", flat=True)
+    return Replayed(
+        windows=len(candidate),
+        flagged=[sum(score > THRESHOLD for score in side.values()) for side in scores],
+        false_alarms=[past.trial.false_alarms(rivals[0].costs) for past in found],
+        running_s=[past.trial.healthy_s for past in found],
+        newly_flagged=[
+            (score, id)
+            for score, at in sorted(newly, reverse=True)[:MOST_LISTED]
+            for id in given.filter(end=datetime.fromtimestamp(at, UTC))[:1]
+        ],
+    )
+
+
+def summed(machines: Sequence[Replayed]) -> dict[str, Any]:
+    def by_side(name: str) -> list[Any]:
+        return [sum(getattr(each, name)[side] for each in machines) for side in range(len(SIDES))]
+
+    newly = sorted((pair for each in machines for pair in each.newly_flagged), reverse=True)
+    windows = sum(each.windows for each in machines)
+    return {
+        "measures": [
+            *measures.per_week(by_side("false_alarms"), by_side("running_s")),
+            *measures.flagged(by_side("flagged"), windows),
+        ],
+        "newly_flagged": [id for _score, id in newly[:MOST_LISTED]],
+    }
