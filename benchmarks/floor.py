@@ -10,8 +10,8 @@ from django.utils import timezone
 from benchmarks import changes, scratch
 from benchmarks.changes import Change
 from detection.models import Alarm, Prediction
-from feedback import closing, importing, promotion, reviews, runs, table_imports
-from feedback.models import TrainingRun
+from feedback import closing, importing, promotion, reviews, runs, spot_checks, table_imports
+from feedback.models import SpotCheck, TrainingRun
 from ml_core.examples import Example
 from ml_core.folders import kind_of
 from ml_core.results import Kind
@@ -61,12 +61,17 @@ class Floor:
             closing.close(alarm, by=self.supervisor, note="Nothing to do.")
         return heard, alarm
 
-    def retrain(self, kind: str, *names: str, seed: int = 0, promote: bool = True) -> TrainingRun:
+    def vouch(self, prediction: Prediction) -> None:
+        """As if a spot check had come up on it, and been answered and approved as healthy."""
+        check = SpotCheck.objects.create(machine=prediction.machine, prediction=prediction)
+        spot_checks.answer(check, by=self.operator, answer=SpotCheck.Answer.HEALTHY)
+        spot_checks.approve(check, by=self.supervisor)
+
+    def retrain(self, kind: str, *names: str, seed: int = 0) -> TrainingRun:
         run = runs.start(kind, filter(None, map(machines.find, names)), by=self.admin, seed=seed)
         self.work()
         run.refresh_from_db()
         if not run.version:
             raise RuntimeError(f"the run made no version: {run.message}")
-        if promote:
-            promotion.promote(run.version, by=self.admin, reason="For the benchmark.")
+        promotion.promote(run.version, by=self.admin, reason="For the benchmark.")
         return run

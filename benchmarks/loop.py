@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from benchmarks.floor import Floor
 
 HUMS = {
-    "120 Hz and 5 harmonics, as loud as the machine": (120, 0, 6),
-    "470 Hz and 2 harmonics, 3 dB below it": (470, -3, 3),
-    "1,900 Hz, 10 dB below it": (1900, -10, 1),
+    "120 Hz and 5 harmonics, 6 dB above the machine": (120, 6, 6),
+    "860 Hz and 2 harmonics, as loud as it": (860, 0, 3),
+    "2,600 Hz, 10 dB below it": (2600, -10, 1),
 }
-HISSES_DB = (0, 6)
+HISSES_DB = (6, 12)
 EPISODES, EPISODE_CLIPS, LASTING_CLIPS = 5, 3, 12
 MOST_TRIES = 10  # for five episodes that raise an alarm
 
@@ -54,7 +54,7 @@ def run(data: Path) -> None:
         [name, *(count[each] for each in header), f"{count['lost']} of {count['caught']}"]
         for name, count in hisses.items()
     ]
-    report.table("A disturbance", ["hiss", *header, "faults lost"], rows)
+    report.table("A disturbance", ["hiss", *header, "faults taken for it"], rows)
 
 
 def replay(data: Path) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:

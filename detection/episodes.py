@@ -19,8 +19,8 @@ from ml_core.alarming import (
 from ml_core.examples import BACKGROUND
 from ml_core.results import OFF, Kind, Verdict
 
-DISTURBANCE_ON_DELAY = 9, 10
-LOOK_BACK = DISTURBANCE_ON_DELAY[1]
+LASTING = 9  # windows of a disturbance, of which no two in a row are normal
+LOOK_BACK = LASTING + 1
 DEADBAND = 0.85  # of the threshold
 BLIP = timedelta(minutes=1)  # readings come often, and a shorter problem with them is none
 MEDIUM_COST, HIGH_COST = 2, 7  # expected, in false alarms
@@ -41,16 +41,27 @@ def onset(
         return [new]
     if new.kind == Kind.PHOTO and not new.disturbance:  # the next is of another part
         return [new]
-    needed, of = DISTURBANCE_ON_DELAY if new.disturbance else ON_DELAY
+    if new.disturbance:
+        spell = [*_spell(before[: -LOOK_BACK - 1 : -1])[::-1], new, *_spell(after[:LOOK_BACK])]
+        return [p for p in spell if p.flagged] if len(spell) >= LASTING else []
+    needed, of = ON_DELAY
     earlier = before[-(of - 1) :]
     around = [*earlier, new, *after[: of - 1]]
     for first in range(len(earlier) + 1):
-        flagged = [p for p in around[first : first + of] if p.flagged]
         # A look-alike of a known disturbance is no second opinion on something else.
-        counted = flagged if new.disturbance else [p for p in flagged if not p.disturbance]
+        counted = [p for p in around[first : first + of] if p.flagged and not p.disturbance]
         if len(counted) >= needed:
             return counted
     return []
+
+
+def _spell(nearest_first: Sequence[Prediction]) -> Sequence[Prediction]:
+    """As far as the flags reach. A hiss that is close to the limit is not flagged every time."""
+    reach = 0
+    for place, prediction in enumerate(nearest_first):
+        if prediction.flagged and place <= reach + 1:
+            reach = place + 1
+    return nearest_first[:reach]
 
 
 def data_is_troubled(recent: Sequence[Prediction]) -> bool:

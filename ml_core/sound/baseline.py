@@ -122,10 +122,19 @@ def _learn(excerpts: list[Excerpt], job: Job) -> Healthy:
                 if references:
                     wide = _thinned(wide)
                 else:
-                    typical = _typical(wide)
+                    typical = _typical(
+                        [h for h in wide if not h.excerpt.example.exceptional] or wide
+                    )
                 profiles = Profile.join(each.profile for each in wide)
-                episodes = [each.excerpt.example.episode for each in wide]
-                references.append(Reference.fit(profiles, episodes, seconds, top_hz))
+                examples = [each.excerpt.example for each in wide]
+                references.append(Reference.fit(profiles, examples, seconds, top_hz))
+    if lines := references[0].lines:
+        note = _(
+            "%(machine)s: an approved hum at %(pitches)s Hz is passed over. While it sounds, a "
+            "fault that shows only at those pitches cannot be heard."
+        )
+        pitches = ", ".join(f"{(line.low_hz + line.high_hz) / 2:.0f}" for line in lines)
+        job.notes.append(note % {"machine": excerpts[0].example.machine, "pitches": pitches})
     return Healthy(references, typical, float(np.median([each.bandwidth_hz for each in whole])))
 
 

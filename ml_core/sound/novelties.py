@@ -79,7 +79,7 @@ class Lines:
 
         def known(kept: np.ndarray) -> np.ndarray:
             # The machine's own tones, there in every window, get more room than passing ones.
-            return _widen(np.maximum(_highest(kept) + 2, kept.mean(axis=0) + 6), hz, drift)
+            return widen(np.maximum(_highest(kept) + 2, kept.mean(axis=0) + 6), hz, drift)
 
         def over_by_band(kept: np.ndarray, held: np.ndarray) -> np.ndarray:
             lines = cls(known(spectra[kept]), share, usual_level)
@@ -159,7 +159,7 @@ def _highest(values: np.ndarray) -> np.ndarray:
     return np.partition(values, -1 - freaks, axis=0)[-1 - freaks] if freaks else values.max(axis=0)
 
 
-def _widen(spectrum: np.ndarray, hz: np.ndarray, ratio: float) -> np.ndarray:
+def widen(spectrum: np.ndarray, hz: np.ndarray, ratio: float) -> np.ndarray:
     """The highest value within `ratio` of each frequency, and at least within one bin."""
     bins = np.arange(len(hz))
     reach = np.ceil(hz * ratio / (hz[1] - hz[0])).astype(int)

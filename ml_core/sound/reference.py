@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ml_core import holdout
+from ml_core.decision import THRESHOLD
+from ml_core.examples import MIN_HEALTHY, Example
+from ml_core.sound import hums
 from ml_core.sound.changes import Knocks, Shape, Signature
 from ml_core.sound.features import Profile
+from ml_core.sound.hums import Line
 from ml_core.sound.novelties import Level, Noise, Squeals, Tones
 
 FOLDS = 10
 MAX_MODES = 24
-COPY_DB = 0.25  # chance alone puts two recordings' spectra further apart than this
+COPY_SHARE = 0.5  # of their grain. Separate recordings of one machine share under a quarter
 ODD = 0.6  # of the limit: a healthy window past this, though trained on, is a mode of its own
 
 
@@ -28,14 +32,47 @@ class Reference:
     squeals: Squeals
     noise: Noise
     centres: Profile  # the healthy mean, then the healthy windows that are least like it
+    lines: tuple[Line, ...] = ()  # of approved hums
+    hummed: "Reference | None" = None  # of the same windows, with those lines blanked
 
     @classmethod
     def fit(
+        cls, healthy: Profile, examples: Sequence[Example], seconds: float, top_hz: float
+    ) -> "Reference":
+        """From each window and its example. A new normal that is only a hum moves no limit."""
+        healthy, episodes = healthy.below(top_hz), np.array([e.episode for e in examples])
+
+        def learn(kept: np.ndarray, lines: Sequence[Line] = ()) -> Reference:
+            windows = healthy.take(kept)
+            windows = hums.blanked(lines, windows) if lines else windows
+            return cls._fit(windows, episodes[kept].tolist(), seconds, top_hz)
+
+        kept = np.array([not example.exceptional for example in examples])
+        if kept.all() or kept.sum() < MIN_HEALTHY:
+            return learn(np.ones_like(kept))
+        usual = _mean(healthy.take(kept))
+        news = [~kept & (episodes == name) for name in np.unique(episodes[~kept])]
+        lines = hums.find([healthy.take(members) for members in news], usual)
+        trial = learn(kept, lines) if lines else None
+        only_hums = []
+        for members in news:
+            own = healthy.take(members)
+            excused = hums.heard(lines, own, usual)
+            if trial:
+                excused &= trial.score(hums.blanked(lines, own)) <= THRESHOLD
+            if 2 * excused.sum() > len(excused):
+                only_hums.append(own)
+            else:
+                kept |= members
+        if not (lines := hums.find(only_hums, usual)):
+            return learn(np.ones_like(kept))
+        return replace(learn(kept), lines=tuple(lines), hummed=learn(kept, lines))
+
+    @classmethod
+    def _fit(
         cls, healthy: Profile, episodes: Sequence[Hashable], seconds: float, top_hz: float
     ) -> "Reference":
-        healthy = healthy.below(top_hz)
         folds = holdout.assign([episodes[index] for index in _originals(healthy)], FOLDS)
-        mean = Profile(*(field.mean(axis=0, keepdims=True) for field in healthy))
         reference = cls(
             seconds,
             top_hz,
@@ -46,7 +83,7 @@ class Reference:
             Tones.fit(healthy, folds, seconds),
             Squeals.fit(healthy, folds),
             Noise.fit(healthy, folds),
-            centres=mean,
+            centres=_mean(healthy),
         )
         for _ in range(MAX_MODES):
             oddness = reference.change(healthy)
@@ -56,13 +93,28 @@ class Reference:
             reference = replace(reference, centres=Profile.join([reference.centres, oddest]))
         return reference
 
+    @property
+    def mean(self) -> Profile:
+        return self.centres.take(np.array([0]))
+
     def score(self, profile: Profile) -> np.ndarray:
         """(window,): the worst of the views, as a multiple of its limit."""
         profile = profile.below(self.top_hz)
         novelties = [
             view.score(profile) for view in (self.level, self.tones, self.squeals, self.noise)
         ]
-        return np.maximum.reduce([self.change(profile), *novelties])
+        worst = np.maximum.reduce([self.change(profile), *novelties])
+        if not self.hummed:
+            return worst
+        without = self.hummed.score(hums.blanked(self.lines, profile))
+        return np.where(hums.heard(self.lines, profile, self.mean), without, worst)
+
+    def judging(self, window: Profile) -> tuple["Reference", Profile]:
+        """The reference that one window's score comes from, and the window as that sees it."""
+        window = window.below(self.top_hz)
+        if self.hummed and hums.heard(self.lines, window, self.mean)[0]:
+            return self.hummed, hums.blanked(self.lines, window)
+        return self, window
 
     def change(self, profile: Profile) -> np.ndarray:
         """The views that measure from a centre: the mean, or a rarer healthy mode if nearer."""
@@ -93,10 +145,15 @@ class Reference:
         return ((centres**2).sum(axis=1) - 2 * shapes(profile.peak) @ centres.T).argmin(axis=1)
 
 
+def _mean(profile: Profile) -> Profile:
+    return Profile(*(field.mean(axis=0, keepdims=True) for field in profile))
+
+
 def _originals(profile: Profile) -> np.ndarray:
-    """For each window, the first that is the same recording, perhaps louder or stored otherwise."""
-    shapes = profile.fine - profile.fine.mean(axis=0)
-    shapes -= shapes.mean(axis=1, keepdims=True)
-    products = shapes @ shapes.T / shapes.shape[1]
-    squares = products.diagonal()
-    return (squares + squares[:, None] - 2 * products < COPY_DB**2).argmax(axis=1)
+    """For each window, the first that is the same recording, though louder, recoded or added to.
+
+    The ups and downs from one bin to the next are that recording's own noise, and survive all that.
+    """
+    grain = np.sign(np.diff(profile.fine - profile.fine.mean(axis=0), axis=1))
+    shared = grain @ grain.T
+    return (shared >= COPY_SHARE * shared.diagonal()[:, None]).argmax(axis=1)

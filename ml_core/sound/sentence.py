@@ -23,7 +23,8 @@ def describe(
     """`values` is (band, column) of SHAP; `seconds` is each column's time in the file."""
     if prediction.verdict not in FLAGGED:
         return _("Nothing unusual: the sound is within this machine's healthy range.")
-    own, usual = features.profile().below(reference.top_hz), reference.centres.take(np.array([0]))
+    reference, own = reference.judging(features.profile())
+    usual = reference.mean
     low_hz, high_hz = strongest_hz(values.sum(axis=1))
     overall = _overall(own, usual)
     return (

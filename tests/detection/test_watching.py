@@ -74,9 +74,10 @@ def test_no_data_never_clears_an_alarm(hear):
     assert hear("xx." + "_" * 60 + ".")[0].state == "active"
 
 
-def test_a_disturbance_alarms_only_if_it_lasts(hear):
-    assert hear("ddddd......") == []
-    assert hear("d" * 9)[0].priority == Alarm.Priority.LOW
+@pytest.mark.parametrize("lasting", ["ddddddddd", "dd.d.dd.d"])
+def test_a_disturbance_alarms_only_if_it_lasts(hear, lasting):
+    assert hear("dddddddd..ddddd..") == []
+    assert hear(lasting)[0].priority == Alarm.Priority.LOW
 
 
 @pytest.mark.parametrize(

@@ -75,10 +75,13 @@ def test_a_few_clips_of_a_new_normal_teach_it_and_hide_no_fault(studio, plain):
         assert studio.judge(fitted, "fan", humming(9, fault)).verdict == Verdict.UNKNOWN
 
 
-def test_near_copies_do_not_collapse_the_limits(studio):
+@pytest.mark.parametrize("hum_db", [-99, 0])
+def test_near_copies_do_not_collapse_the_limits(studio, hum_db):
     examples = studio.examples("fan", 8)
     sounds = [example.source for example in examples]
-    copies = [studio.example("fan", 1.001 * read(path)) for path in sounds]
+    copies = [
+        studio.example("fan", 1.001 * studio.with_tone(read(path), 1900, hum_db)) for path in sounds
+    ]
     fitted = model.fit(examples + copies)
     sounds = (studio.sound("fan", seed=seed) for seed in range(6))
     assert {studio.judge(fitted, "fan", sound).verdict for sound in sounds} == {Verdict.NORMAL}
