@@ -1,15 +1,19 @@
 """Whether the gate stops a bad candidate, and whether it mistakes luck for a gain."""
 
+import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks import clips, report, scratch
+from benchmarks.timing import one_thread
 from ml_core import folders, model
 from ml_core.evaluation.gate import Finding
 from ml_core.examples import NORMAL, Example
@@ -18,15 +22,25 @@ RUNS = 20
 
 
 def run(data: Path) -> None:
-    rows = []
-    for study in ("sound", "sensors"):
+    """Each core has an installation of its own, and a share of the seeds."""
+    shares = np.array_split(range(RUNS), min(os.cpu_count() or 1, RUNS // 2))
+
+    def share(study: str, seeds: np.ndarray) -> dict[str, Counter[str]]:
         with tempfile.TemporaryDirectory() as folder:
-            found = scratch.call(Path(folder), f"benchmarks.gate:{study}", data)
-        rows += [[name, *(count[each] for each in Finding)] for name, count in found.items()]
+            return scratch.call(Path(folder), f"benchmarks.gate:{study}", data, seeds.tolist())
+
+    for study in ("sound", "sensors"):
+        with ThreadPoolExecutor(len(shares)) as pool:
+            found = list(pool.map(share, repeat(study), shares))
+        rows = [
+            [name, *(sum(each[name][finding] for each in found) for finding in Finding)]
+            for name in found[0]
+        ]
         report.table(f"{RUNS} candidates each", ["", *Finding], rows)
 
 
-def sound(data: Path) -> dict[str, Counter[str]]:
+@one_thread()
+def sound(data: Path, seeds: list[int]) -> dict[str, Counter[str]]:
     """The first fold's healthy clips come as approved spot checks, which are always held out."""
     from benchmarks.floor import Floor
 
@@ -35,29 +49,30 @@ def sound(data: Path) -> dict[str, Counter[str]]:
     for example in clips.healthy(held):
         floor.vouch(floor.hear(example.machine, example))
     # Each goes live in turn, so that no one lucky seed is the rival of them all.
-    _first, *later = (floor.retrain("sound", seed=seed) for seed in range(RUNS + 1))
+    _first, *later = (floor.retrain("sound", seed=seed) for seed in [RUNS + seeds[0], *seeds])
     return {
         "MIMII, another seed": Counter(run.comparison["finding"] for run in later),
-        "MIMII, labels shuffled": _shuffled(later[-1], lambda example: True),
+        "MIMII, labels shuffled": _shuffled(later[-1], seeds, lambda example: True),
     }
 
 
-def sensors(data: Path) -> dict[str, Counter[str]]:
+@one_thread()
+def sensors(data: Path, seeds: list[int]) -> dict[str, Counter[str]]:
     """The healthy labels stay right, so only the faults' names can give the candidate away."""
     from benchmarks.floor import Floor
 
     floor = Floor()
     floor.bring(folders.scan(data / "hydraulic"), "rig")
-    found = _shuffled(floor.retrain("sensors"), lambda example: example.labels != (NORMAL,))
+    found = _shuffled(floor.retrain("sensors"), seeds, lambda example: example.labels != (NORMAL,))
     return {"hydraulic rig, faults' names shuffled": found}
 
 
-def _shuffled(run: Any, chosen: Callable[[Example], bool]) -> Counter[str]:
+def _shuffled(run: Any, seeds: list[int], chosen: Callable[[Example], bool]) -> Counter[str]:
     from feedback import comparison, datasets
 
     dataset, found = datasets.freeze(run), Counter[str]()
     examples = datasets.examples(dataset.learned)
-    for seed in range(RUNS):
+    for seed in seeds:
         rng, mixed = np.random.default_rng(seed), [e for e in examples if not chosen(e)]
         for machine in sorted({example.machine for example in examples}):
             mixed += _mixed([e for e in examples if e.machine == machine and chosen(e)], rng)
