@@ -4,17 +4,29 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from ml_core.costs import Costs
+from ml_core.language import gettext as _
 from ml_core.packing import Packed, pack, unpack
 
 Data = TypeVar("Data")  # a kind's training set
 Batch = TypeVar("Batch")  # a kind's windows, ready to score
 
 Progress = Callable[[float, str], None]  # the share done, and a short phrase
+
+
+class Point(NamedTuple):
+    """Of a network's loss curve."""
+
+    step: int
+    training: float
+    validation: float | None  # on cases that it does not learn from
+
+
+Curves = Callable[[str], Callable[[Point], None]]  # given a network's name, where its points go
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,8 @@ class Job:
     types: Mapping[str, str] = field(default_factory=dict)  # by machine; each shares a classifier
     variant: str = "calibrated"  # of the output stage
     cache: Path | None = None  # a folder for what is slow to compute and can be computed again
+    curves: Curves | None = None
+    subject: tuple[str, ...] = ()  # what is being trained, from the whole down to the part
 
     def part(self, start: float, end: float) -> "Job":
         """The same job, for a step that runs from `start` to `end` of its progress."""
@@ -37,6 +51,15 @@ class Job:
             self.progress(start + share * (end - start), phrase)
 
         return replace(self, progress=progress)
+
+    def about(self, name: str) -> "Job":
+        """The same job, with a narrower name for the networks that it trains."""
+        return replace(self, subject=(*self.subject, name)) if name else self
+
+    def fold(self, number: int, of: int) -> "Job":
+        """The part for one of several networks, from 0, that each hold some cases out."""
+        name = _("fold %(number)d of %(of)d") % {"number": number + 1, "of": of}
+        return self.part(number / of, (number + 1) / of).about(name)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ml_core import decision, registry, storage
 from ml_core.costs import Costs
-from ml_core.detector import Job, Progress
+from ml_core.detector import Curves, Job, Progress
 from ml_core.errors import Refusal
 from ml_core.examples import RESERVED, Example, Source, Span
 from ml_core.language import gettext as _
@@ -114,6 +114,7 @@ def fit(
     seed: int = 0,
     device: str = "auto",
     progress: Progress | None = None,
+    curves: Curves | None = None,
     cache: Path | None = None,
     **choices: Any,
 ) -> Any:
@@ -121,7 +122,7 @@ def fit(
     recipe = Recipe(**choices)
     registry.require(kind, recipe.method)
     job = Job(seed, device, costs=costs or Costs(), types=types or {}, variant=variant)
-    job = replace(job, progress=progress or job.progress, cache=cache)
+    job = replace(job, progress=progress or job.progress, curves=curves, cache=cache)
     model = registry.model(kind).fit(examples, recipe, job)
     job.progress(1, _("Done"))
     return model

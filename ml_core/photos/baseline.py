@@ -45,7 +45,7 @@ class Baseline(Detector[TrainingSet, Maps]):
         detector, shortfalls = cls(network.identity, {}, {}, job.device), []
         edges = np.linspace(0.1, 1, len(data.shots) + 1).tolist()
         for machine, start, end in zip(data.shots, edges, edges[1:], strict=False):
-            part = job.part(start, end)
+            part = job.part(start, end).about(machine)
             album = data.album(machine, network, part.part(0, 0.7))
             if isinstance(album, str):
                 shortfalls.append(album)

@@ -58,7 +58,7 @@ def teach(album: Album, hints: np.ndarray, preset: Preset, job: Job) -> Jury:
     folds = holdout.apart(strata, album.groups, np.zeros(len(strata), int), 1, FOLDS)
     for fold, (kept, held) in enumerate(folds):
         kept, held = kept | album.exceptional, held & ~album.exceptional
-        part = replace(job.part(fold / FOLDS, (fold + 1) / FOLDS), seed=job.seed + fold)
+        part = replace(job.fold(fold, FOLDS), seed=job.seed + fold)
         heads.append(trained(kept, part))
         unseen[held], counts[held] = logits(heads[-1], held), targets[kept].any(axis=0)
     counts[background, 1:] = 0  # it may be any fault, so it is no wrong answer for a named one

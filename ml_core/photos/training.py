@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from ml_core import devices, stage_loss
+from ml_core import devices, losses, stage_loss
 from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.photos.backbone import fastest_dtype
@@ -19,6 +19,7 @@ from ml_core.stage import Variant
 HARD_SHARE = 0.6  # of the good photos drawn: those that the head last took for faulty
 JITTER = 0.5  # times the difference between two good photos, added to every patch
 WARM_UP = 0.3  # of the steps
+MOST_WATCHED = 24  # held-out photos, for the loss curve
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,33 @@ def train(lessons: Lessons, boost: np.ndarray, preset: Preset, job: Job) -> Head
     with devices.repeatable(job.seed, device), devices.one_thread():
         network = (_ByPatch if preset.by_patch else _Whole)(lessons, preset, random)
         optimiser = torch.optim.Adam(network.parameters(), preset.rate, fused=True)
+        curve = losses.Curve(job, steps, device)
         for step, drawn in enumerate(random.choice(len(shares), (steps, preset.batch), p=shares)):
             if step % 50 == 0:
                 job.progress(step / steps, _("Learning the faults"))
             optimiser.param_groups[0]["lr"] = preset.rate * network.pace((step + 0.5) / steps)
             photos, logits = network(drawn)
             optimiser.zero_grad()
-            stage_loss.loss(
-                logits * turn, targets[photos], weights, Variant(job.variant)
-            ).backward()
+            loss = stage_loss.loss(logits * turn, targets[photos], weights, Variant(job.variant))
+            loss.backward()
             optimiser.step()
+            curve.add(loss)
+            curve.after(step, lambda: _validate(_head(network, boost), lessons, job))
+    return _head(network, boost)
+
+
+def _head(network: "_Network", boost: np.ndarray) -> Head:
     layers = (*network.folded(), *network.second.parameters())
     first, first_bias, second, second_bias = (each.detach().cpu().numpy() for each in layers)
-    return Head(preset.by_patch, first, first_bias, second, second_bias, boost)
+    return Head(network.preset.by_patch, first, first_bias, second, second_bias, boost)
+
+
+def _validate(head: Head, lessons: Lessons, job: Job) -> float | None:
+    if not (held := losses.sample(lessons.targets, lessons.shares == 0, MOST_WATCHED).tolist()):
+        return None
+    cells = (head.cells(lessons.features[n].float().cpu().numpy(), lessons.hints[n]) for n in held)
+    logits = np.concatenate([head.logits(each[None]) for each in cells])
+    return losses.of(logits, lessons.targets[held], head.boost, job.variant)
 
 
 class _Network(nn.Module):

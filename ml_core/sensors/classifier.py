@@ -50,7 +50,10 @@ class Classifier(Baseline):
             job.notes.append(_("There are no examples of faults, so none can be named."))
         types = [machines for machines in types if labelled.keys() & machines]
         for done, machines in enumerate(types):
-            found._teach(data, machines, labelled, _part(job.part(0.15, 1), done, types))
+            part = _part(job.part(0.15, 1), done, types)
+            found._teach(
+                data, machines, labelled, part.about(job.types.get(machines[0]) or machines[0])
+            )
         return found
 
     def _read(self, data: TrainingSet, machines: list[str], job: Job) -> dict[str, Lessons]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 
-from ml_core import devices
+from ml_core import devices, losses
 from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.sensors.dagmm_network import Features, Mixture, Network
@@ -75,6 +75,7 @@ def _train(
     heads, tails, weights = fuzzy_graph(rows)
     rate = LEARNING_RATE / rows.shape[1] ** 0.25
     optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
+    curve = losses.Curve(job, STEPS, next(network.parameters()).device)
     for step, edges in enumerate(
         random.choice(len(heads), (STEPS, EDGES), p=weights / weights.sum())
     ):
@@ -93,6 +94,8 @@ def _train(
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+        curve.add(loss)
+        curve.after(step)
         if step % 50 == 0:
             job.progress(step / STEPS, _("Learning healthy readings"))
 

@@ -48,7 +48,9 @@ class SomUmapDagmmDetector(SensorDetector):
         densities, count = {}, len(data.profiles)
         for done, (machine, profile) in enumerate(data.profiles.items()):
             history, part = data.healthy[machine], job.part(done / count, (done + 1) / count)
-            densities[machine] = Density.fit(profile, history, part, som=cls.som, umap=cls.umap)
+            densities[machine] = Density.fit(
+                profile, history, part.about(machine), som=cls.som, umap=cls.umap
+            )
         return cls(data.profiles, densities)
 
     def score(self, machine: str, batch: Windows) -> Evidence:

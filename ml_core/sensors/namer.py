@@ -58,7 +58,7 @@ class Namer:
             if variant == Variant.PUBLISHED:
                 networks.append(teaching.train_as_published(part, held, job))
                 break
-            step = replace(job.part(fold / FOLDS, (fold + 1) / FOLDS), seed=FOLDS * job.seed + fold)
+            step = replace(job.fold(fold, FOLDS), seed=FOLDS * job.seed + fold)
             networks.append(teaching.train(part, variant, step))
             logits[held] = networks[-1].logits(lessons.seen.take(held), summary[held])
         arrays, logits = [network.arrays() for network in networks], stage.unweighted(logits, boost)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from ml_core import devices, stage_loss
+from ml_core import devices, losses, stage_loss
 from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.sensors.course import Course
@@ -19,6 +19,7 @@ from ml_core.stage import Variant
 BATCH, LEARNING_RATE, WEIGHT_DECAY, SPARSITY = 64, 0.02, 0.05, 0.04
 EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 900
 PUBLISHED_BATCH, PUBLISHED_EPOCHS, PUBLISHED_RATE, PUBLISHED_DECAY = 128, 100, 0.01, 0.9
+MOST_WATCHED = 256  # held-out windows, for the loss curve
 
 
 @devices.one_thread()
@@ -31,14 +32,18 @@ def train(course: Course, variant: Variant, job: Job) -> DenseNet:
             np.random.default_rng(job.seed % 2**63),
             course.shares / course.shares.sum(),
         )
+        curve = losses.Curve(job, int(steps), network.usual.device)
         for step, drawn in enumerate(random.choice(len(chances), (steps, BATCH), p=chances)):
             seen, targets = course.varied(drawn, random)
             optimiser.zero_grad()
-            _loss(network, seen, seen.summary(), targets, course.boost, variant).backward()
+            loss = _loss(network, seen, seen.summary(), targets, course.boost, variant)
+            loss.backward()
+            curve.add(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
             optimiser.step()
             network.shrink(SPARSITY * float(schedule.get_last_lr()[0]))
             schedule.step()
+            curve.after(step, lambda: _validate(network, course, variant))
             if step % 50 == 0:
                 job.progress(step / steps, _("Learning the faults"))
     return network.eval()
@@ -56,21 +61,33 @@ def train_as_published(course: Course, held: np.ndarray, job: Job) -> DenseNet:
         schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, PUBLISHED_DECAY)
         random, kept = np.random.default_rng(job.seed % 2**63), np.flatnonzero(course.shares)
         lowest, best = math.inf, network
+        curve = losses.Curve(job, PUBLISHED_EPOCHS, network.usual.device)
         for epoch in range(1, PUBLISHED_EPOCHS + 1):
             job.progress(epoch / PUBLISHED_EPOCHS, _("Learning the faults"))
             network.train()
             batches = math.ceil(len(kept) / PUBLISHED_BATCH)
             for drawn in np.array_split(random.permutation(kept), batches):
                 optimiser.zero_grad()
-                loss(drawn).backward()
+                (learned := loss(drawn)).backward()
+                curve.add(learned)
                 optimiser.step()
             if epoch >= 10:
                 schedule.step()
             network.eval()
             with torch.no_grad():
-                if held.any() and (found := loss(held).item()) < lowest:
-                    lowest, best = found, copy.deepcopy(network)
+                found = loss(held).item() if held.any() else None
+            curve.mark(epoch * batches - 1, found)
+            if found is not None and found < lowest:
+                lowest, best = found, copy.deepcopy(network)
     return best
+
+
+def _validate(network: DenseNet, course: Course, variant: Variant) -> float | None:
+    if not len(held := losses.sample(course.targets, course.shares == 0, MOST_WATCHED)):
+        return None
+    logits = network.eval().logits(course.seen.take(held), course.summary[held])
+    network.train()
+    return losses.of(logits, course.targets[held], course.boost, variant)
 
 
 @contextmanager

@@ -48,7 +48,7 @@ class Classifier(Baseline):
         baseline = Baseline.fit(data, job.part(0, 0.1))
         loans = sharing.lend(data, baseline, job.part(0.1, 0.12))
         lessons = prepare(data, baseline, cls.PRESET.mel_rows, job.part(0.12, 0.15))
-        network = training.train(lessons, cls.PRESET, job.part(0.15, 0.4))
+        network = training.train(lessons, cls.PRESET, job.part(0.15, 0.4).about(_("all data")))
         if variant == Variant.CALIBRATED:
             stage = cls._calibrate(lessons, job.part(0.4, 1))
         else:
@@ -72,8 +72,8 @@ class Classifier(Baseline):
         counts = np.zeros(targets.shape)
         for fold, (kept, held) in enumerate(holdout.splits(lessons.folds(CALIBRATION_FOLDS))):
             taught = lessons.take(kept)
-            part = job.part(fold / CALIBRATION_FOLDS, (fold + 1) / CALIBRATION_FOLDS)
-            network = training.train(taught, cls.PRESET, part)
+            part = job.fold(fold, CALIBRATION_FOLDS)
+            network = training.train(taught, cls.PRESET, part, training.watched(lessons, held))
             for machine, own in enumerate(witnesses.likenesses(taught)):
                 rows = held & (lessons.machines == machine)
                 unseen = lessons.take(rows)

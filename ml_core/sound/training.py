@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ml_core import devices, stage, stage_loss
+from ml_core import devices, losses, stage, stage_loss
 from ml_core.detector import Job
 from ml_core.language import gettext as _
 from ml_core.sound.changes import GAIN_DB
@@ -19,10 +19,16 @@ from ml_core.sound.presets import Preset
 
 MASKED_SHARE = 0.15  # the most of either axis that augmentation hides
 NOISE_DB = 0.5
+MOST_WATCHED = 24  # windows
 
 
-def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
-    """Its loss is weighted by rarity and cost, and its logits are then freed of those weights."""
+def train(
+    lessons: Lessons, preset: Preset, job: Job, held_out: Lessons | None = None
+) -> CnnTransformer:
+    """Its loss is weighted by rarity and cost, and its logits are then freed of those weights.
+
+    The loss on `held_out` is only drawn.
+    """
     device = devices.resolve(job.device)
     if not stage.Variant(job.variant).has_background:
         lessons = lessons.take(np.asarray(lessons.targets.any(axis=1)))
@@ -35,10 +41,16 @@ def train(lessons: Lessons, preset: Preset, job: Job) -> CnnTransformer:
         if preset.patience:
             held = lessons.folds(5) == 0
             lessons, validation = lessons.take(~held), lessons.take(held)
-        _descend(network, lessons, validation, boost, job)
+        _descend(network, lessons, validation, held_out, boost, job)
     bias = network.head.bias.detach()
     bias.copy_(torch.from_numpy(stage.unweighted(bias.cpu().numpy(), boost)))
     return network.eval()
+
+
+def watched(lessons: Lessons, held: np.ndarray) -> Lessons | None:
+    """A few of those that are held out, if any are."""
+    chosen = np.isin(np.arange(len(held)), losses.sample(lessons.targets, held, MOST_WATCHED))
+    return lessons.take(chosen) if chosen.any() else None
 
 
 def logits(network: CnnTransformer, lessons: Lessons) -> np.ndarray:
@@ -51,6 +63,7 @@ def _descend(
     network: CnnTransformer,
     lessons: Lessons,
     validation: Lessons | None,
+    held_out: Lessons | None,
     boost: np.ndarray,
     job: Job,
 ) -> None:
@@ -64,12 +77,19 @@ def _descend(
     batches = _batches(lessons, network)
     weights = torch.tensor(boost, dtype=torch.float32, device=device)
     loss_of = partial(stage_loss.loss, boost=weights, variant=stage.Variant(job.variant))
+    curve = losses.Curve(job, steps, device)
 
     def learn() -> None:
         mels, machines, targets = next(batches)
         optimiser.zero_grad()
-        loss_of(network(mels, machines), targets).backward()
+        (loss := loss_of(network(mels, machines), targets)).backward()
         optimiser.step()
+        curve.add(loss)
+
+    def validate(on: Lessons) -> float:
+        found = logits(network, on)
+        network.train()
+        return losses.of(found, on.targets, boost, job.variant)
 
     network.train()
     learn_quickly = devices.replayed(learn, device)
@@ -80,14 +100,14 @@ def _descend(
         learn_quickly()
         if step % 20 == 0:
             job.progress(step / steps, _("Learning the faults"))
-        if validation and preset.patience and (step + 1) % per_epoch == 0:
-            found = weights.new_tensor(logits(network, validation))
-            loss = loss_of(found, weights.new_tensor(validation.targets)).item()
+        if validation is None:
+            curve.after(step, lambda: validate(held_out) if held_out else None)
+        elif preset.patience and (step + 1) % per_epoch == 0:
+            curve.mark(step, loss := validate(validation))
             if loss < best_loss:
                 best_loss, best_step, best_state = loss, step, copy.deepcopy(network.state_dict())
             elif step - best_step >= preset.patience * per_epoch:
                 break
-            network.train()
     if best_state:
         network.load_state_dict(best_state)
 
