@@ -29,7 +29,9 @@ def of(proposal: Rebaseline, model: Any, learned: Sequence[Label]) -> dict[str, 
     machine, live = proposal.machine, deployments.load(proposal.replaces.folder)
     before = proposal.replaces.run.learned.filter(machine=machine, statement=NORMAL).order_by("id")
     after = [f for f in learned if f.machine_id == machine.id and f.statement == NORMAL]
-    old, new = datasets.examples(list(before)), datasets.examples(after)
+    if not before:  # what an imported version learned from is not known
+        before = machine.labels.healthy().filter(kind=proposal.kind).order_by("id")
+    old, new = datasets.examples(list(before) or after), datasets.examples(after)
     shown: dict[str, Any]
     if proposal.kind == Kind.SENSORS:
         old, new = _stretches(old, live), _stretches(new, model)

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 from detection.readings import FORGET
 from feedback import labels, learning
 from feedback.models import Excerpt, Label
-from ml_core import spans
+from ml_core import folders, spans
 from ml_core.errors import Refusal
 from ml_core.examples import Example, Span, canonical
 from ml_core.results import Kind
@@ -59,12 +59,14 @@ class Report:
 def import_files(
     examples: Sequence[Example[Path]],
     *,
+    by: User | None = None,
     zone: str = "UTC",
     date_order: str = "",
     context: Collection[str] = (),
     progress: Callable[[float], None] = lambda share: None,
 ) -> Report:
     """Import tables as they are: all of them or, if any is refused, none."""
+    people.require(by, Role.ADMIN)
     report, drafts = Report(), []
     seen: dict[tuple[str, str], Example[Path]] = {}
     tables: list[tuple[Import, Example[Path]]] = []
@@ -76,6 +78,7 @@ def import_files(
                 timezone=zone,
                 date_order=date_order,
                 machine_name=example.machine,
+                by=by,
             )
             twin = seen.setdefault((canonical(example.machine), draft.sha256), example)
             if twin.labels != example.labels:
@@ -97,7 +100,7 @@ def import_files(
                     imports.survey(draft.id)
                 imports.move(draft, [Status.READING], Status.READY)
                 tables.append((draft, example))
-        _accept_all(tables, context, report)
+        _accept_all(tables, context, report, by)
     except BaseException:
         for draft in drafts:
             imports.discard(draft)
@@ -141,14 +144,17 @@ def undo(table: Import, *, by: User) -> None:
 
 @transaction.atomic
 def _accept_all(
-    tables: Sequence[tuple[Import, Example[Path]]], context: Collection[str], report: Report
+    tables: Sequence[tuple[Import, Example[Path]]],
+    context: Collection[str],
+    report: Report,
+    by: User | None,
 ) -> None:
     plant: dict[int, Machine] = {}
     for table, example in tables:
         if (machine := table.machine) is None:
-            machine = _join(table, Choices(example.labels), by=None)
+            machine = _join(table, Choices(example.labels, context=folders.context_of(example)), by)
             report.added.append(table)
-        elif _relabel(table, example.labels):
+        elif _relabel(table, example.labels, by):
             report.relabelled += 1
         else:
             report.repeated += 1
@@ -158,7 +164,7 @@ def _accept_all(
     if strange := [name for name in context if canonical(name) not in known]:
         raise Refusal(_("%(name)s: there is no such channel") % {"name": strange[0]})
     for machine in report.machines:
-        channels.mark_context(machine, context, by=None)
+        channels.mark_context(machine, context, by=by)
     learning.consider(report.machines, Kind.SENSORS)
 
 
@@ -182,14 +188,14 @@ def _join(draft: Import, choices: Choices, by: User | None) -> Machine:
     return machine
 
 
-def _relabel(table: Import, classes: Sequence[str]) -> bool:
+def _relabel(table: Import, classes: Sequence[str], by: User | None) -> bool:
     """A table that was moved to another folder supersedes its earlier label."""
     earlier = Label.objects.filter(excerpts__origin=table).distinct()
     statement, faults = labels.split(classes) if classes else ("", [])
     if not classes or [label.classes for label in earlier[:1]] == [tuple(faults) or (statement,)]:
         return False  # also if someone has withdrawn that label since
     Label.objects.accepted().filter(id__in=earlier).update(withdrawn_at=timezone.now())
-    labels.on_readings(Stored.of(table), [table.span], classes, Label.Source.IMPORT, None)
+    labels.on_readings(Stored.of(table), [table.span], classes, Label.Source.IMPORT, by)
     return True
 
 

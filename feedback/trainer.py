@@ -1,6 +1,5 @@
 """The training subprocess: `python -m feedback.trainer RUN_ID`, or `replays` for an id."""
 
-import os
 import sys
 
 import django
@@ -9,7 +8,7 @@ from plant import processes
 
 if __name__ == "__main__":
     processes.end_with_parent()
-    os.nice(10)  # verdicts come first
+    processes.give_way()  # verdicts come first
     django.setup()
     from feedback import replays, training
 

@@ -1,7 +1,9 @@
 """Folders of examples: `FOLDER/[machine/]label/file`."""
 
+import json
 import os
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from ml_core.errors import Refusal
@@ -18,6 +20,7 @@ UNREADABLE_SUFFIXES = frozenset({".m4a", ".aac", ".wma", ".amr"})  # refused by 
 SOUND_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"OggS", b"ID3")
 SIDE_FILES = frozenset({"readme", "license", "licence", "notes"})  # though saved as tables
 MOST_PLOTS = 4  # pictures for each table beside them; more, and the tables only list the photos
+CONTEXT, MAX_CONTEXT_BYTES = "context.json", 2**16  # beside a machine's `normal` folder
 
 
 def scan(folder: Path) -> list[Example]:
@@ -44,6 +47,18 @@ def scan(folder: Path) -> list[Example]:
         )
         for path, place in places.items()
     ]
+
+
+def context_of(example: Example[Path]) -> list[str]:
+    """The channels that its machine's folder marks as context, as an exported one does."""
+    file = example.source.parent.parent / CONTEXT
+    if not (example.labels and file.is_file()):
+        return []
+    with suppress(ValueError, RecursionError):
+        names = file.stat().st_size <= MAX_CONTEXT_BYTES and json.loads(file.read_bytes())
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return names
+    raise Refusal(_("%(name)s: this must be a JSON list of channels' names.") % {"name": file})
 
 
 def kind_of(path: Path) -> Kind:

@@ -38,6 +38,9 @@ class Model(ABC, Generic[Source]):
     dataset: str  # a hash of the data and the labels that it learned from
     notes: list[str]  # what could not be learned, in plain sentences
     cache: Path | None = None  # of features, for data that is likely to be judged again
+    # An exported version brings what its plant goes by.
+    machine_costs: Mapping[str, Costs] = field(default_factory=dict)
+    fault_names: Mapping[str, str] = field(default_factory=dict)  # the present, by the former
 
     @classmethod
     @abstractmethod
@@ -74,6 +77,14 @@ class Model(ABC, Generic[Source]):
     def priced(self, costs: Costs) -> Self:
         """The same model, deciding by other costs."""
         return replace(self, costs=costs)
+
+    def as_on(self, machine: str) -> Self:
+        """The same model, deciding as its plant does for that machine."""
+        return self.priced(self.machine_costs.get(machine, self.costs))
+
+    def named(self, faults: Collection[str]) -> list[str]:
+        """What its plant calls them now."""
+        return list(dict.fromkeys(self.fault_names.get(fault, fault) for fault in faults))
 
     def cached(self, folder: Path) -> Self:
         """The same model, keeping features in the folder that training does."""
@@ -139,6 +150,8 @@ def load(folder: Path, device: str = "auto") -> Any:
             seed=manifest["seed"],
             dataset=manifest["dataset"],
             notes=manifest["notes"],
+            machine_costs={m: Costs(**c) for m, c in manifest.get("machine_costs", {}).items()},
+            fault_names=manifest.get("fault_names", {}),
         )
 
 

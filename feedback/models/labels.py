@@ -61,6 +61,10 @@ class LabelQuerySet(models.QuerySet["Label"]):
         """Those that training reads. A sensor's problem says nothing of the machine."""
         return self.accepted().exclude(statement=Label.Statement.SENSOR)
 
+    def lessons(self) -> "LabelQuerySet":
+        """Those that a version may learn from. A healthy spot check only tests one."""
+        return self.teaching().exclude(statement=examples.NORMAL, source=Label.Source.SPOT_CHECK)
+
     def healthy(self) -> "LabelQuerySet":
         """Those that a baseline is learned from."""
         said = self.accepted().filter(statement=Label.Statement.NORMAL)

@@ -1,31 +1,42 @@
-"""Every run and version, and the button that retrains."""
+"""Every run and version, and the buttons that retrain and cancel."""
 
+from django import forms
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from feedback import runs
+from feedback import lineage, runs, schedules
 from feedback.models import Label, TrainingRun
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import KindForm
-from ml_core.examples import NORMAL
 from plant.models import KINDS, Role
+
+
+class CancelForm(forms.Form):
+    cancel = forms.ModelChoiceField(TrainingRun.objects.all())
 
 
 @page(Role.ADMIN)
 def models(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
+        if "cancel" in request.POST:
+            runs.cancel(run := cleaned(CancelForm(request.POST))["cancel"], by=request.user)
+            return redirect("run", run.id)
         if request.method == "POST":
             return redirect(
                 "run", runs.start(**cleaned(KindForm(request.POST)), by=request.user).id
             )
 
-    teaching = Label.objects.teaching().exclude(statement=NORMAL, source=Label.Source.SPOT_CHECK)
+    teaching = Label.objects.lessons()
     unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
         held_out_by__version__deployments__isnull=False
     )
+    shown = paged(request, listed(), 20)
+    withdrawn = lineage.withdrawn_counts(shown)
     context = {
-        "page": paged(request, listed(), 20),
+        "page": shown,
+        "rows": [(run, withdrawn[run.id]) for run in shown],
+        "schedules": [(s, schedules.is_paused(s)) for s in schedules.listed() if s.is_on],
         "kinds": [(kind, name) for kind, name in KINDS if teaching.filter(kind=kind).exists()],
         "unused_count": unused.count(),
         "busy": TrainingRun.objects.filter(status__in=TrainingRun.UNFINISHED).first(),

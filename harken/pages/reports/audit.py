@@ -29,6 +29,7 @@ PAGES = {
     "faulttype": ("fault-types", False, Role.SUPERVISOR),
     "plantcosts": ("costs", False, Role.SUPERVISOR),
     "trainingrun": ("run", True, Role.ADMIN),
+    "schedule": ("schedules", False, Role.ADMIN),
     "modelversion": ("models", False, Role.ADMIN),
     "log": ("logs", False, Role.ADMIN),
     "import": ("tables", False, Role.ADMIN),

@@ -4,15 +4,14 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from math import isfinite
 
-from asgiref.sync import sync_to_async
-from django.http import StreamingHttpResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
+
+from harken.downloads import Download
 
 Row = Sequence[object]
 
@@ -22,17 +21,10 @@ ROWS_AT_ONCE = 1000
 FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s\0"]*+[-+=@\uff0d\uff0b\uff1d\uff20])""")
 
 
-class Sheet(StreamingHttpResponse):
+class Sheet(Download):
     def __init__(self, name: str, rows: Iterable[Row]) -> None:
-        super().__init__(encoded(rows), content_type="text/csv; charset=utf-8")
         file = f"harken-{name}-{timezone.localtime():%Y-%m-%d-%H%M}.csv"
-        self["Content-Disposition"] = str(content_disposition_header(True, file))
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        """Django's own would read all the rows into memory before it sent the first."""
-        pieces = iter(self)
-        while piece := await sync_to_async(lambda: next(pieces, b""))():
-            yield piece
+        super().__init__(file, encoded(rows), "text/csv; charset=utf-8")
 
 
 def encoded(rows: Iterable[Row]) -> Iterator[bytes]:
