@@ -24,7 +24,7 @@ from plant import audit, people
 from plant.models import KINDS, Action, Machine, Role, User
 
 # What would leave its folder, hide it from a scan, or be refused by Windows.
-UNSAFE = re.compile(r'[/\\:*?"<>|]|^[. ]|^~(?=\$)|[. ]$|^$|(?<=^_)_(?=MACOSX$)')
+UNSAFE = re.compile(r'[/\\:*?"<>|]|^[. ]|^~(?=\$)|[. ]$|^$|^(?=__MACOSX$)')
 
 
 def version(version: ModelVersion, *, by: User | None) -> Iterator[Entry]:

@@ -60,7 +60,7 @@ def start_due() -> None:
 
 def next_time(day: str, hour: int, after: datetime) -> datetime | None:
     """On the plant's clock."""
-    today, zone = timezone.localdate(after), timezone.get_default_timezone()
+    today, zone = timezone.localdate(after), timezone.get_current_timezone()
     for date in (today + timedelta(days=ahead) for ahead in range(8)):
         moment = datetime.combine(date, time(hour), zone)
         if day in (Schedule.Day.DAILY, Schedule.WEEK[date.weekday()]) and moment > after:
