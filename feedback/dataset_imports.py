@@ -41,9 +41,7 @@ def unpack(upload_id: int) -> None:
     with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
         with archives.opened(upload.path, upload.name) as archive:
             archive.extractall(scratch)
-        # A folder that is zipped whole gives the archive its name, and is no machine.
-        whole = Path(scratch, Path(upload.name).stem)
-        folder = whole if whole.is_dir() else Path(scratch)
+        folder = _unwrapped(Path(scratch), upload.name)
         try:
             said, machines = _bring_in(_examples(folder, upload), upload.by)
         except Refusal as refusal:
@@ -54,6 +52,12 @@ def unpack(upload_id: int) -> None:
 
 def refuse(upload_id: int, why: str) -> None:
     _end(upload_id, Status.FAILED, why)
+
+
+def _unwrapped(folder: Path, archive: str) -> Path:
+    """A folder that is zipped whole gives the archive its name, and is no machine."""
+    tops = {file.relative_to(folder).parts[0] for file in folders.files_in(folder)}
+    return folder / tops.pop() if tops == {Path(archive).stem} else folder
 
 
 def _examples(folder: Path, upload: DatasetImport) -> list[Example]:

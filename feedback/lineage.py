@@ -54,10 +54,13 @@ def approvers(of: LabelQuerySet) -> dict[int, str]:
     joining = Rebaseline.joining.through.objects.filter(label__in=proposed).order_by("-id")
     found |= dict(joining.values_list("label", Subquery(acceptances[:1])))
 
-    checked = dict(of.filter(source=Label.Source.SPOT_CHECK).values_list("episode", "id"))
     checks = SpotCheck.objects.exclude(decided_by=None).select_related("decided_by")
-    for check in checks.filter(id__in=[episode.rpartition("-")[2] for episode in checked]):
-        found[checked[check.episode]] = str(check.decided_by)
+    answers = list(
+        of.filter(episode__startswith="spot-check-").values_list("id", "episode", "author")
+    )
+    numbers = [episode.rpartition("-")[2] for _id, episode, _author in answers]
+    decided = {(c.episode, c.author_id): str(c.decided_by) for c in checks.filter(id__in=numbers)}
+    found |= {id: decided.get((episode, author)) for id, episode, author in answers}
     return {id: name for id, name in found.items() if name}
 
 

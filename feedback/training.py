@@ -68,6 +68,7 @@ def _train(run: TrainingRun) -> None:
     if not run.first_baseline:
         runs.report(run.id, FIT_SHARE, _("Comparing with the live version"))
         compared = comparison.compare(model, dataset, run.machines.all())
+        compared = version_imports.doubted(compared) if run.imported else compared
         outcome |= {"gate": compared["gate"], "comparison": compared}
     if run.imported:
         version_imports.settle(run, model)

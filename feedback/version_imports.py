@@ -13,6 +13,7 @@ from feedback import importing, runs
 from feedback.models import TrainingRun
 from ml_core import archives, portable, storage
 from ml_core.errors import Refusal
+from ml_core.evaluation.gate import Finding
 from ml_core.examples import Example, canonical
 from ml_core.results import Kind
 from plant import audit, faults, files, machines, people
@@ -57,6 +58,17 @@ def load(run: TrainingRun) -> Any:
                 % {"name": run.file_name, "machine": machine, "channels": _some(lacking)}
             )
     return model
+
+
+def doubted(compared: dict[str, Any]) -> dict[str, Any]:
+    """It can fail the gate, but never pass: an export of this plant's labels holds the test too."""
+    if compared["gate"] != TrainingRun.Gate.PASSED:
+        return compared
+    why = _(
+        "It loses no known fault, but it was trained elsewhere, perhaps on the very episodes "
+        "that test it here. A shadow trial would be a fair test."
+    )
+    return compared | {"gate": TrainingRun.Gate.UNPROVEN, "finding": Finding.UNPROVEN, "why": why}
 
 
 def settle(run: TrainingRun, model: Any) -> None:

@@ -21,7 +21,9 @@ from plant.models import Machine, User
 VISITS, PATIENCE_S = 20, 5  # a slow page gets fewer
 ID = re.compile(r"<(int:)?\w+>")
 # Downloads take as long as they are large, and the others are no pages of a plant.
-LEFT_OUT = re.compile(r"\.csv$|^(log(in|out)/|healthz|api/schema/)$|[(*]")
+LEFT_OUT = re.compile(
+    r"(\.csv|\.zip|/export/|/dataset/)$|^(log(in|out)/|healthz|api/schema/)$|[(*]"
+)
 FILTERED = (
     "/alarms/?show=all",
     "/alarms/?show=all&area=Hall+06&priority=3&machine=fan",

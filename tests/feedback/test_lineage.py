@@ -4,7 +4,16 @@ from datetime import timedelta
 import pytest
 import soundfile
 
-from feedback import exporting, labels, lineage, rebaselining, reviews, runs, table_imports
+from feedback import (
+    exporting,
+    labels,
+    lineage,
+    rebaselining,
+    reviews,
+    runs,
+    spot_checks,
+    table_imports,
+)
 from feedback.models import Excerpt
 from ml_core import archives, folders
 from ml_core.sound import reading
@@ -81,6 +90,14 @@ def test_a_new_baseline_marks_the_old_one_and_an_undone_import_the_new(sensed, p
     assert (marked(api, old.id), marked(api, new.id)) == (1, 0)
     table_imports.undo(sensed.imports.get(), by=people["admin"])
     assert marked(api, new.id) == 1
+
+
+def test_a_spot_check_names_who_approved_it(shift, people):
+    shift.hear(".")
+    check = shift.machine.spot_checks.create(prediction=shift.machine.predictions.get())
+    spot_checks.answer(check, by=people["operator"], answer="healthy")
+    spot_checks.approve(check, by=people["supervisor"])
+    assert list(lineage.approvers(shift.machine.labels.all()).values()) == ["supervisor"]
 
 
 @pytest.mark.parametrize("subtype", ["PCM_16", "FLOAT"])

@@ -5,6 +5,7 @@ import json
 import shutil
 import zipfile
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +19,7 @@ from feedback import (
     datasets,
     fault_types,
     promotion,
+    rebaselining,
     runs,
     training,
 )
@@ -197,3 +199,28 @@ def test_a_kind_repeats_itself_and_travels(kind, api, people, work, harken, tmp_
     explanations.compute(verdict.id)
     healthy = Prediction.objects.get(id=verdict.id).explanation.healthy
     assert (healthy and healthy.machine) == (machine if kind == "sound" else None)
+
+
+def test_a_model_of_readings_needs_its_channels_and_can_be_rebaselined(
+    sensed, bring, people, work, harken, tmp_path
+):
+    version, admin = sensed.deployments.get().version, people["admin"]
+    harken("export-version", version.id, "--out", tmp_path / "model")
+    table = readings.pump(readings.ago(9000), 20)
+    bring(replace(table, channels=("Other", *table.channels[1:])), machine="pump-2")
+    own, other = (
+        harken("import-version", tmp_path / "model", *machine)
+        for machine in ([], ["--machine", "pump-2"])
+    )
+    work()
+    assert f"does not have: “{table.channels[0]}”" in TrainingRun.objects.get(id=other).message
+
+    promotion.promote(TrainingRun.objects.get(id=own).version, by=admin, reason="To try.")
+    start = sensed.labels.get().start
+    struck = {"start": start, "end": start + timedelta(minutes=3)}
+    proposal = rebaselining.propose(sensed, "sensors", "strike", by=admin, **struck)
+    work()
+    proposal.refresh_from_db()
+    assert proposal.stage == "ready", proposal.run.message
+    harken("export-labels", "--version", version.id, "--out", tmp_path / "data")
+    assert [example.labels for example in folders.scan(tmp_path / "data")] == [("normal",)]

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors import numpy as safetensors
 
+from feedback import comparison
 from feedback.models import TrainingRun
 from ml_core import archives, folders, model, storage
 from ml_core.errors import Refusal
@@ -94,6 +95,16 @@ def test_a_models_machines_are_matched_by_name(post, fitted, people, work, setti
     assert not machine.deployments.exists()
 
 
+@pytest.mark.parametrize(("found", "gate"), [("passed", "unproven"), ("failed", "failed")])
+def test_an_imported_model_can_fail_the_gate_but_not_pass_it(
+    post, fitted, machine, work, monkeypatch, found, gate
+):
+    monkeypatch.setattr(comparison, "compare", lambda *_: {"gate": found})
+    post("model-versions/", zipped(fitted))
+    work()
+    assert TrainingRun.objects.get().gate == gate
+
+
 def test_a_damaged_model_fails_its_run_and_leaves_nothing(post, fitted, machine, work, settings):
     manifest, arrays = json.loads(fitted[MANIFEST]), safetensors.load(fitted[WEIGHTS])
 
@@ -129,6 +140,13 @@ def test_a_damaged_model_fails_its_run_and_leaves_nothing(post, fitted, machine,
         run = TrainingRun.objects.get(id=id)
         assert run.message.startswith("sent.zip: this model is damaged")
     assert not list(settings.MODELS_DIR.iterdir())
+
+
+def test_a_folder_with_the_archives_name_is_a_machine_if_it_has_others_beside_it(post, api, work):
+    files = {f"{name}/normal/a.wav": sounds.healthy(0) for name in ("sent", "other")}
+    id = post("datasets/", zipped(files)).json()["id"]
+    work()
+    assert api("admin").get(f"datasets/{id}/").json()["machines"] == ["other", "sent"]
 
 
 def test_a_dataset_that_cannot_be_imported_says_why(post, api, work, settings):

@@ -84,6 +84,16 @@ def test_the_socket_catches_up_and_ends_with_its_token(harken, api):
             until(lambda: not events.recv(30))
 
 
+def test_a_run_is_cancelled_for_real(harken, api):
+    id = api.post("training-runs/", json={"kind": "sound", "seed": 1}).json()["id"]
+    [worker] = (child for child in harken.children() if child.cmdline()[-1] == "train")
+    [trainer] = until(worker.children)
+    trainer.suspend()  # so that it cannot end by itself
+    api.post(f"training-runs/{id}/cancel/").raise_for_status()
+    until(lambda: are_gone([trainer]))
+    assert len(list((harken.folder / "home" / "models").iterdir())) == 1
+
+
 def test_one_installation_is_served_once(harken):
     with pytest.raises(subprocess.CalledProcessError):
         harken.run("serve", "--port", 0)

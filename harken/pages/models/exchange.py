@@ -3,10 +3,8 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from detection.models import ModelVersion
@@ -42,7 +40,6 @@ def exchange(request: Request) -> HttpResponse:
                     "run", version_imports.begin(path, name, chosen, by=request.user).id
                 )
             dataset_imports.begin(path, name, request.POST.get("machine", ""), by=request.user)
-            messages.success(request, _("%(name)s is being imported.") % {"name": name})
             return redirect("exchange")
 
     healthy = Label.objects.healthy().filter(machine__retired_at=None)

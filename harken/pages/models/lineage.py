@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -10,7 +12,7 @@ from explain.figures import losses as drawing
 from explain.figures.parts import Clock
 from feedback import lineage
 from feedback.lineage import Use
-from feedback.models import Label, TrainingRun
+from feedback.models import Excerpt, Label, TrainingRun
 from harken.pages import timelines
 from harken.pages.base import Request, page, paged
 from ml_core.results import Kind
@@ -42,12 +44,16 @@ def version(request: Request, id: int) -> HttpResponse:
     use = next((use for use in Use if use == request.GET.get("use")), Use.LEARNED)
     chosen = lineage.labels(run, use)
     # The page is chosen by id alone, so that no other row is joined or sorted.
-    listed = paged(request, chosen.values_list("id", flat=True))
+    listed = paged(request, chosen.values_list("id", flat=True), 25)
     shown = Label.objects.filter(id__in=list(listed))
     approvers = lineage.approvers(shown)
+    files = Excerpt.objects.filter(label=OuterRef("id")).values(
+        name=Coalesce("capture__name", "origin__name")
+    )
     rows = shown.select_related("machine", "author").prefetch_related("faults")
+    rows = rows.annotate(file=Subquery(files[:1]))
     counts = {
-        Use.LEARNED: run.learned.through.objects.filter(trainingrun=run).count(),
+        Use.LEARNED: run.learned.count(),
         Use.HELD_OUT: run.held_out.count(),
         Use.WITHDRAWN: lineage.withdrawn_counts([run])[run.id],
     }

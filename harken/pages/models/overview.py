@@ -1,10 +1,13 @@
 """Every run and version, and the buttons that retrain and cancel."""
 
+from typing import Any
+
 from django import forms
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from detection.models import Deployment
 from feedback import lineage, runs, schedules
 from feedback.models import Label, TrainingRun
 from harken.pages.base import Request, attempt, cleaned, page, paged
@@ -28,14 +31,16 @@ def models(request: Request) -> HttpResponse:
             )
 
     teaching = Label.objects.lessons()
-    unused = teaching.exclude(learned_by__version__deployments__isnull=False).exclude(
-        held_out_by__version__deployments__isnull=False
-    )
+    live = list(Deployment.objects.values_list("version__run", flat=True).distinct())
+    unused = teaching
+    for use in (TrainingRun.learned, TrainingRun.held_out):
+        used: Any = use.through.objects.filter(trainingrun__in=live).values("label")
+        unused = unused.exclude(id__in=used)
     shown = paged(request, listed(), 20)
     withdrawn = lineage.withdrawn_counts(shown)
     context = {
         "page": shown,
-        "rows": [(run, withdrawn[run.id]) for run in shown],
+        "rows": [(run, _names(run), withdrawn[run.id]) for run in shown],
         "schedules": [(s, schedules.is_paused(s)) for s in schedules.listed() if s.is_on],
         "kinds": [(kind, name) for kind, name in KINDS if teaching.filter(kind=kind).exists()],
         "unused_count": unused.count(),
@@ -44,10 +49,14 @@ def models(request: Request) -> HttpResponse:
     return render(request, "models/overview.html", context, status=outcome.status)
 
 
+def _names(run: TrainingRun) -> list[str]:
+    """Of its machines. A page of runs of a whole plant has too many to make objects of."""
+    return list((run.version or run).machines.values_list("name", flat=True))
+
+
 def listed() -> QuerySet[TrainingRun]:
     return (
         TrainingRun.objects.select_related("version", "started_by", "rebaseline")
         .annotate(live_on=Count("version__deployments"))
-        .prefetch_related("machines", "version__machines")
         .order_by("-id")
     )

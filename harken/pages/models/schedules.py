@@ -15,15 +15,16 @@ from plant.models import Role
 
 
 class ScheduleForm(KindForm):
-    day = forms.ChoiceField(label=gettext_lazy("At a set time"), choices=Schedule.Day)
+    day = forms.ChoiceField(label=gettext_lazy("Day"), choices=Schedule.Day)
     hour = forms.TypedChoiceField(
-        label=gettext_lazy("At"), coerce=int, choices=[(h, f"{h:02}:00") for h in range(24)]
+        label=gettext_lazy("Time"), coerce=int, choices=[(h, f"{h:02}:00") for h in range(24)]
     )
     after_labels = forms.IntegerField(
         label=gettext_lazy("After this many new labels"),
         required=False,
         min_value=1,
         max_value=schedules.MOST_LABELS,
+        widget=forms.NumberInput({"placeholder": gettext_lazy("Never")}),
     )
 
 
