@@ -85,9 +85,10 @@ def test_the_socket_catches_up_and_ends_with_its_token(harken, api):
 
 
 def test_a_run_is_cancelled_for_real(harken, api):
-    id = api.post("training-runs/", json={"kind": "sound", "seed": 1}).json()["id"]
     [worker] = (child for child in harken.children() if child.cmdline()[-1] == "train")
-    [trainer] = until(worker.children)
+    until(lambda: not worker.children())  # the first baseline's process takes a moment to end
+    id = api.post("training-runs/", json={"kind": "sound", "seed": 1}).json()["id"]
+    [trainer] = until(lambda: [c for c in worker.children() if c.cmdline()[-1:] == [str(id)]])
     trainer.suspend()  # so that it cannot end by itself
     api.post(f"training-runs/{id}/cancel/").raise_for_status()
     until(lambda: are_gone([trainer]))
