@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Q
@@ -58,6 +59,12 @@ class Dataset:
         return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 
+class Read(NamedTuple):
+    labels: list[Label]
+    sharing: set[int]  # the ids of those that speak of the same data as another
+    disputes: list[overlaps.Overlap]
+
+
 def freeze(run: TrainingRun) -> Dataset:
     proposal = Rebaseline.objects.filter(run=run).first()
     accepted = Label.objects.teaching().filter(kind=run.kind)
@@ -66,14 +73,7 @@ def freeze(run: TrainingRun) -> Dataset:
         if proposal
         else accepted.filter(machine__in=run.machines.all())
     )
-    read = chosen.select_related("machine", "review").prefetch_related("faults").with_excerpts()
-    labels = _less_barred(list(read.order_by("id")), run.kind)
-    frozen = Label.objects.filter(id__in=[label.id for label in labels])
-    disputes = list(overlaps.disputes(frozen))
-    parts.leave_out(labels, disputes)
-    undisputed = {label.id for label in labels if label.parts}
-    sharing = parts.combine(labels, overlaps.coincidences(frozen))
-    labels = [label for label in labels if label.id in undisputed]
+    labels, sharing, disputes = read(chosen, run.kind)
     if run.first_baseline:
         labels = [label for label in labels if label.statement == NORMAL and not label.only_tests]
     # What a live version has learned cannot test it fairly, so holding that out would only cost.
@@ -100,6 +100,18 @@ def freeze(run: TrainingRun) -> Dataset:
         sheet().of(),
         left_out=len(contradictions.by_labels(disputes)),
     )
+
+
+def read(chosen: LabelQuerySet, kind: str) -> Read:
+    """Each label is narrowed to the parts that training may read."""
+    found = chosen.select_related("machine", "review").prefetch_related("faults").with_excerpts()
+    labels = _less_barred(list(found.order_by("id")), kind)
+    frozen = Label.objects.filter(id__in=[label.id for label in labels])
+    disputes = list(overlaps.disputes(frozen))
+    parts.leave_out(labels, disputes)
+    undisputed = {label.id for label in labels if label.parts}
+    sharing = parts.combine(labels, overlaps.coincidences(frozen))
+    return Read([label for label in labels if label.id in undisputed], sharing, disputes)
 
 
 def examples(labels: Sequence[Label]) -> list[Example]:

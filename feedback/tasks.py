@@ -2,11 +2,13 @@ from celery import shared_task
 
 from detection import awaiting, readings, scoring
 from feedback import (
+    dataset_imports,
     learning,
     overdue,  # noqa: F401
     rebaselining,
     replays,
     runs,
+    schedules,
     spot_checks,
 )
 from plant import jobs
@@ -15,6 +17,7 @@ jobs.register(scoring.LEARN, learning.learn_captures)
 jobs.register(awaiting.RESUME, learning.resume_photos)
 jobs.register(readings.LEARN, learning.learn_readings)
 jobs.register(runs.TRAIN, runs.supervise, runs.fail)
+jobs.register(dataset_imports.UNPACK, dataset_imports.unpack, dataset_imports.refuse)
 jobs.register(replays.REFRESH, replays.supervise)
 
 
@@ -22,3 +25,4 @@ jobs.register(replays.REFRESH, replays.supervise)
 def care() -> None:
     spot_checks.draw()
     rebaselining.resume()
+    schedules.start_due()

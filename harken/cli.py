@@ -7,6 +7,7 @@ import io
 import math
 import os
 import sys
+from collections.abc import Callable
 from gettext import gettext as _
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import NoReturn
 from harken import __version__
 from ml_core.errors import Refusal
 from ml_core.log_plan import BEFORE_DAYS, QUIET_DAYS
-from ml_core.registry import METHODS
+from ml_core.registry import METHODS, MODELS
 
 MAX_WINDOW = 3600
 
@@ -76,6 +77,8 @@ def parser() -> Parser:
     imports.add_argument("path", type=Path, help=_("PATH/[machine/]normal/clip.wav, and so on"))
     imports.add_argument("--machine", metavar="NAME", help=_("where the folders name none"))
 
+    _exchange_commands(command)
+
     fit = command("fit", "offline:fit", _("train a model, with no server"))
     fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help=_("a new folder"))
     evaluate = command("evaluate", "evaluating:run", _("cross-validate on a folder of examples"))
@@ -128,6 +131,23 @@ def _fit_options(fit: argparse.ArgumentParser) -> None:
         help=_("in false alarms; 10 by default"),
     )
     fit.add_argument("--window", type=rows, metavar="ROWS", help=_("of readings in one verdict"))
+
+
+def _exchange_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
+    version = command("export-version", "exchanging:export_version", _("save a version's model"))
+    version.add_argument("version", type=int, metavar="ID")
+    labels = command("export-labels", "exchanging:export_labels", _("save a folder of examples"))
+    which = labels.add_mutually_exclusive_group(required=True)
+    which.add_argument("--kind", choices=list(MODELS), help=_("all accepted labels of a kind"))
+    which.add_argument("--version", type=int, metavar="ID", help=_("what a version learned from"))
+    labels.add_argument(
+        "--machine", action="append", default=[], metavar="NAME", help=_("may be repeated")
+    )
+    for export in (version, labels):
+        export.add_argument("--out", type=Path, required=True, help=_("a new folder"))
+    model = command("import-version", "exchanging:import_version", _("make a model a candidate"))
+    model.add_argument("path", type=Path, help=_("a model's folder, or a zip file of one"))
+    model.add_argument("--machine", metavar="NAME", help=_("for a model of a single machine"))
 
 
 def _log_options(log: argparse.ArgumentParser) -> None:

@@ -21,6 +21,10 @@ SCRATCH_DIR = HOME / "scratch"
 BROKER_DIR = HOME / "broker"
 DEMO = env.str("HARKEN_DEMO", "")  # set by `harken demo`: "simulated" or "recordings"
 DEVICE = env.str("HARKEN_DEVICE", "auto")
+try:
+    TRAINING_MEMORY_BYTES = int(env.float("HARKEN_TRAINING_MEMORY_GB", 0) * 2**30)  # 0 for usual
+except ValueError:
+    raise Refusal("HARKEN_TRAINING_MEMORY_GB: give a number, such as 4") from None
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).parent

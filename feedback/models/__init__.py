@@ -1,18 +1,23 @@
 from feedback.models.care import Miss, Rebaseline, SpotCheck
+from feedback.models.dataset_imports import DatasetImport
 from feedback.models.labels import Excerpt, Label, LabelQuerySet, Log, Part
 from feedback.models.reviews import Review
-from feedback.models.runs import Replay, TrainingRun
+from feedback.models.runs import LossCurve, Replay, TrainingRun
+from feedback.models.schedules import Schedule
 
 __all__ = [
+    "DatasetImport",
     "Excerpt",
     "Label",
     "LabelQuerySet",
     "Log",
+    "LossCurve",
     "Miss",
     "Part",
     "Rebaseline",
     "Replay",
     "Review",
+    "Schedule",
     "SpotCheck",
     "TrainingRun",
 ]

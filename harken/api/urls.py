@@ -5,6 +5,7 @@ from harken.api import (
     alarms,
     captures,
     care,
+    datasets,
     errors,
     fault_types,
     machines,
@@ -28,6 +29,7 @@ router.register("missed-faults", care.Misses)
 router.register("spot-checks", care.SpotChecks)
 router.register("rebaselines", care.Rebaselines)
 router.register("labels", reviews.Labels)
+router.register("datasets", datasets.Datasets)
 router.register("fault-types", fault_types.FaultTypes)
 router.register("training-runs", training.Runs)
 router.register("model-versions", training.Versions)

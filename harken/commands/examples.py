@@ -29,6 +29,7 @@ class Taught:
     kind: Kind
     examples: list[Example]
     passed_over: list[str]
+    context: dict[str, list[str]]  # channels, by machine
 
     @classmethod
     def read(cls, args: Namespace) -> Self:
@@ -45,7 +46,8 @@ class Taught:
                 % {"path": args.folder, "kinds": _(" and ").join(sorted(map(files_of, kinds)))}
             )
         opened = [replace(each, source=source_of(each.source, kind, args)) for each in examples]
-        return cls(args, kind, opened, strays.notes(args.folder, examples))
+        context = {e.machine: [*args.context, *folders.context_of(e)] for e in examples}
+        return cls(args, kind, opened, strays.notes(args.folder, examples), context)
 
     @property
     def notes(self) -> list[str]:
@@ -57,7 +59,7 @@ class Taught:
             "kind": self.kind,
             "method": self.args.method,
             "window": self.args.window,
-            "context": {example.machine: self.args.context for example in examples},
+            "context": self.context,
             "costs": Costs(self.args.miss_cost),
             "types": {e.machine: e.machine.rpartition("/")[0] for e in examples},
             "seed": self.args.seed,

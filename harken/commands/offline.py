@@ -38,6 +38,7 @@ def fit(args: Namespace) -> None:
 def predict(args: Namespace) -> None:
     model = models.load(args.model, DEVICE)
     machine = _machine(args, model)
+    model = model.as_on(machine)
 
     def judge(file: Path) -> None:
         source = _opened(file, model, machine, args)
@@ -49,7 +50,7 @@ def predict(args: Namespace) -> None:
                 "score": window.score,
                 "threshold": window.threshold,
                 "verdict": window.verdict,
-                "faults": window.faults,
+                "faults": model.named(window.faults),
             }
             extras = {"state": window.state, "problem": window.problem}
             print(json.dumps(line | {key: text for key, text in extras.items() if text}))
@@ -64,6 +65,7 @@ def explain(args: Namespace) -> None:
 
     model = models.load(args.model, DEVICE)
     machine, files = _machine(args, model), _files(args.paths, model.kind)
+    model = model.as_on(machine)
     stem, count = Counter(file.stem for file in files).most_common(1)[0]
     if count > 1:
         raise Refusal(

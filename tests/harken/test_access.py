@@ -9,8 +9,8 @@ from django.utils import timezone
 from PIL import Image
 
 from detection import comments, maintenance
-from feedback import log_imports, misses, reviews
-from feedback.models import Log, Rebaseline, SpotCheck, TrainingRun
+from feedback import labels, log_imports, misses, reviews
+from feedback.models import DatasetImport, Log, Rebaseline, SpotCheck, TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
 from plant import captures, imports, repairs
@@ -80,6 +80,15 @@ PAGES = {
     "models/runs/{run}/": "admin",
     "models/runs/{run}/figures.json": "admin",
     "models/runs/{run}/shadow/": "admin",
+    "models/runs/{run}/losses.json": "admin",
+    "models/schedules/": "admin",
+    "models/versions/{version}/": "supervisor",
+    "models/versions/{version}/model.zip": "admin",
+    "models/versions/{version}/labels.zip": "admin",
+    "models/labels/{label}/": "supervisor",
+    "models/labels/{label}/timeline.json": "supervisor",
+    "models/exchange/": "admin",
+    **{f"models/exchange/{kind}.zip": "admin" for kind in ("sound", "sensors", "photo")},
 }
 WRITES = {
     "machines/": "admin",
@@ -113,6 +122,10 @@ WRITES = {
     "fault-types/{fault}/rename/": "supervisor",
     "fault-types/{fault}/merge/": "supervisor",
     "training-runs/": "admin",
+    "training-runs/{run}/cancel/": "admin",
+    "training-runs/schedules/": "admin",
+    "datasets/": "admin",
+    "model-versions/": "admin",
     "model-versions/{version}/promote/": "admin",
 }
 
@@ -139,8 +152,12 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
     window = maintenance.plan(
         machine, by=operator, reason="Oil.", start=now + hour, end=now + 2 * hour
     )
+    part = captures.receive(machine, photo, name="part.png")
+    labels.on_captures([part], ["normal"], "import", by=None)
+    DatasetImport.objects.create(by=people["admin"]).machines.add(machine)
     return {
-        "photo": captures.receive(machine, photo, name="part.png").id,
+        "photo": part.id,
+        "label": sensed.labels.filter(kind="sensors").first().id,
         "comment": comments.add(alarm, by=operator, text="", photo=photo).id,
         "maintenance": window.id,
         "miss": misses.report(machine, by=operator, start=now - 9 * hour, end=now - 8 * hour).id,

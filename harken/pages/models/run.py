@@ -97,10 +97,3 @@ def _sides(version: ModelVersion) -> dict[str, str]:
     if version.first_live_at:
         return {"live": _("Live before"), "candidate": _("This version")}
     return {"live": _("Live"), "candidate": _("Candidate")}
-
-
-@page(Role.ADMIN)
-def label(request: Request, id: int) -> HttpResponse:
-    from feedback.models import Label
-
-    return redirect("machine", get_object_or_404(Label, id=id).machine_id)
