@@ -11,8 +11,9 @@ from harken.api import (
     machines,
     readings,
     reviews,
-    training,
+    runs,
     upkeep,
+    versions,
 )
 
 router = SimpleRouter()
@@ -31,8 +32,8 @@ router.register("rebaselines", care.Rebaselines)
 router.register("labels", reviews.Labels)
 router.register("datasets", datasets.Datasets)
 router.register("fault-types", fault_types.FaultTypes)
-router.register("training-runs", training.Runs)
-router.register("model-versions", training.Versions)
+router.register("training-runs", runs.Runs)
+router.register("model-versions", versions.Versions)
 
 app_name = "api"
 urlpatterns = [*router.urls, re_path(r"^.*[^/]$", errors.missing_slash)]

@@ -38,7 +38,7 @@ def candidate(watched, teach, train):
 
 
 def test_a_shadow_gathers_where_it_disagrees_from_its_start_to_its_end(
-    candidate, people, send, follow, client
+    candidate, people, send, follow, client, api
 ):
     send(sounds.humming)
     with pytest.raises(PermissionDenied):
@@ -56,6 +56,8 @@ def test_a_shadow_gathers_where_it_disagrees_from_its_start_to_its_end(
     page = client.get(f"/models/runs/{candidate.run.id}/shadow/")
     assert (page.context["shadow"]["agreed"], page.context["shadow"]["live_alone"]) == (2, 3)
     assert f"/clips/{sent[1].id}/" in page.text
+    listed = api("admin").get(f"model-versions/{candidate.id}/disagreements/?machine=fan-1").json()
+    assert [each["windows"] for each in listed["results"]] == [1, 2]
 
     promotion.promote(candidate, by=people["admin"], reason="It agrees with us.")
     send(sounds.humming)

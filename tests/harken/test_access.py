@@ -127,6 +127,9 @@ WRITES = {
     "datasets/": "admin",
     "model-versions/": "admin",
     "model-versions/{version}/promote/": "admin",
+    "model-versions/{version}/roll-back/": "admin",
+    "model-versions/{version}/shadow/": "admin",
+    "model-versions/{version}/end-shadow/": "admin",
 }
 
 

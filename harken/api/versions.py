@@ -11,103 +11,41 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection.models import Deployment, ModelVersion
-from feedback import exporting, lineage, promotion, reviews, runs, schedules, version_imports
-from feedback.models import Label, LossCurve, Schedule, TrainingRun
+from detection import shadows
+from detection.models import Deployment, Disagreement, ModelVersion, Shadow
+from feedback import exporting, lineage, promotion, reviews, version_imports
+from feedback.models import Label, TrainingRun
 from harken import downloads
 from harken.api.access import caller
 from harken.api.base import MachineFilter, MachineName, Resource, by_machine, parsed
 from harken.api.datasets import ZIP
 from harken.api.reviews import LabelSerializer
-from plant.models import KINDS, Role
-
-
-class NewRunSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(KINDS)
-    machines = MachineName(many=True, required=False)
-    seed = serializers.IntegerField(default=0, min_value=0, max_value=runs.MAX_SEED)
-
-
-class RunSerializer(serializers.ModelSerializer):
-    machines = MachineName(many=True, read_only=True)
-    model_version = serializers.IntegerField(source="version_id", allow_null=True)
-    started_by = serializers.CharField(allow_null=True)
-    why = serializers.CharField()
-
-    class Meta:
-        model = TrainingRun
-        fields = [
-            *("id", "kind", "machines", "first_baseline", "status", "progress", "message"),
-            *("seed", "model_version", "gate", "comparison", "created_at", "finished_at"),
-            *("cause", "why", "started_by", "cancelled", "peak_bytes"),
-        ]
-
-
-class CurveSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = LossCurve
-        fields = ["name", "points"]
-
-
-class ScheduleSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(KINDS)
-    day = serializers.ChoiceField(Schedule.Day.choices, default=Schedule.Day.NEVER)
-    hour = serializers.IntegerField(default=Schedule().hour, min_value=0, max_value=23)
-    after_labels = serializers.IntegerField(
-        default=None, allow_null=True, min_value=1, max_value=schedules.MOST_LABELS
-    )
-    due_at = serializers.DateTimeField(read_only=True)
-    paused = serializers.SerializerMethodField()
-
-    def get_paused(self, schedule: Schedule) -> bool:
-        return schedules.is_paused(schedule)
-
-
-class Runs(Resource):
-    queryset = TrainingRun.objects.select_related("started_by", "rebaseline").prefetch_related(
-        "machines"
-    )
-    serializer_class = RunSerializer
-    filterset_class = by_machine(TrainingRun, "status", path="machines")
-    writer = Role.ADMIN
-
-    @extend_schema(request=NewRunSerializer, responses={202: RunSerializer})
-    def create(self, request: Request) -> Response:
-        """Train a candidate on the accepted labels of some machines, or of all."""
-        run = runs.start(**parsed(request, NewRunSerializer), by=caller(request))
-        return Response(RunSerializer(run).data, status=202)
-
-    @extend_schema(request=None)
-    @action(["POST"], detail=True)
-    def cancel(self, request: Request, pk: str) -> Response:
-        """End a run that is queued or running. It is then `failed`, and `cancelled`."""
-        return self.act(runs.cancel)
-
-    @extend_schema(responses=CurveSerializer(many=True), filters=False)
-    @action(["GET"], detail=True)
-    def losses(self, request: Request, pk: str) -> Response:
-        """Each network's points: the step, the training loss, and the validation loss or null."""
-        curves = self.paginate_queryset(self.get_object().curves.all())
-        return self.get_paginated_response(CurveSerializer(curves, many=True).data)
-
-    @extend_schema(methods=["GET"], responses=ScheduleSerializer(many=True), filters=False)
-    @action(["GET", "POST"], detail=False, serializer_class=ScheduleSerializer)
-    def schedules(self, request: Request) -> Response:
-        """When each kind retrains by itself. What a POST leaves out is turned off."""
-        if request.method == "POST":
-            saved = schedules.change(**parsed(request, ScheduleSerializer), by=caller(request))
-            return Response(ScheduleSerializer(saved).data)
-        listed = self.paginate_queryset(schedules.listed())
-        return self.get_paginated_response(ScheduleSerializer(listed, many=True).data)
+from harken.api.runs import RunSerializer
+from plant.models import Role
 
 
 class ReasonSerializer(serializers.Serializer):
     reason = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
 
 
+class WhereSerializer(serializers.Serializer):
+    machines = MachineName(many=True, required=False)
+
+
+class DisagreementSerializer(serializers.ModelSerializer):
+    machine = serializers.CharField(source="shadow.machine.name")
+    start = serializers.DateTimeField(source="first.start")
+    prediction = serializers.IntegerField(source="first_id")
+
+    class Meta:
+        model = Disagreement
+        fields = ["machine", "start", "end", "windows", "prediction", "way", "live", "candidate"]
+
+
 class VersionSerializer(serializers.ModelSerializer):
     machines = MachineName(many=True, read_only=True)
     live = serializers.BooleanField()
+    in_shadow = serializers.BooleanField()
     training_run = serializers.IntegerField(source="run.id")
     gate = serializers.CharField(source="run.gate")
     imported = serializers.BooleanField(source="run.imported")
@@ -117,7 +55,7 @@ class VersionSerializer(serializers.ModelSerializer):
     class Meta:
         model = ModelVersion
         fields = [
-            *("id", "kind", "live", "machines", "faults", "miss_cost", "notes"),
+            *("id", "kind", "live", "in_shadow", "machines", "faults", "miss_cost", "notes"),
             *("training_run", "gate", "created_at", "imported", "dataset", "withdrawn_labels"),
         ]
 
@@ -160,6 +98,7 @@ class Versions(Resource):
         ModelVersion.objects.select_related("run")
         .prefetch_related("machines")
         .annotate(live=Exists(Deployment.objects.filter(version=OuterRef("id"))))
+        .annotate(in_shadow=Exists(Shadow.objects.filter(version=OuterRef("id"), ended_at=None)))
     )
     serializer_class = VersionSerializer
     filterset_class = by_machine(ModelVersion, path="machines")
@@ -169,10 +108,34 @@ class Versions(Resource):
     @action(["POST"], detail=True)
     def promote(self, request: Request, pk: str) -> Response:
         """Make the version live. One that has not passed the gate needs a reason."""
-        promotion.promote(
-            self.get_object(), by=caller(request), **parsed(request, ReasonSerializer)
-        )
-        return self.retrieve(request)
+        return self.act(promotion.promote, ReasonSerializer)
+
+    @extend_schema(request=WhereSerializer)
+    @action(["POST"], detail=True, url_path="roll-back")
+    def roll_back(self, request: Request, pk: str) -> Response:
+        """Put back what it replaced: on some machines, or wherever it is live."""
+        return self.act(promotion.roll_back, WhereSerializer)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def shadow(self, request: Request, pk: str) -> Response:
+        """Have it judge live data beside the live version, and raise nothing."""
+        return self.act(shadows.start)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="end-shadow")
+    def end_shadow(self, request: Request, pk: str) -> Response:
+        return self.act(shadows.stop)
+
+    @extend_schema(responses=DisagreementSerializer(many=True))
+    @action(["GET"], detail=True)
+    def disagreements(self, request: Request, pk: str) -> Response:
+        """The stretches on which it differed, in shadow, from the live version."""
+        found = Disagreement.objects.filter(shadow__version=get_object_or_404(ModelVersion, id=pk))
+        name = request.query_params.get("machine", "")
+        rows = MachineFilter("shadow__machine").filter(found, name)
+        shown = self.paginate_queryset(rows.select_related("shadow__machine", "first"))
+        return self.get_paginated_response(DisagreementSerializer(shown, many=True).data)
 
     @extend_schema(
         request={"multipart/form-data": NewVersionSerializer}, responses={202: RunSerializer}
