@@ -128,6 +128,8 @@ def load(name: str, device: torch.device, progress: Progress = lambda *_: None) 
 def _loaded(name: str, path: Path, device: torch.device) -> Backbone:
     try:
         return NETWORKS[name](path, device)
+    except (torch.OutOfMemoryError, torch.AcceleratorError):
+        raise  # the device's trouble, which a new download would not cure
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         message = _("%(name)s: this is not the whole of %(network)s; download it again.")
         repository = weights.BACKBONES[name].repository
