@@ -22,11 +22,12 @@ def page(
     parts = [f"<p>{escape(note)}</p>" for note in notes]
     sections = [_section("", _table([cell.value for cell in header], rows) + "".join(parts))]
     titles = evaluation.titles(compared["curves"], names)
+    many = evaluation.has_many_classes(compared["curves"])
     for name, figure in evaluation.figures(compared["curves"], names).items():
         meta = figure["layout"]["meta"]
         figure["layout"] |= {"template": {}, "font": {"family": "system-ui, sans-serif"}}
         plot = report.plot(figure, name, first=len(sections) == 1, height=f"{meta['height_px']}px")
-        sections.append(_section(titles[name], plot, wide=meta.get("wide", False)))
+        sections.append(_section(titles[name], plot, wide="confusion" in name and many))
     for heading, cases in (
         (_("Misses and false alarms"), compared["mistakes"]),
         (_("Episodes where they differ"), compared["changed"]),
@@ -64,7 +65,7 @@ def _figures(compared: Mapping[str, Any], names: Mapping[str, str]) -> list[list
     header = [_("Held out, with 95% intervals"), *names.values(), *[_("Difference")] * both]
     return [list(map(Cell, header))] + [
         [Cell(row.title), *(row.cells[SIDES.index(side)] for side in names), *[row.change] * both]
-        for row in wording.rows(compared["measures"])
+        for row in wording.rows(compared["measures"], compared["finding"])
     ]
 
 

@@ -12,8 +12,8 @@ from ml_core.examples import NORMAL
 from ml_core.language import gettext as _
 
 COLOURS = {"live": GREY, "candidate": "#2f6fb3"}
-MOST_CLASSES = 20  # in a matrix; the rarest of more are shown as one
-ROW_PX, WIDTH = 34, 34  # of a matrix's rows, and of a class's name in characters
+FEW_CLASSES, MOST_CLASSES = 6, 20  # in a matrix; the rarest of more are shown as one
+ROW_PX, WIDTH = 34, 40  # of a matrix's rows, and of a class's name in characters
 
 
 def titles(curves: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, str]:
@@ -25,10 +25,17 @@ def titles(curves: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, str
         "calibration": _("Calibration"),
     }
     return {name: title for name, title in found.items() if all(name in own for own in drawn)} | {
-        f"confusion-{side}": _("Confusion matrix: %s") % names[side]
+        f"confusion-{side}": _("Confusion matrix, labels down and verdicts across: %s")
+        % names[side]
         for side, own in zip(names, drawn, strict=True)
         if own.get("confusion")
     }
+
+
+def has_many_classes(curves: Mapping[str, Any]) -> bool:
+    """Whether a matrix needs the whole width of a page."""
+    cells = (cell for side in curves.values() for cell in side["confusion"])
+    return len({tuple(names) for *pair, _count in cells for names in pair}) > FEW_CLASSES
 
 
 def figures(curves: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Figure]:
@@ -91,15 +98,10 @@ def _matrix(cells: Sequence[tuple[Sequence[str], Sequence[str], int]]) -> Figure
     columns = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1))
     counts = counts[np.ix_(rows, columns)]
 
-    def axis(shown: np.ndarray, title: str) -> Figure:
-        ticks = [text(order[place], WIDTH) for place in shown]
+    def axis(shown: np.ndarray) -> Figure:
         plain = {"automargin": True, "showgrid": False, "zeroline": False, "fixedrange": True}
-        return {
-            **plain,
-            "tickvals": [*range(len(ticks))],
-            "ticktext": ticks,
-            "title": {"text": title},
-        }
+        ticks = [text(order[place], WIDTH) for place in shown]
+        return {**plain, "tickvals": [*range(len(ticks))], "ticktext": ticks}
 
     heatmap = {
         "type": "heatmap",
@@ -112,9 +114,9 @@ def _matrix(cells: Sequence[tuple[Sequence[str], Sequence[str], int]]) -> Figure
         **{"zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2},
     }
     layout = {
-        "meta": {"height_px": ROW_PX * len(rows) + 90 + 9 * len(columns), "wide": len(columns) > 5},
+        "meta": {"height_px": ROW_PX * len(rows) + 40 + 7 * len(columns)},
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "xaxis": axis(columns, _("Verdict")),
-        "yaxis": {**axis(rows, _("Label")), "autorange": "reversed"},
+        "xaxis": axis(columns),
+        "yaxis": {**axis(rows), "autorange": "reversed"},
     }
     return {"data": [heatmap], "layout": layout}

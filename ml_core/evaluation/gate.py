@@ -48,8 +48,7 @@ def find(cases: Sequence[Case]) -> tuple[Finding, str]:
     if min(counts.values()) < MIN_EPISODES:
         why = _(
             "It loses no known fault, but a fair test needs %(need)d faulty and %(need)d healthy "
-            "episodes that neither has learned from. Only %(faulty)d faulty and %(healthy)d "
-            "healthy could be held out."
+            "episodes that neither has learned from. There are %(faulty)d and %(healthy)d."
         )
         return Finding.UNPROVEN, why % {**counts, "need": MIN_EPISODES}
     if intervals.change(*costs).sign < 0:
@@ -66,8 +65,10 @@ def _naming(cases: Sequence[Case]) -> int:
     return intervals.change(*values).sign if values.size else 0
 
 
-def _worst_first(case: Case) -> tuple[bool, int]:
-    return not case.lost, case.is_wrong(case.live) - case.is_wrong(case.candidate)
+def _worst_first(case: Case) -> tuple[bool, ...]:
+    """Lost faults, other new mistakes, mistakes that are mended, and then mere changes of name."""
+    was, now = case.is_wrong(case.live), case.is_wrong(case.candidate)
+    return not case.lost, was or not now, was == now
 
 
 def listed(case: Case) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A comparison's figures in words, for the page, the report and the terminal alike."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,13 +27,15 @@ class Row:
     worse: bool
 
 
-def rows(measures: Iterable[Mapping[str, Any]]) -> list[Row]:
+def rows(measures: Iterable[Mapping[str, Any]], finding: str = "") -> list[Row]:
+    """With too few episodes for a fair test, nothing is called better."""
     found = []
     for measure in measures:
         change = measure.get("change") or {"sign": 0, "test": ""}
         gain = -change["sign"] if measure["name"] in LOWER_IS_BETTER else change["sign"]
         cells = [_cell(measure, measure[side]) for side in SIDES]
-        found.append(Row(_title(measure), cells, _change(change, gain), worse=gain < 0))
+        said = Cell("") if finding == "unproven" and gain >= 0 else _change(change, gain)
+        found.append(Row(_title(measure), cells, said, worse=gain < 0))
     return found
 
 
@@ -58,8 +61,9 @@ def outcome(said: Mapping[str, Any]) -> str:
 
 def _title(measure: Mapping[str, Any]) -> str:
     if measure["name"] == "per_week":
-        hours = measure["running_s"] / 3600
-        return _("False alarms a week on one machine, from %s h of running") % _number(hours)
+        minutes = math.ceil(measure["running_s"] / 60)
+        time = _("%d min") % minutes if minutes < 120 else _("%s h") % _number(minutes / 60)
+        return _("False alarms a week on one machine, from %s of running") % time
     if "fault" in measure:
         titles = {
             "caught": _("%(fault)s: caught, of %(episodes)d"),

@@ -1,5 +1,6 @@
 """One training run: how its version compares with the live one, and what an admin does with it."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -18,6 +19,8 @@ from harken.pages.models.shadows import summary
 from ml_core.errors import Refusal
 from ml_core.evaluation import wording
 from plant.models import Role
+
+IN_A_ROW = 24  # links to episodes
 
 
 @page(Role.ADMIN)
@@ -80,17 +83,27 @@ def _compared(request: Request, version: ModelVersion, compared: dict[str, Any])
         _("Learned from, then replayed"): compared["replayed"],
         _("Recent running with no known fault, replayed"): recent["measures"],
     }
+    finding = compared["finding"]
     newly = Prediction.objects.filter(id__in=recent["newly_flagged"])
     return {
         "compared": compared,
-        "finding": wording.heading(compared["finding"]),
+        "finding": wording.heading(finding),
         "sides": sides,
-        "groups": [(title, wording.rows(own)) for title, own in groups.items() if own],
-        "by_fault": wording.rows(m for m in measures if "fault" in m),
+        "groups": [(title, wording.rows(own, finding)) for title, own in groups.items() if own],
+        "by_fault": wording.rows((m for m in measures if "fault" in m), finding),
         "plots": evaluation.titles(compared["curves"], sides),
-        "page": paged(request, compared["changed"], 25),
+        "many_classes": evaluation.has_many_classes(compared["curves"]),
+        "page": paged(request, _grouped(compared["changed"]), 15),
         "newly_flagged": newly.select_related("machine"),
     }
+
+
+def _grouped(cases: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """Episodes that changed in the same way share a row."""
+    alike = defaultdict(list)
+    for case in cases:
+        alike[str(case | {"label": None})].append(case)
+    return [own[i : i + IN_A_ROW] for own in alike.values() for i in range(0, len(own), IN_A_ROW)]
 
 
 def _sides(version: ModelVersion) -> dict[str, str]:

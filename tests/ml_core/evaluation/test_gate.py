@@ -58,6 +58,11 @@ def test_the_gate(episodes, finding):
     assert gate.judge(episodes)["finding"] == finding
 
 
+def test_with_too_few_episodes_no_figure_is_called_better():
+    report = gate.judge(cases(50, "leak", ".", "l"))
+    assert {row.change.value for row in wording.rows(report["measures"], report["finding"])} == {""}
+
+
 def test_two_equally_good_models_are_seldom_told_apart():
     rng, wrongs = np.random.default_rng(0), {}
     for pair in ("..", ".?", "?.", "??"):
