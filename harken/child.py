@@ -43,6 +43,12 @@ def scheduler() -> None:
     beat.Service(app, scheduler_cls=beat.Scheduler).start()
 
 
+def connections() -> None:
+    from connectors import running
+
+    running.run()
+
+
 def feed(data: str = "") -> None:
     from harken.demo import feed
 

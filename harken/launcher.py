@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,11 +19,14 @@ from django.db import DatabaseError
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
+from connectors import running
+from connectors.mqtt import address
 from ml_core.errors import Refusal
 from plant import jobs, processes, workers
 
 GRACE_S = 1.5  # to finish the job in hand; what is cut short resumes at the next start
 STEADY_S = 30.0  # a child that lasted this long is restarted at once
+ASKING_S = 1.0  # between two looks at whether a child is needed
 
 log = logging.getLogger(__name__)
 
@@ -33,14 +36,23 @@ class Child:
     role: Sequence[str]
     one_thread: bool = True  # clips are small, and idle thread pools only fight for the cores
     descriptors: Sequence[int] = ()
+    is_needed: Callable[[], bool] = lambda: True
+    needed: bool = False
+    asked: float = -ASKING_S
     process: subprocess.Popen[bytes] | None = None
     started: float = 0.0
     pause_s: float = 0.0
     due: float = 0.0
 
     def tend(self) -> None:
-        """Start it if it is not running, ever more slowly if it keeps dying."""
+        """Keep it running while it is needed, starting it ever more slowly if it keeps dying."""
         now = time.monotonic()
+        if now - self.asked >= ASKING_S:
+            with suppress(DatabaseError):
+                self.asked, self.needed = now, self.is_needed()
+        if not self.needed:
+            self.bury()
+            return
         if self.process and self.process.poll() is not None:
             log.warning("%s ended with code %s; restarting it", self.name, self.process.returncode)
             self.bury()
@@ -88,6 +100,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(listener: socket.socket, extra: Sequence[Child] = ()) -> None:
     """Run until Ctrl-C or SIGTERM."""
+    if broker := address.configured():
+        broker.tls()  # a setting that will not do is refused now, not in a child
     try:
         lock = FileLock(settings.HOME / "serve.lock").acquire(blocking=False)
     except Timeout:
@@ -103,6 +117,7 @@ def serve(listener: socket.socket, extra: Sequence[Child] = ()) -> None:
         Child(["web", str(listener.fileno())], descriptors=[listener.fileno()]),
         *(Child(["worker", queue], one_thread=queue != "train") for queue in workers.QUEUES),
         Child(["scheduler"]),
+        Child(["connections"], is_needed=running.is_needed),
         *extra,
     ]
     with lock, listener:
@@ -133,11 +148,11 @@ def _clear_leftovers() -> None:
 
 
 def _stop(children: Sequence[Child]) -> None:
-    running = [child.process for child in children if child.process]
-    for process in running:
+    started = [child.process for child in children if child.process]
+    for process in started:
         process.terminate()
     deadline = time.monotonic() + GRACE_S
-    for process in running:
+    for process in started:
         with suppress(subprocess.TimeoutExpired):
             process.wait(max(0, deadline - time.monotonic()))
     for child in children:

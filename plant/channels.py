@@ -1,7 +1,7 @@
 """A machine's channels: made as they first appear, and described by people."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -20,30 +20,47 @@ SETTINGS = ("unit", "context", "low", "high")
 def enrol(machine: Machine, units: Mapping[str, str]) -> list[str]:
     """The machine's spelling of each name, adding those that are new. The caller holds its lock."""
     known = {channel.key: channel for channel in machine.channels.all()}
-    added = []
-    for name, unit in units.items():
-        if (channel := known.get(key := canonical(name))) is None:
-            known[key] = Channel(machine=machine, name=name, key=key, unit=unit)
-            added.append(_checked(known[key]))
-        elif unit and not channel.unit:
-            channel.unit = unit
-            _checked(channel).save(update_fields=["unit"])
-        elif unit and _unit_key(unit) != _unit_key(channel.unit):
-            raise Refusal(
-                _(
-                    "%(name)s is in %(new)s here, but in %(old)s on %(machine)s; "
-                    "give it another name, or correct the unit"
-                )
-                % {"name": name, "new": unit, "old": channel.unit, "machine": machine}
-            )
-    if len(known) > MAX_CHANNELS:
-        raise Refusal(
-            _("%(machine)s would have more than %(most)d channels, which is the limit")
-            % {"machine": machine, "most": MAX_CHANNELS}
-        )
-    if Channel.objects.bulk_create(added):
+    changed = [c for name, unit in units.items() if (c := _admit(machine, known, name, unit))]
+    Channel.objects.bulk_update([channel for channel in changed if channel.id], ["unit"])
+    if Channel.objects.bulk_create(channel for channel in changed if not channel.id):
         events.publish(events.Topic.MACHINE, machine.id)
     return [known[canonical(name)].name for name in units]
+
+
+def objections(machine: Machine, named: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Why some names and units could not be enrolled, for a feed that must go on without them."""
+    known = {channel.key: channel for channel in machine.channels.all()}
+    found = {}
+    for name, unit in named:
+        try:
+            _admit(machine, known, name, unit)
+        except Refusal as refusal:
+            found[name, unit] = str(refusal)
+    return found
+
+
+def _admit(machine: Machine, known: dict[str, Channel], name: str, unit: str) -> Channel | None:
+    """The unsaved channel, if it is new or has gained a unit."""
+    if (channel := known.get(key := canonical(name))) is None:
+        if len(known) >= MAX_CHANNELS:
+            raise Refusal(
+                _("%(machine)s would have more than %(most)d channels, which is the limit")
+                % {"machine": machine, "most": MAX_CHANNELS}
+            )
+        known[key] = _checked(Channel(machine=machine, name=name, key=key, unit=unit))
+        return known[key]
+    if unit and not channel.unit:
+        channel.unit = unit
+        return _checked(channel)
+    if unit and _unit_key(unit) != _unit_key(channel.unit):
+        raise Refusal(
+            _(
+                "%(name)s is in %(new)s here, but in %(old)s on %(machine)s; "
+                "give it another name, or correct the unit"
+            )
+            % {"name": name, "new": unit, "old": channel.unit, "machine": machine}
+        )
+    return None
 
 
 @transaction.atomic

@@ -39,7 +39,7 @@ def receive(machine: Machine, table: Table) -> None:
         names = channels.enrol(machine, {n: table.units.get(n, "") for n in table.channels})
         _append(machine, replace(table, channels=tuple(names), units={}))
         fed = machine.channels.filter(name__in=names, fed_to_s__lt=table.span[1])
-        fed.update(fed_to_s=table.span[1])
+        fed.update(fed_to_s=table.span[1], held=Q(key__in=table.held) if table.held else False)
         partial = len(names) < MOST_CHANNELS * machine.channels.count()
         owe(machine, *_runs(table), partial=partial)
 

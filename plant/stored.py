@@ -73,12 +73,12 @@ class Stored:
         found = list(self._blocks((first_s, last_s)).defer("content").annotate(loose=rows))
         for block in found:
             block.content = block.loose
-        units = self._units()
+        units, held = self._channels()
         for piece in _pieces(found, first_s, last_s):
             parts = [blocks.read(b, piece) for b in found if _overlap(b, piece) is not None]
             if len(table := merge(parts)):
                 named = {name: units.get(canonical(name), "") for name in table.channels}
-                yield replace(table, units={name: u for name, u in named.items() if u})
+                yield replace(table, units={name: u for name, u in named.items() if u}, held=held)
 
     def table(self, span: Span) -> Table:
         return merge(self.tables(span))
@@ -108,11 +108,14 @@ class Stored:
             found = found.filter(Q(origin=None) | Q(received_at__lte=self.imported_by))
         return found.filter(origin=None) if self.fed_only else found
 
-    def _units(self) -> dict[str, str]:
+    def _channels(self) -> tuple[dict[str, str], frozenset[str]]:
+        """Their units, and those that are held."""
         if self.machine_id is None:
             units = Import.objects.get(id=self.origin_id or 0).units
-            return {canonical(name): unit for name, unit in units}
-        return dict(Channel.objects.filter(machine=self.machine_id).values_list("key", "unit"))
+            return {canonical(name): unit for name, unit in units}, frozenset()
+        found = Channel.objects.filter(machine=self.machine_id).values_list("key", "unit", "held")
+        units = {key: unit for key, unit, _held in found}
+        return units, frozenset(key for key, _unit, held in found if held)
 
 
 def _overlap(block: Block, span: Span) -> float | None:

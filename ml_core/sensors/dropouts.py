@@ -10,6 +10,7 @@ from ml_core.sensors.rolling import NEVER
 
 MIN_REPEATS = 12  # equal readings, before even a restless channel is stuck
 SUSPECT_REPEATS = 4
+HELD_REPEATS = 240  # of every channel at once, before held values are doubted
 MIN_SILENT_ROWS = 20
 MARGIN = 5  # times the longest run or silence of healthy running
 MIN_ROWS, MAX_ROWS = 300, 1800  # looked back; what would take longer to show is not looked for
@@ -68,14 +69,21 @@ class Dropouts:
             self, stuck_after=self.stuck_after + never, dead_after=self.dead_after + never
         )
 
-    def find(self, values: np.ndarray, sent: np.ndarray) -> Silence:
-        """`sent` is (row,): whether a row came, even an empty one."""
+    def find(self, values: np.ndarray, sent: np.ndarray, held: tuple[int, ...] = ()) -> Silence:
+        """`sent` is (row,): whether a row came, even an empty one.
+
+        A `held` channel repeats itself whenever it stays within its source's deadband. That says
+        nothing of its sensor, unless the whole machine has stood still for long.
+        """
         measured = ~np.isnan(values)
         dead = np.zeros_like(measured)
         if not measured[sent].all():
             missed = _count_since(measured, sent[:, None] & ~measured, self.memory_rows)
             dead = missed >= self.dead_after
         repeats = _repeats(values, self.memory_rows)
+        if held:
+            moving = ((repeats > 0) & (repeats < HELD_REPEATS) & ~dead).any(axis=1)
+            repeats[np.ix_(moving, held)] = 0
         stuck = (repeats >= self.stuck_after) & ~dead
         suspect = stuck | ((repeats >= SUSPECT_REPEATS) & (self.stuck_after == MIN_REPEATS))
         return Silence(repeats >= MIN_REPEATS, suspect, stuck, dead)

@@ -1,10 +1,11 @@
 """Uneven readings, averaged onto a machine's own even grid."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ml_core.examples import canonical
 from ml_core.sensors.pace import Pace
 from ml_core.tables.table import US, Table
 
@@ -21,6 +22,7 @@ class Grid:
     last_s: np.ndarray
     values: np.ndarray  # (row, channel), NaN where nothing was measured
     timed: bool = True
+    held: tuple[int, ...] = ()  # the numbers of the channels whose source reports only changes
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -32,7 +34,8 @@ class Grid:
         return self._with(lambda name: np.concatenate([getattr(self, name), getattr(later, name)]))
 
     def _with(self, array: Callable[[str], np.ndarray]) -> "Grid":
-        return Grid(array("steps"), array("first_s"), array("last_s"), array("values"), self.timed)
+        arrays = array("steps"), array("first_s"), array("last_s"), array("values")
+        return Grid(*arrays, self.timed, self.held)
 
     def place(self, step: int) -> int:
         return int(np.searchsorted(self.steps, step))
@@ -48,9 +51,8 @@ class Grid:
             full[self.steps - steps[0]] = array
             return full
 
-        return Grid(
-            steps, spaced(self.first_s), spaced(self.last_s), spaced(self.values), self.timed
-        )
+        arrays = spaced(self.first_s), spaced(self.last_s), spaced(self.values)
+        return Grid(steps, *arrays, self.timed, self.held)
 
 
 def step_of(table: Table) -> int:
@@ -83,11 +85,12 @@ def averaged(tables: Iterable[Table], channels: Sequence[str], step_s: int) -> I
         times_us = np.concatenate([times_us, table.times_us])
         values = np.concatenate([values, table.columns(channels).clip(-LARGEST, LARGEST)])
         steps = times_us // (step_s * US)
+        held = tuple(place for place, name in enumerate(channels) if canonical(name) in table.held)
         if len(steps) and (whole := np.searchsorted(steps, steps[-1])):  # the last may go on
-            yield _means(times_us[:whole], values[:whole], step_s)
+            yield replace(_means(times_us[:whole], values[:whole], step_s), held=held)
             times_us, values = times_us[whole:], values[whole:]
     if len(times_us):
-        yield _means(times_us, values, step_s)
+        yield replace(_means(times_us, values, step_s), held=held)
 
 
 def _means(times_us: np.ndarray, values: np.ndarray, step_s: int) -> Grid:

@@ -101,7 +101,8 @@ class Profile:
             frozen, latest, trusted, bridged = stuck[:, 0], values, values, values
             phases = np.where(self.stops.collapse.off(values), Phase.OFF, Phase.RUNNING)
         else:
-            still, suspect, stuck, dead = self.dropouts.find(values, ~np.isnan(grid.last_s))
+            sent = ~np.isnan(grid.last_s)
+            still, suspect, stuck, dead = self.dropouts.find(values, sent, grid.held)
             latest = rolling.held(values, self.dropouts.memory_rows) if suspect.any() else values
             frozen = stuck.any(axis=1) & (still | dead | (self.resolution == 0)).all(axis=1)
             # A reading that no healthy running gave is evidence, even if it no longer changes.

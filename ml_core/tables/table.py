@@ -28,6 +28,8 @@ class Table:
     values: np.ndarray  # (row, channel) float64: finite, or NaN where nothing was measured
     units: dict[str, str] = field(default_factory=dict)  # of those channels that have one
     timed: bool = True
+    # By `canonical` name: those whose source reports only changes, and is repeated in between.
+    held: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.times_us)
@@ -82,4 +84,5 @@ def merge(tables: Iterable[Table]) -> Table:
             measured = ~np.isnan(given)
             merged[places[measured], column] = given[measured]  # numpy keeps the last of repeats
         values = merged
-    return Table(times_us, channels, values, units, tables[0].timed)
+    held = frozenset(key for table in tables for key in table.held)
+    return Table(times_us, channels, values, units, tables[0].timed, held)

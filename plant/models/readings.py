@@ -19,6 +19,7 @@ class Channel(models.Model):
     low = models.FloatField(null=True, blank=True)  # fixed limits
     high = models.FloatField(null=True, blank=True)
     fed_to_s = models.FloatField(default=0)  # the latest time that the feed has sent it for
+    held = models.BooleanField(default=False)  # its feed reports only changes
 
     class Meta:
         ordering = ["id"]

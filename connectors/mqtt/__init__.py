@@ -1,0 +1,1 @@
+"""Subscribing to a broker, and publishing alarms to it."""

@@ -1,0 +1,113 @@
+"""One connection to the broker: paho's client, and what it has heard since it was last asked."""
+
+import time
+from collections.abc import Collection
+from typing import Any
+
+from django.utils.translation import gettext as _
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from connectors.mqtt.address import Address
+from connectors.mqtt.receipts import WINDOW
+
+KEEPALIVE_S = 15
+SESSION_S = 7 * 86_400
+MAX_PACKET_BYTES = 16 * 2**20  # the broker drops a larger one unseen
+AT_ONCE = 200
+BAD_LOGIN, OLD_BROKER, TAKEN_OVER = (134, 135), 132, 142  # reason codes
+
+
+class Lost(Exception):
+    """Its text says why, in plain words."""
+
+
+class Connection:
+    def __init__(self, address: Address, client_id: str) -> None:
+        """It is open when this returns. Nothing is acknowledged unless `ack` is called."""
+        self.heard: list[tuple[paho.MQTTMessage, float]] = []
+        self.answers: dict[int, list[ReasonCode]] = {}  # by the id of what we sent at QoS 1
+        self.resumed: bool | None = None  # whether the broker had kept our session
+        self._why, self._old = "", address.is_old
+        self._client = client = paho.Client(
+            CallbackAPIVersion.VERSION2,
+            address.options.get("client_id", client_id),
+            clean_session=False if self._old else None,
+            protocol=paho.MQTTv311 if self._old else paho.MQTTv5,
+            reconnect_on_failure=False,
+            manual_ack=True,
+        )
+        client.username_pw_set(address.username, address.password)
+        if context := address.tls():
+            client.tls_set_context(context)
+        client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
+        client.on_message = lambda _client, _data, m: self.heard.append((m, time.time()))
+        client.on_subscribe = lambda _client, _data, mid, codes, _p: self._answer(mid, codes)
+        client.on_publish = lambda _client, _data, mid, code, _p: self._answer(mid, [code])
+        client.connect(address.host, address.port, KEEPALIVE_S, **self._session())
+        while self.resumed is None:
+            self.listen(1)
+
+    def listen(self, timeout_s: float) -> bool:
+        """Whether a message came within that time."""
+        before = len(self.heard)
+        failed = self._client.loop(timeout_s)
+        for count in range(before + 1, before + AT_ONCE):  # no need to wait while they keep coming
+            if failed or len(self.heard) < count:
+                break
+            failed = self._client.loop_read()
+        if failed:
+            raise Lost(self._why or self._lost())
+        return len(self.heard) > before
+
+    def ack(self, message: paho.MQTTMessage) -> None:
+        self._client.ack(message.mid, message.qos)
+
+    def subscribe(self, filters: Collection[str], instead_of: Collection[str]) -> int:
+        """Even a repeat has the broker send its retained messages, marked as such."""
+        if dropped := [each for each in instead_of if each not in filters]:
+            self._client.unsubscribe(dropped)
+        options: Any = 1 if self._old else SubscribeOptions(qos=1, noLocal=True)
+        return self._client.subscribe([(each, options) for each in filters])[1] or 0
+
+    def publish(self, topic: str, payload: bytes | str, qos: int) -> int:
+        return self._client.publish(topic, payload, qos).mid
+
+    def _session(self) -> dict[str, Any]:
+        if self._old:
+            return {}
+        properties = Properties(PacketTypes.CONNECT)
+        properties.SessionExpiryInterval = SESSION_S
+        properties.ReceiveMaximum = WINDOW
+        properties.MaximumPacketSize = MAX_PACKET_BYTES
+        return {"clean_start": False, "properties": properties}
+
+    def _answer(self, mid: int, codes: list[ReasonCode]) -> None:
+        self.answers[mid] = codes
+
+    def _on_connect(self, _client: Any, _data: Any, flags: Any, code: Any, _p: Any) -> None:
+        if code.value in BAD_LOGIN:
+            self._why = _("It refuses the user name, the password or the certificate.")
+        elif code.value == OLD_BROKER:
+            self._why = _("It does not speak MQTT 5. Add ?version=3.1.1 to its URL.")
+        elif code.is_failure:
+            self._why = _("It refuses the connection: %s.") % code
+        else:
+            self.resumed = flags.session_present
+
+    def _on_disconnect(self, _client: Any, _data: Any, flags: Any, code: Any, _p: Any) -> None:
+        if code.value == TAKEN_OVER:
+            self._why = _("Another client has connected with Harken's client id.")
+        elif flags.is_disconnect_packet_from_server:
+            self._why = _("The broker ended the connection: %s.") % code
+
+    def _lost(self) -> str:
+        if self.resumed is None:
+            return _(
+                "It hangs up. Check the port, mqtt:// or mqtts://, and the client certificate."
+            )
+        return _("The connection was lost.")

@@ -1,0 +1,174 @@
+"""Staying subscribed: commit what arrives, then acknowledge it."""
+
+import time
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from connectors import failures, inbox
+from connectors.models import Broker, Mapping
+from connectors.mqtt import alarms, receipts
+from connectors.mqtt.address import Address
+from connectors.mqtt.connection import Connection, Lost
+from connectors.mqtt.decoding import Decoder, Message
+from connectors.mqtt.routes import Routes
+from connectors.samples import MQTT, SPARKPLUG, Item, News, Signal
+from ml_core.errors import Refusal
+from plant.models import Machine
+
+# A broker that ignores our Receive Maximum sends 10 or 20 messages, and then waits for their acks.
+SMALLEST_WINDOW, LULL_S = 10, 0.002
+LONGEST_BATCH_S, LARGEST_BATCH, LARGEST_BATCH_BYTES = 0.2, 2000, 2**22
+IDLE_S, LONGEST_CATCHING_UP_S = 0.05, 5.0
+CHORES_S, HEARTBEAT_S, RETELL_S = 1.0, 5.0, 30.0
+
+
+def run(address: Address) -> None:
+    broker, decoder = Broker.get(), Decoder(Routes([], {}))
+    pause_s, away_s = 0.0, broker.heard_s
+    while True:
+        began_s = time.time()
+        try:
+            session = Session(Connection(address, broker.client_id), broker, decoder, away_s)
+        except (Lost, Refusal, OSError) as error:
+            trouble = failures.explain(error) if isinstance(error, OSError) else str(error)
+            if isinstance(error, ConnectionRefusedError):  # it is down, and so queues nothing
+                away_s = time.time()
+        else:
+            trouble, away_s = session.run(), session.heard_s
+        broker.note(connected=False, trouble=trouble)
+        time.sleep(pause_s := failures.next_pause_s(pause_s, time.time() - began_s))
+
+
+@dataclass
+class Session:
+    connection: Connection
+    broker: Broker
+    decoder: Decoder
+    away_s: float | None  # since when messages may have been queued; None once we have caught up
+
+    book: receipts.Book = field(default_factory=receipts.Book)
+    began_s: float = field(default_factory=time.time)
+    heard_s: float = field(default_factory=time.time)
+    noted_s: float = 0.0
+    trouble: str = ""
+    subscribing: int | None = None  # the id of the request, or None before the first
+    telling: tuple[int, alarms.Telling] | None = None
+    retell_s: float = 0.0
+
+    def run(self) -> str:
+        """Until the connection is lost. Then it says why."""
+        resumed = bool(self.connection.resumed)
+        self.away_s = self.away_s if resumed else None
+        self.decoder.reconnected(resumed=resumed)
+        inbox.add([Signal(News.RESUMED if resumed else News.ENDED, MQTT, time.time())])
+        chores_s = 0.0
+        try:
+            while True:
+                if abs(time.time() - chores_s) >= CHORES_S:
+                    self._do_chores(chores_s := time.time())
+                self._gather()
+                self._commit()
+                self._take_answers()
+        except Lost as lost:
+            self._commit()  # those of QoS 0 will not come again
+            ends = ((News.PAUSED, MQTT), (News.ENDED, SPARKPLUG))
+            inbox.add([Signal(news, tag, time.time()) for news, tag in ends])
+            return str(lost)
+
+    def _gather(self) -> None:
+        """Until a batch is worth its commit, or nothing comes."""
+        heard, size, counted = self.connection.heard, 0, 0
+        until_s = time.monotonic() + LONGEST_BATCH_S
+        while time.monotonic() < until_s and len(heard) < LARGEST_BATCH:
+            began_s, full = time.monotonic(), len(heard) >= SMALLEST_WINDOW
+            if self.connection.listen(LULL_S if full else IDLE_S):
+                size += sum(len(message.payload) for message, _s in heard[counted:])
+                counted = len(heard)
+                if size > LARGEST_BATCH_BYTES:
+                    return
+            elif full or self.connection.answers:
+                return
+            elif self.away_s and time.monotonic() - began_s >= IDLE_S:
+                self._commit()
+                self.away_s = None
+                return
+
+    def _commit(self) -> None:
+        heard, self.connection.heard = self.connection.heard, []
+        if not heard:
+            return
+        items: list[Item] = []
+        marks, alarm_topic = [], self.broker.alarm_topic
+        for message, arrived_s in heard:
+            if message.qos and self.book.has(message):
+                continue
+            if message.qos:
+                marks.append(receipts.mark(message))
+            if not alarms.is_ours(topic := message.topic, alarm_topic):
+                queued_s = self.away_s if message.qos else None
+                found = Message(topic, message.payload, arrived_s, message.retain, queued_s)
+                items += self.decoder.decode(found)
+        if items or self.decoder.reborn:
+            with inbox.adding(items):
+                self.book.add(marks)
+                self.decoder.save_births()
+        for message, _arrived_s in heard:
+            self.connection.ack(message)
+        self.heard_s = heard[-1][1]
+
+    def _do_chores(self, now_s: float) -> None:
+        if now_s - self.began_s > LONGEST_CATCHING_UP_S:
+            self.away_s = None
+        self._follow_settings(now_s)
+        for topic, request in self.decoder.rebirths(now_s):
+            self.connection.publish(topic, request, qos=0)
+        self._tell()
+        self.decoder.view.save(now_s)
+        if abs(now_s - self.noted_s) >= HEARTBEAT_S:
+            self.noted_s = now_s
+            Broker.objects.update(heard_s=now_s)
+            self.broker.note(connected=True, trouble=self.trouble)
+            self.book.prune()
+
+    def _follow_settings(self, now_s: float) -> None:
+        broker, routes = self.broker, self.decoder.routes
+        broker.refresh_from_db(fields=["filters", "alarm_topic"])
+        machines = dict(Machine.objects.in_service().values_list("id", "name"))
+        versions = dict(Mapping.objects.values_list("id", "changed_at"))
+        remapped = versions != {mapping.id: mapping.changed_at for mapping in routes.mappings}
+        if remapped := remapped or machines != routes.machines:
+            self.decoder.remap(
+                routes := Routes(Mapping.objects.select_related("machine"), machines)
+            )
+        tags = [mapping.tag for mapping in routes.mappings]
+        if remapped or self.subscribing is None:
+            with inbox.adding([Signal(News.ENDED, t, now_s) for t in {*broker.followed} - {*tags}]):
+                broker.note(followed=tags)
+        wants_retained = remapped and any(mapping.holds for mapping in routes.mappings)
+        if self.subscribing is None or wants_retained or broker.filters != broker.subscribed:
+            self.subscribing = self.connection.subscribe(broker.filters, broker.subscribed)
+            broker.note(subscribed=broker.filters)
+
+    def _tell(self) -> None:
+        if not self.telling and time.time() >= self.retell_s and (owed := alarms.next_owed()):
+            self.telling = self.connection.publish(owed.topic, owed.payload, qos=1), owed
+
+    def _take_answers(self) -> None:
+        answers, self.connection.answers = self.connection.answers, {}
+        if codes := answers.get(self.subscribing or 0):
+            pairs = list(zip(self.broker.subscribed, codes, strict=False))
+            self.trouble, self.noted_s = "", 0
+            if refused := [topic for topic, code in pairs if code.is_failure]:
+                self.trouble = _("It does not let Harken listen to %s.") % ", ".join(refused)
+            elif any(code.value == 0 for _topic, code in pairs):
+                self.trouble = _("It grants only QoS 0, so an outage loses readings.")
+        if self.telling and (codes := answers.get(self.telling[0])):
+            if codes[0].is_failure:
+                self.retell_s = time.time() + RETELL_S
+                self.broker.note(alarm_trouble=_("The broker refuses them: %s.") % codes[0])
+            else:
+                alarms.note_told(self.telling[1])
+                self.broker.note(alarm_trouble="")
+            self.telling = None
+            self._tell()

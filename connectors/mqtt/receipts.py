@@ -1,0 +1,43 @@
+"""Knowing a message that was committed, but whose acknowledgement the broker never got.
+
+It comes again marked as a duplicate, with the packet id that it had. Ids are used again after
+65,535 messages, so only as many are remembered as can be unacknowledged at once.
+"""
+
+import zlib
+from collections import deque
+
+from paho.mqtt.client import MQTTMessage
+
+from connectors.models import Receipts
+
+WINDOW = 20_000  # the Receive Maximum that we ask for
+
+
+def mark(message: MQTTMessage) -> int:
+    return message.mid << 32 | zlib.crc32(message.payload, zlib.crc32(message.topic.encode()))
+
+
+class Book:
+    def __init__(self) -> None:
+        """As it stands at the start of a connection, which is when duplicates come."""
+        saved = list(Receipts.objects.order_by("id"))
+        self._earlier = {each for receipts in saved for each in receipts.marks}
+        self._rows = deque((receipts.id, len(receipts.marks)) for receipts in saved)
+        self._count = sum(count for _id, count in self._rows)
+
+    def has(self, message: MQTTMessage) -> bool:
+        return message.dup and mark(message) in self._earlier
+
+    def add(self, marks: list[int]) -> None:
+        if marks:
+            self._rows.append((Receipts.objects.create(marks=marks).id, len(marks)))
+            self._count += len(marks)
+
+    def prune(self) -> None:
+        last = None
+        while self._rows and self._count - self._rows[0][1] >= WINDOW:
+            last, count = self._rows.popleft()
+            self._count -= count
+        if last:
+            Receipts.objects.filter(id__lte=last).delete()

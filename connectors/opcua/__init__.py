@@ -1,0 +1,1 @@
+"""Browsing OPC UA servers and subscribing to them. Nothing is ever written."""
