@@ -3,13 +3,15 @@
 A machine's rows commit together with its place in the inbox, so a crash repeats and loses nothing.
 """
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from connectors import inbox
 from connectors.models import Intake
@@ -22,8 +24,10 @@ from plant import channels, events, machines, readings
 from plant.stored import PIECE_CELLS
 
 ROUND_S = 1.0
-REST = 2.0  # times the work on each machine: others need the database and the interpreter too
+REST = 3.0  # times the work on each machine: others need the database and the interpreter too
 SAME_BURST_S = 60
+
+log = logging.getLogger(__name__)
 
 
 def run() -> None:
@@ -35,6 +39,8 @@ def run() -> None:
 
 def sweep(*, rest: float = 0) -> None:
     batches, now_s = inbox.oldest()
+    if batches and now_s == batches[-1].at_s:  # more is waiting
+        rest = 0
     busy = Intake.objects.filter(busy=True).values_list("machine", flat=True)
     news: dict[int, list[tuple[int, Item]]] = {machine_id: [] for machine_id in busy}
     for batch in batches:
@@ -46,7 +52,13 @@ def sweep(*, rest: float = 0) -> None:
                     items.append((batch.id, item))
     for machine_id, items in news.items():
         began_s = time.thread_time()
-        _turn(machine_id, items, now_s)
+        try:
+            _turn(machine_id, items, now_s)
+        except OperationalError:
+            raise
+        except Exception:  # it would fail again after every restart, and block all other machines
+            log.exception("The readings of machine %d could not be made into rows", machine_id)
+            _give_up(machine_id, [item for _batch_id, item in items])
         time.sleep(rest * (time.thread_time() - began_s))
     inbox.discard(batches)
 
@@ -69,6 +81,14 @@ def _turn(machine_id: int, items: Sequence[tuple[int, Item]], now_s: float) -> N
         intake.save()
 
 
+def _give_up(machine_id: int, items: Sequence[Item]) -> None:
+    intake = Intake.objects.get_or_create(machine_id=machine_id)[0]
+    count = sum(len(item.values) for item in items if isinstance(item, Sample))
+    _note_refusal(intake, _("Harken failed to store them. Its log says why."), count)
+    intake.assembly, intake.busy = {}, False
+    intake.save()
+
+
 def _held(item: Item) -> Collection[str]:
     return item.values if isinstance(item, Sample) and item.tags else ()
 
@@ -85,9 +105,7 @@ def _store(intake: Intake, rows: Sequence[Row], held: Collection[str]) -> Collec
     except Refusal as refusal:
         refused = dict.fromkeys(counts, str(refusal))
     if refused:
-        intake.refusal, intake.refused_at = next(iter(refused.values())), timezone.now()
-        intake.refused += sum(counts[label] for label in refused)
-        events.publish(events.Topic.CONNECTION, 0)
+        _note_refusal(intake, next(iter(refused.values())), sum(map(counts.__getitem__, refused)))
     return refused
 
 
@@ -107,6 +125,11 @@ def _tables(rows: Sequence[Row], labels: Sequence[str], held: Collection[str]) -
         cells[numbers, columns] = [value for _s, values in piece for value in values.values()]
         times_us = np.round(np.array([time_s for time_s, _values in piece]) * US).astype(np.int64)
         yield Table(times_us, tuple(names.values()), cells[:, :-1], units, held=holding)
+
+
+def _note_refusal(intake: Intake, why: str, count: int) -> None:
+    intake.refusal, intake.refused, intake.refused_at = why, intake.refused + count, timezone.now()
+    events.publish(events.Topic.CONNECTION, 0)
 
 
 def _note_estimates(intake: Intake, times_s: Sequence[float]) -> None:

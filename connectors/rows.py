@@ -127,7 +127,8 @@ class Assembly:
         ready: list[Timed] = []
         early: list[Timed] = []
         for time_s, sample in timed:
-            waits = time_s >= edge_s and 0 < sample.arrived_s + LONGEST_WAIT_S - now_s < 60
+            age_s = now_s - sample.arrived_s  # far below 0 if our clock has been set back
+            waits = time_s >= edge_s and abs(age_s) < LONGEST_WAIT_S
             (early if waits else ready).append((time_s, sample))
         return ready, early
 
@@ -172,13 +173,16 @@ class Assembly:
     def _hold(self, sample: Sample, second: int) -> None:
         """The last word stands, whatever time it bears."""
         for label, value in sample.values.items():
-            if label not in self.holds or self.holds[label].arrived_s <= sample.arrived_s:
+            held = self.holds.get(label)
+            if not held or (held.arrived_s <= sample.arrived_s and not sample.retained):
                 self.holds[label] = Hold(value, sample.tags, second, sample.arrived_s)
 
     def _holding(self, second: int) -> Values:
         lapsed = {*self.paused, *[UNWATCHED] * (second > self.heard_s + UNWATCHED_HOLD_S)}
-        return {
+        values = {
             label: hold.value
             for label, hold in self.holds.items()
-            if hold.value is not None and hold.since_s <= second and lapsed.isdisjoint(hold.tags)
+            if hold.since_s <= second and lapsed.isdisjoint(hold.tags)
         }
+        # With all of them missing the feed has stopped. Short of that, no verdict waits for some.
+        return values if any(value is not None for value in values.values()) else {}

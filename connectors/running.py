@@ -1,5 +1,6 @@
 """The process that holds the connections, and when one is needed."""
 
+import gc
 import logging
 import os
 import threading
@@ -21,6 +22,8 @@ def run() -> None:
     from connectors.opcua import subscriber
     from connectors.samples import MQTT, OPC_UA, SPARKPLUG, News, Signal
 
+    gc.freeze()  # a batch is many small objects, and each collection would visit the libraries' too
+    gc.set_threshold(50_000)
     # No one was listening since the last run ended, so nothing may be held through that time.
     ended = [Signal(News.ENDED, tag, 0) for tag in (SPARKPLUG, OPC_UA)]
     inbox.add([*ended, Signal(News.PAUSED, MQTT, 0)])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -30,6 +31,7 @@ class Sample:
     tags: Sequence[str] = ()
     standing: bool = False  # not a new reading, only what holds from now on
     queued_since_s: float | None = None  # it may have waited at the broker since then
+    retained: bool = False  # of unknown age, so it yields to any value that already holds
 
     @property
     def time_s(self) -> float:
@@ -50,13 +52,14 @@ class Signal:
 
 
 Item = Sample | Signal
+FIELDS = {kind: attrgetter(*kind.__slots__) for kind in (Sample, Signal)}
 
 
-def packed(item: Item) -> list[Any]:
-    return [getattr(item, name) for name in item.__slots__]
+def packed(item: Item) -> Sequence[Any]:
+    return FIELDS[type(item)](item)
 
 
-def unpacked(fields: list[Any]) -> Item:
+def unpacked(fields: Sequence[Any]) -> Item:
     return Signal(*fields) if isinstance(fields[0], str) else Sample(*fields)
 
 
@@ -70,7 +73,7 @@ def reading(given: object) -> float | None:
         given = value
     elif given is None:
         return None
-    elif not isinstance(given, int | float):
+    elif not isinstance(given, (int, float)):
         raise ValueError(type(given))
     return float(given) if abs(given) < numbers.OVERFLOW else None
 

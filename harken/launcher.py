@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
@@ -48,8 +48,10 @@ class Child:
         """Keep it running while it is needed, starting it ever more slowly if it keeps dying."""
         now = time.monotonic()
         if now - self.asked >= ASKING_S:
-            with suppress(DatabaseError):
+            try:
                 self.asked, self.needed = now, self.is_needed()
+            except DatabaseError:
+                connection.close()  # the next look opens another
         if not self.needed:
             self.bury()
             return

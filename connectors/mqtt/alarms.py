@@ -47,7 +47,7 @@ def next_owed() -> Telling | None:
     if old and (told_to := min(old, owed.id - 1) if owed else old) > broker.told_to:
         told = [each for each in broker.told if each > told_to]
         Broker.objects.filter(told_to=broker.told_to).update(told_to=told_to, told=told)
-    return owed and _telling(owed, broker.alarm_topic)
+    return _telling(owed, broker.alarm_topic) if owed else None
 
 
 def note_told(telling: Telling) -> None:

@@ -29,6 +29,9 @@ class Seen:
         """Whether its last message was bad."""
         return self.trouble_at_s == self.at_s
 
+    def blame(self, trouble: str) -> None:
+        self.bad, self.trouble, self.trouble_at_s = self.bad + 1, trouble, self.at_s
+
 
 def load() -> dict[str, Seen]:
     saved = Arriving.objects.values_list("topics", flat=True).first() or {}

@@ -18,7 +18,7 @@ from connectors.mqtt.receipts import WINDOW
 KEEPALIVE_S = 15
 SESSION_S = 7 * 86_400
 MAX_PACKET_BYTES = 16 * 2**20  # the broker drops a larger one unseen
-AT_ONCE = 200
+AT_ONCE = 50
 BAD_LOGIN, OLD_BROKER, TAKEN_OVER = (134, 135), 132, 142  # reason codes
 
 
@@ -52,8 +52,8 @@ class Connection:
         while self.resumed is None:
             self.listen(1)
 
-    def listen(self, timeout_s: float) -> bool:
-        """Whether a message came within that time."""
+    def listen(self, timeout_s: float) -> list[paho.MQTTMessage]:
+        """The messages that come within that time, which are added to those heard."""
         before = len(self.heard)
         failed = self._client.loop(timeout_s)
         for count in range(before + 1, before + AT_ONCE):  # no need to wait while they keep coming
@@ -62,7 +62,7 @@ class Connection:
             failed = self._client.loop_read()
         if failed:
             raise Lost(self._why or self._lost())
-        return len(self.heard) > before
+        return [message for message, _s in self.heard[before:]]
 
     def ack(self, message: paho.MQTTMessage) -> None:
         self._client.ack(message.mid, message.qos)

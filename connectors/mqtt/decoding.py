@@ -1,5 +1,6 @@
 """From the broker's messages to samples and signals."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,6 +17,10 @@ from connectors.mqtt.routes import Route, Routes
 from connectors.samples import SPARKPLUG, Item, News, Sample, Signal
 from ml_core.errors import Refusal
 from plant import readings
+
+LAST_TIME_S = 1e11  # what is later cannot be spelled in a refusal
+
+log = logging.getLogger(__name__)
 
 
 class Message(NamedTuple):
@@ -50,7 +55,10 @@ class Decoder:
             else:
                 self._plain(message, seen, items)
         except Refusal as refusal:
-            seen.bad, seen.trouble, seen.trouble_at_s = seen.bad + 1, str(refusal), seen.at_s
+            seen.blame(str(refusal))
+        except Exception:  # it would come again after every restart, and block all behind it
+            log.exception("A message on %r could not be read", topic)
+            seen.blame(_("Harken failed to read it. Its log says why."))
         return items
 
     def reconnected(self, *, resumed: bool) -> None:
@@ -62,6 +70,8 @@ class Decoder:
                 node.devices if resumed else {each: sparkplug.unborn() for each in node.devices}
             )
             self.nodes[name] = sparkplug.EdgeNode(name, devices)
+        if not resumed:
+            self.reborn.update(self.nodes)
 
     def remap(self, routes: Routes) -> None:
         before = {name: self._followers(node) for name, node in self.nodes.items()}
@@ -126,7 +136,10 @@ class Decoder:
         if source not in self.retained:
             return []
         kept = (sample for samples in self.retained.pop(source).values() for sample in samples)
-        return [Sample(s.machine_id, now_s, None, s.values, "", s.tags, True) for s in kept]
+        return [
+            Sample(s.machine_id, now_s, None, s.values, tags=s.tags, standing=True, retained=True)
+            for s in kept
+        ]
 
     def _sparkplug(
         self,
@@ -195,7 +208,7 @@ def _samples(
     samples, arrived_s, queued_s = [], message.arrived_s, message.queued_since_s
     for time_s, given in records:
         if time_s is not None and not 0 <= arrived_s - time_s < 86_400:
-            readings.check_clock((time_s, time_s))
+            readings.check_clock((max(min(time_s, LAST_TIME_S), 0), arrived_s))
         if values := route.named(given):
             stream = route.topic if time_s is None else ""
             samples.append(

@@ -9,17 +9,16 @@ from connectors import failures, inbox
 from connectors.models import Broker, Mapping
 from connectors.mqtt import alarms, receipts
 from connectors.mqtt.address import Address
-from connectors.mqtt.connection import Connection, Lost
+from connectors.mqtt.connection import KEEPALIVE_S, Connection, Lost
 from connectors.mqtt.decoding import Decoder, Message
 from connectors.mqtt.routes import Routes
 from connectors.samples import MQTT, SPARKPLUG, Item, News, Signal
 from ml_core.errors import Refusal
 from plant.models import Machine
 
-# A broker that ignores our Receive Maximum sends 10 or 20 messages, and then waits for their acks.
-SMALLEST_WINDOW, LULL_S = 10, 0.002
-LONGEST_BATCH_S, LARGEST_BATCH, LARGEST_BATCH_BYTES = 0.2, 2000, 2**22
-IDLE_S, LONGEST_CATCHING_UP_S = 0.05, 5.0
+LONGEST_BATCH_S, MOST_MESSAGES, MOST_BYTES = 0.25, 5000, 2**22
+SMALLEST_WINDOW, LULL_S, IDLE_S = 10, 0.001, 0.05
+LONGEST_CATCHING_UP_S = 5.0
 CHORES_S, HEARTBEAT_S, RETELL_S = 1.0, 5.0, 30.0
 
 
@@ -52,6 +51,7 @@ class Session:
     heard_s: float = field(default_factory=time.time)
     noted_s: float = 0.0
     trouble: str = ""
+    window: int | None = None  # how many messages the broker seems to leave unacknowledged
     subscribing: int | None = None  # the id of the request, or None before the first
     telling: tuple[int, alarms.Telling] | None = None
     retell_s: float = 0.0
@@ -59,7 +59,9 @@ class Session:
     def run(self) -> str:
         """Until the connection is lost. Then it says why."""
         resumed = bool(self.connection.resumed)
-        self.away_s = self.away_s if resumed else None
+        if not resumed:
+            receipts.forget()
+            self.away_s, self.book = None, receipts.Book()
         self.decoder.reconnected(resumed=resumed)
         inbox.add([Signal(News.RESUMED if resumed else News.ENDED, MQTT, time.time())])
         chores_s = 0.0
@@ -77,19 +79,24 @@ class Session:
             return str(lost)
 
     def _gather(self) -> None:
-        """Until a batch is worth its commit, or nothing comes."""
-        heard, size, counted = self.connection.heard, 0, 0
+        """Until a batch is worth its commit, or nothing more will come without one.
+
+        A broker that ignores our Receive Maximum falls silent after a few messages, and waits for
+        their acks. Once it has done so, the same count and a lull are enough to tell.
+        """
+        heard, size, owed = self.connection.heard, 0, 0
         until_s = time.monotonic() + LONGEST_BATCH_S
-        while time.monotonic() < until_s and len(heard) < LARGEST_BATCH:
-            began_s, full = time.monotonic(), len(heard) >= SMALLEST_WINDOW
-            if self.connection.listen(LULL_S if full else IDLE_S):
-                size += sum(len(message.payload) for message, _s in heard[counted:])
-                counted = len(heard)
-                if size > LARGEST_BATCH_BYTES:
-                    return
-            elif full or self.connection.answers:
+        while time.monotonic() < until_s and len(heard) < MOST_MESSAGES and size < MOST_BYTES:
+            began_s, stalled = time.monotonic(), owed == self.window
+            if news := self.connection.listen(LULL_S if stalled else IDLE_S):
+                size += sum(len(message.payload) for message in news)
+                owed += sum(message.qos > 0 for message in news)
+            elif stalled or self.connection.answers:
                 return
-            elif self.away_s and time.monotonic() - began_s >= IDLE_S:
+            elif time.monotonic() - began_s >= IDLE_S and owed >= SMALLEST_WINDOW:
+                self.window = owed
+                return
+            elif time.monotonic() - began_s >= IDLE_S and self.away_s:
                 self._commit()
                 self.away_s = None
                 return
@@ -107,9 +114,9 @@ class Session:
                 marks.append(receipts.mark(message))
             if not alarms.is_ours(topic := message.topic, alarm_topic):
                 queued_s = self.away_s if message.qos else None
-                found = Message(topic, message.payload, arrived_s, message.retain, queued_s)
+                found = Message(topic, bytes(message.payload), arrived_s, message.retain, queued_s)
                 items += self.decoder.decode(found)
-        if items or self.decoder.reborn:
+        if items or marks or self.decoder.reborn:
             with inbox.adding(items):
                 self.book.add(marks)
                 self.decoder.save_births()
@@ -120,6 +127,7 @@ class Session:
     def _do_chores(self, now_s: float) -> None:
         if now_s - self.began_s > LONGEST_CATCHING_UP_S:
             self.away_s = None
+        self.heard_s = max(self.heard_s, now_s - 2 * KEEPALIVE_S)  # or we would know by now
         self._follow_settings(now_s)
         for topic, request in self.decoder.rebirths(now_s):
             self.connection.publish(topic, request, qos=0)
@@ -141,8 +149,8 @@ class Session:
             self.decoder.remap(
                 routes := Routes(Mapping.objects.select_related("machine"), machines)
             )
-        tags = [mapping.tag for mapping in routes.mappings]
         if remapped or self.subscribing is None:
+            tags = [mapping.tag for mapping in routes.mappings]
             with inbox.adding([Signal(News.ENDED, t, now_s) for t in {*broker.followed} - {*tags}]):
                 broker.note(followed=tags)
         wants_retained = remapped and any(mapping.holds for mapping in routes.mappings)

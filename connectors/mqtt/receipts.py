@@ -11,11 +11,16 @@ from paho.mqtt.client import MQTTMessage
 
 from connectors.models import Receipts
 
-WINDOW = 20_000  # the Receive Maximum that we ask for
+WINDOW = 30_000  # the Receive Maximum that we ask for
 
 
 def mark(message: MQTTMessage) -> int:
     return message.mid << 32 | zlib.crc32(message.payload, zlib.crc32(message.topic.encode()))
+
+
+def forget() -> None:
+    """In a new session the ids begin again."""
+    Receipts.objects.all().delete()
 
 
 class Book:

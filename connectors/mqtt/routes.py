@@ -39,10 +39,10 @@ class Route:
 
     def named(self, values: Values) -> Values:
         """By channel, less the fields that the mapping leaves out."""
-        if len(self.labels) > 4 * MAX_CHANNELS:
-            self.labels.clear()
-        for name in values.keys() - self.labels.keys():
-            self.labels[name] = self._label(name)
+        if not values.keys() <= self.labels.keys():
+            if len(self.labels) > 4 * MAX_CHANNELS:
+                self.labels.clear()
+            self.labels |= {name: self._label(name) for name in values if name not in self.labels}
         return {label: value for name, value in values.items() if (label := self.labels[name])}
 
     def _label(self, given: str) -> str | None:
@@ -82,7 +82,9 @@ class Routes:
     def _routes(self, topic: str) -> list[Route]:
         """The most exact pattern takes a topic, so a wildcard can have exceptions."""
         matching = self._data.iter_match(topic)
-        mappings = max(matching, key=lambda found: topics.exactness(found[0].topic), default=[])
+        mappings: list[Mapping] = max(
+            matching, key=lambda found: topics.exactness(found[0].topic), default=[]
+        )
         routes = [route for mapping in mappings if (route := self._route(mapping, topic))]
         if mappings and not routes:
             name = mappings[0].machine or "/".join(topics.machine_levels(mappings[0].topic, topic))

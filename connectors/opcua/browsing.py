@@ -12,6 +12,7 @@ from connectors.opcua import identity, sessions, values
 from ml_core.errors import Refusal
 
 OBJECTS = "i=85"
+KINDS = (ua.NodeClass.Object, ua.NodeClass.Variable)
 AT_ONCE = 100
 TIMEOUT_S = 15
 
@@ -32,7 +33,7 @@ def browse(server: Server, address: str, search: str = "") -> tuple[list[Entry],
     browsing = _browse(server, identity.get(), address, search)
     try:
         return asyncio.run(asyncio.wait_for(browsing, TIMEOUT_S))
-    except sessions.FAILURES as error:
+    except Exception as error:  # asyncua lets out all kinds, and bare ones too
         raise Refusal(sessions.explain(error)) from None
 
 
@@ -43,10 +44,9 @@ async def _browse(
         namespaces = await client.get_namespace_array()
         try:
             parent = client.get_node(sessions.node_id(address, namespaces))
-        except (ValueError, ua.UaError):
+        except ValueError:
             raise Refusal(_("The server has no such node.")) from None
-        kinds = ua.NodeClass.Object | ua.NodeClass.Variable
-        children = await parent.get_children_descriptions(nodeclassmask=kinds)
+        children = [c for c in await parent.get_children_descriptions() if c.NodeClass in KINDS]
         found = [child for child in children if search.lower() in _name(child).lower()]
         found.sort(key=lambda child: (child.NodeClass, _name(child).lower()))
         entries = [
@@ -74,7 +74,9 @@ async def _read(client: Client, entries: Sequence[Entry], ids: Sequence[ua.NodeI
         entry.value, entry.trouble = values.read(data)
         entry.is_number = values.may_be_number(data)
     step = ua.RelativePathElement(
-        ua.NodeId(ua.ObjectIds.HasProperty), TargetName=ua.QualifiedName("EngineeringUnits")
+        ua.NodeId(ua.Int32(ua.ObjectIds.HasProperty)),
+        IsInverse=False,
+        TargetName=ua.QualifiedName("EngineeringUnits"),
     )
     paths = [ua.BrowsePath(each, ua.RelativePath([step])) for each in ids]
     results = await client.uaclient.translate_browsepaths_to_nodeids(paths)

@@ -1,13 +1,15 @@
 """A session with a server, secured as its admin chose, and why one failed."""
 
 import asyncio
+import logging
+import struct
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from urllib.parse import quote, unquote
 
 from asyncua import Client, ua
 from asyncua.crypto import security_policies, uacrypto
-from cryptography.exceptions import InvalidSignature
+from asyncua.ua import ua_binary
 from django.utils.translation import gettext as _
 
 from connectors import failures
@@ -27,7 +29,8 @@ MODES = {
     Server.Security.SIGNED.value: ua.MessageSecurityMode.Sign,
     Server.Security.NONE.value: ua.MessageSecurityMode.None_,
 }
-FAILURES = (OSError, ValueError, InvalidSignature, ua.UaError, Refusal)
+
+log = logging.getLogger(__name__)
 
 
 class Untrusted(Refusal):
@@ -79,27 +82,42 @@ def explain(error: BaseException) -> str:
         return failures.explain(error)
     if isinstance(error, Refusal):
         return str(error)
-    name = ua.StatusCode(error.code).name if isinstance(error, ua.UaStatusCodeError) else ""
-    if name.startswith(("BadUser", "BadIdentityToken")):
+    if refuses_login(error):
         return _("It refuses the login.")
-    if name.startswith(("BadCertificate", "BadSecurityChecks")):
+    if _status(error).startswith(("BadCertificate", "BadSecurityChecks")):
         return _("It refuses Harken's certificate. Have the server trust it.")
-    return _("It says %s.") % name if name else _("Its answer could not be understood.")
+    if status := _status(error):
+        return _("It says %s.") % status
+    log.warning("An OPC UA server was not understood: %r", error)
+    return _("Its answer could not be understood.")
+
+
+def refuses_login(error: BaseException) -> bool:
+    return _status(error).startswith(("BadUser", "BadIdentityToken"))
+
+
+def _status(error: BaseException) -> str:
+    return ua.StatusCode(error.code).name if isinstance(error, ua.UaStatusCodeError) else ""
 
 
 def address(node_id: ua.NodeId, namespaces: Sequence[str]) -> str:
     """A server may number its namespaces differently after a restart, but their URIs stay."""
-    bare = ua.NodeId(node_id.Identifier, 0, node_id.NodeIdType).to_string()
+    bare = ua.NodeId(node_id.Identifier).to_string()
     if not 0 < node_id.NamespaceIndex < len(namespaces):
         return node_id.to_string()
     return f"nsu={quote(namespaces[node_id.NamespaceIndex], ':/')};{bare}"
 
 
 def node_id(address: str, namespaces: Sequence[str]) -> ua.NodeId:
-    """It is a ValueError or a UaError if the server has no such namespace, or it is no address."""
+    """It is a ValueError if the server has no such namespace, or it is no address."""
     index = None
     if address.startswith("nsu="):
         uri, _sign, address = address.removeprefix("nsu=").partition(";")
         index = namespaces.index(unquote(uri))
-    found = ua.NodeId(address[2:], 0) if address[:2] == "s=" else ua.NodeId.from_string(address)
-    return found if index is None else ua.NodeId(found.Identifier, index)
+    named = address.startswith("s=")  # asyncua would cut such a name at a semicolon
+    try:
+        found = ua.NodeId(ua.String(address[2:])) if named else ua.NodeId.from_string(address)
+        ua_binary.nodeid_to_binary(found)
+    except (ua.UaError, struct.error) as error:
+        raise ValueError(address) from error
+    return found if index is None else ua.NodeId(found.Identifier, ua.Int16(index))

@@ -1,7 +1,6 @@
 """Staying subscribed to one server's mapped nodes."""
 
 import asyncio
-import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -20,9 +19,8 @@ from plant import readings
 
 PUBLISHING_MS, SAMPLING_MS, QUEUE = 250, 250, 20
 COMMIT_S, NOTE_S, RETRY_S = 0.25, 2.0, 30.0
+LOGIN_WAITS = 60  # usual pauses after a refused login, lest the server lock the account
 AT_ONCE = 500  # nodes in one request, which servers limit
-
-log = logging.getLogger(__name__)
 
 
 async def keep(server_id: int) -> None:
@@ -39,12 +37,13 @@ async def keep(server_id: int) -> None:
                 finally:  # at once, since leaving a dead server takes a while
                     await asyncio.shield(subscription.end())
         except Exception as error:  # whatever one server does, the others go on
-            if not isinstance(error, sessions.FAILURES):
-                log.exception("%s failed", server)
             offered = error.offered if isinstance(error, sessions.Untrusted) else None
             trouble = sessions.explain(error)
-            await sync_to_async(server.note)(connected=False, trouble=trouble, offered=offered)
-        await asyncio.sleep(pause_s := failures.next_pause_s(pause_s, time.monotonic() - began_s))
+            for _wait in range(LOGIN_WAITS if sessions.refuses_login(error) else 1):
+                await sync_to_async(server.note)(connected=False, trouble=trouble, offered=offered)
+                pause_s = failures.next_pause_s(pause_s, time.monotonic() - began_s)
+                await asyncio.sleep(pause_s)
+                began_s = time.monotonic()
 
 
 @dataclass
@@ -115,7 +114,7 @@ class Subscription:
         for node in nodes:
             try:
                 wanted[sessions.node_id(node.address, namespaces)].append(node)
-            except (ValueError, ua.UaError):
+            except ValueError:
                 absent.append((node, "BadNodeIdUnknown"))
         self.mapped.update(wanted)
         ids = list(wanted)

@@ -20,6 +20,7 @@ LAST_ID = BigIntegerField.MAX_BIGINT
 PAGES = {
     Action.AREA_CHANGED: ("setup-areas", False, Role.ADMIN),
     Action.NOTIFICATIONS_CHANGED: ("notifications", False, Role.ADMIN),
+    Action.CONNECTION_CHANGED: ("connections", False, Role.ADMIN),
     "user": ("setup-person", True, Role.ADMIN),
     "devicekey": ("setup-keys", False, Role.ADMIN),
     "alarm": ("alarm", True, Role.OPERATOR),
