@@ -1,17 +1,23 @@
 """A real `harken serve` or `harken demo`, to be used from outside."""
 
+import json
 import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+import zlib
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
 from playwright.sync_api import sync_playwright
+from safetensors.numpy import load
+
+from ml_core.tables.table import Table, merge
 
 PASSWORD = "a long password"
 
@@ -38,6 +44,23 @@ class Installation:
     def run(self, *args):
         command = [*self.command, *map(str, args)]
         return subprocess.check_output(command, env=self.env, cwd=self.folder, text=True).strip()
+
+    def python(self, code):
+        """Runs it on this installation's database."""
+        opening = "from harken import home\nhome.open_installation()\n"
+        command = [sys.executable, "-c", opening + code]
+        return subprocess.check_output(command, env=self.env, cwd=self.folder, text=True)
+
+    def ask(self, query, *values):
+        with closing(sqlite3.connect(self.folder / "home/harken.sqlite3", timeout=20)) as database:
+            return database.execute(query, values).fetchall()
+
+    def readings(self, machine):
+        """What its feed has stored, and has not yet packed into a file."""
+        query = "select channels, content from plant_block b join plant_machine m"
+        found = self.ask(f"{query} on m.id = machine_id where name = ? order by b.id", machine)
+        blocks = ((json.loads(names), load(zlib.decompress(rows))) for names, rows in found)
+        return merge(Table(rows["times_us"], tuple(n), rows["values"].T) for n, rows in blocks)
 
     def start(self, subcommand="serve"):
         with self.log.open("a") as log:
