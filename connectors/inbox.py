@@ -15,6 +15,11 @@ READINGS_AT_ONCE, BATCHES_AT_ONCE = 500_000, 10_000
 
 _turn = threading.Lock()  # so that batches commit in the order of their ids
 
+# Cleared while a broker has more for us than we can read. It drops what it cannot queue, whereas
+# the inbox keeps all, so the intake gives way.
+keeping_up = threading.Event()
+keeping_up.set()
+
 
 @contextmanager
 def adding(items: Sequence[Item]) -> Iterator[None]:

@@ -25,6 +25,7 @@ from plant.stored import PIECE_CELLS
 
 ROUND_S = 1.0
 REST = 3.0  # times the work on each machine: others need the database and the interpreter too
+GIVING_WAY_S = 20  # in one sweep at most
 SAME_BURST_S = 60
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,9 @@ def sweep(*, rest: float = 0) -> None:
             else:  # it can matter only to a machine that has had samples
                 for items in news.values():
                     items.append((batch.id, item))
+    yields_until_s = time.monotonic() + GIVING_WAY_S
     for machine_id, items in news.items():
+        inbox.keeping_up.wait(yields_until_s - time.monotonic())
         began_s = time.thread_time()
         try:
             _turn(machine_id, items, now_s)

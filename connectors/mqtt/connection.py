@@ -32,6 +32,7 @@ class Connection:
         self.heard: list[tuple[paho.MQTTMessage, float]] = []
         self.answers: dict[int, list[ReasonCode]] = {}  # by the id of what we sent at QoS 1
         self.resumed: bool | None = None  # whether the broker had kept our session
+        self.drained = True  # whether the last listening left nothing unread
         self._why, self._old = "", address.is_old
         self._client = client = paho.Client(
             CallbackAPIVersion.VERSION2,
@@ -60,6 +61,7 @@ class Connection:
             if failed or len(self.heard) < count:
                 break
             failed = self._client.loop_read()
+        self.drained = len(self.heard) < before + AT_ONCE
         if failed:
             raise Lost(self._why or self._lost())
         return [message for message, _s in self.heard[before:]]

@@ -70,9 +70,14 @@ class Session:
                 if abs(time.time() - chores_s) >= CHORES_S:
                     self._do_chores(chores_s := time.time())
                 self._gather()
+                if self.connection.drained:
+                    inbox.keeping_up.set()
+                else:
+                    inbox.keeping_up.clear()
                 self._commit()
                 self._take_answers()
         except Lost as lost:
+            inbox.keeping_up.set()
             self._commit()  # those of QoS 0 will not come again
             ends = ((News.PAUSED, MQTT), (News.ENDED, SPARKPLUG))
             inbox.add([Signal(news, tag, time.time()) for news, tag in ends])
