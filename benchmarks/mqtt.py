@@ -17,7 +17,7 @@ from tests.brokers import Mosquitto
 from tests.live.installation import Installation, until
 
 MACHINES, CHANNELS, FIELDS = 100, 50, 10
-RATES, SECONDS, PULSES = (5000, 10_000), 30, 50
+RATE, SECONDS, PULSES = 5000, 30, 50
 MAP = """
 from connectors.models import Mapping
 from connectors.mqtt import mappings
@@ -33,8 +33,7 @@ Messages = list[tuple[str, bytes]]
 def run(data: Path) -> None:
     header = ["payload", "sent a second", "stored", "the last is acknowledged, and a row, after"]
     header += ["processor time a message: connections, all of Harken"]
-    rows = [measure(kind, rate) for rate in RATES for kind in ("bare", "JSON")]
-    rows.append(measure("bare", RATES[0], version="3.1.1"))
+    rows = [measure("bare", RATE), measure("JSON", RATE), measure("bare", RATE, "3.1.1")]
     report.table("MQTT", header, rows)
 
 

@@ -73,12 +73,8 @@ async def _read(client: Client, entries: Sequence[Entry], ids: Sequence[ua.NodeI
     for entry, data in zip(entries, await client.read_attributes(nodes), strict=True):
         entry.value, entry.trouble = values.read(data)
         entry.is_number = values.may_be_number(data)
-    step = ua.RelativePathElement(
-        ua.NodeId(ua.Int32(ua.ObjectIds.HasProperty)),
-        IsInverse=False,
-        TargetName=ua.QualifiedName("EngineeringUnits"),
-    )
-    paths = [ua.BrowsePath(each, ua.RelativePath([step])) for each in ids]
+    step = ua.RelativePath.from_string(".EngineeringUnits")
+    paths = [ua.BrowsePath(each, step) for each in ids]
     results = await client.uaclient.translate_browsepaths_to_nodeids(paths)
     pairs = zip(entries, results, strict=True)
     if measured := [(e, client.get_node(r.Targets[0].TargetId)) for e, r in pairs if r.Targets]:

@@ -51,6 +51,21 @@ def test_the_same_data_gives_the_same_verdicts_by_either_road(wire, sensed, work
     assert [(s - 7200, *rest) for s, *rest in verdicts(sensed)[len(streamed) :]] == streamed
 
 
+def test_bare_numbers_that_come_unevenly_are_judged_with_no_data_problem(wire, sensed, work):
+    table, jitter = pump(wire.start_s, 150), np.random.default_rng(0)
+    wire.map("fan/+")
+    for second, row in enumerate(table.values):
+        begun_s = second + 0.9 + jitter.random() / 5  # on either side of a second's end
+        for place in jitter.permutation(len(row)).tolist():
+            wire.hear(begun_s := begun_s + 0.02, f"fan/{table.channels[place]}", row[place])
+            if jitter.random() < 0.02:
+                wire.wait(begun_s)
+                work(skip=[EXPLAIN])
+    wire.wait(160)
+    assert sum(block.rows for block in sensed.blocks.filter(origin=None)) == len(table)
+    assert {(verdict, problem) for _s, verdict, problem, _ in verdicts(sensed)} == {("normal", "")}
+
+
 def test_a_held_value_is_no_stuck_sensor_until_the_whole_machine_stands_still(wire, sensed, work):
     table = pump(wire.start_s, 150)
     table.values[20:, table.channels.index(PRESSURE)] = table.columns([PRESSURE])[20, 0]
