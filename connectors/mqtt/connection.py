@@ -46,7 +46,7 @@ class Connection:
         if context := address.tls():
             client.tls_set_context(context)
         client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
-        client.on_message = lambda _client, _data, m: self.heard.append((m, time.time()))
+        client.on_message = self._on_message
         client.on_subscribe = lambda _client, _data, mid, codes, _p: self._answer(mid, codes)
         client.on_publish = lambda _client, _data, mid, code, _p: self._answer(mid, [code])
         client.connect(address.host, address.port, KEEPALIVE_S, **self._session())
@@ -90,6 +90,10 @@ class Connection:
 
     def _answer(self, mid: int, codes: list[ReasonCode]) -> None:
         self.answers[mid] = codes
+
+    def _on_message(self, _client: Any, _data: Any, message: paho.MQTTMessage) -> None:
+        message.properties = None  # even empty, they take kilobytes, and slow a large batch down
+        self.heard.append((message, time.time()))
 
     def _on_connect(self, _client: Any, _data: Any, flags: Any, code: Any, _p: Any) -> None:
         if code.value in BAD_LOGIN:
