@@ -22,6 +22,7 @@ USUAL = (
     "pendigits",
     "imports",
     "feeds",
+    "mqtt",
     "photos",
     "photo_speed",
     "photo_server",

@@ -25,6 +25,7 @@ try:
     TRAINING_MEMORY_BYTES = int(env.float("HARKEN_TRAINING_MEMORY_GB", 0) * 2**30)  # 0 for usual
 except ValueError:
     raise Refusal("HARKEN_TRAINING_MEMORY_GB: give a number, such as 4") from None
+MQTT_URL = "" if DEMO else env.str("HARKEN_MQTT_URL", "")  # a demo keeps off the plant's broker
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).parent
@@ -42,6 +43,7 @@ INSTALLED_APPS = [
     "detection",
     "explain",
     "feedback",
+    "connectors",
     "harken",
 ]
 
@@ -205,5 +207,6 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["news"]},
         "axes": {"level": "ERROR"},
+        "asyncua": {"level": "CRITICAL"},  # it logs each failed attempt; the page says why
     },
 }

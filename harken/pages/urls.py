@@ -21,6 +21,7 @@ from harken.pages import (
     uploads,
 )
 from harken.pages.care import urls as care
+from harken.pages.connections import urls as connections
 from harken.pages.models import urls as models
 from harken.pages.reports import urls as reports
 from harken.pages.setup import urls as setup
@@ -61,4 +62,5 @@ urlpatterns = [
     *reports.urlpatterns,
     *setup.urlpatterns,
     *notifications.urlpatterns,
+    *connections.urlpatterns,
 ]

@@ -8,6 +8,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 from PIL import Image
 
+from connectors.models import Server
 from detection import comments, maintenance
 from feedback import labels, log_imports, misses, reviews
 from feedback.models import DatasetImport, Log, Rebaseline, SpotCheck, TrainingRun
@@ -16,6 +17,7 @@ from harken.pages.urls import urlpatterns
 from plant import captures, imports, repairs
 from plant.models import FaultType, Import
 from tests import readings, sounds
+from tests.brokers import free_port
 
 ROLES = ["operator", "supervisor", "admin"]
 PAGES = {
@@ -75,6 +77,13 @@ PAGES = {
     "setup/keys/": "admin",
     "setup/keys/new/": "admin",
     "setup/notifications/": "admin",
+    "setup/connections/": "admin",
+    "setup/connections/mqtt/": "admin",
+    "setup/connections/mqtt/mapping/": "admin",
+    "setup/connections/opcua/": "admin",
+    "setup/connections/opcua/harken.der": "admin",
+    "setup/connections/opcua/{server}/": "admin",
+    "setup/connections/opcua/{server}/browse/": "admin",
     "import/": "admin",
     "models/": "admin",
     "models/runs/{run}/": "admin",
@@ -167,6 +176,7 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
         "check": SpotCheck.objects.create(machine=machine, prediction=alarm.trigger).id,
         "proposal": proposal.id,
         "person": operator.id,
+        "server": Server.objects.create(name="PLC", url=f"opc.tcp://127.0.0.1:{free_port()}").id,
         "machine": alarm.machine_id,
         "alarm": alarm.id,
         "capture": alarm.trigger.capture_id,

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from harken.pages.urls import urlpatterns
 from tests import readings
+from tests.brokers import free_port
 from tests.live.installation import Installation
 
 WIDTHS = (360, 820, 1920)
@@ -93,6 +94,11 @@ def test_every_page(demo, browser, tmp_path):
 
     demo.env["HARKEN_HOME"] = re.search(r"HARKEN_HOME=(\S+)", demo.log.read_text())[1]
     waiting = ["/", *bring_files(page, tmp_path), *look_after_a_machine(page, demo.client("admin"))]
+    page.goto("/setup/connections/opcua/")  # a server's pages are there even if it is not
+    page.get_by_label("Name", exact=True).fill("PLC")
+    page.get_by_label("Address").fill(f"opc.tcp://127.0.0.1:{free_port()}")
+    page.get_by_role("button", name="Connect").click()
+    page.wait_for_url(re.compile(r"/\d+/"))
     met, visits = set(), Counter()
     while waiting:
         path = urlsplit(waiting.pop(0)).path
