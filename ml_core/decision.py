@@ -1,5 +1,7 @@
 """From evidence and costs to a score and a verdict, for every method alike."""
 
+import math
+
 import numpy as np
 
 from ml_core.costs import Costs
@@ -28,6 +30,11 @@ def scores(evidence: Evidence, costs: Costs) -> np.ndarray:
     return np.log2(1 + worst)
 
 
+def deviation_of(score: float, costs: Costs) -> float:
+    """The deviation that gets that score. It is the most that a window so scored can have had."""
+    return float(2**score - 1) * min(costs.limit, CLEAR)
+
+
 def _limit(evidence: Evidence, miss_cost: float) -> float:
     """The log odds at which p x miss cost = (1 - p) x 1, unless too many healthy windows pass it.
 
@@ -38,7 +45,8 @@ def _limit(evidence: Evidence, miss_cost: float) -> float:
     if not len(evidence.healthy_odds):
         return by_cost
     share = min(FAULT_RATE * miss_cost, MAX_FLAGGED) * evidence.commoner
-    affordable = np.quantile(evidence.healthy_odds, 1 - share, method="higher")
+    ordered = np.sort(evidence.healthy_odds)  # np.quantile takes as long as a network does
+    affordable = ordered[math.ceil((len(ordered) - 1) * (1 - share))]
     return max(by_cost, min(float(affordable), 0))
 
 
@@ -54,7 +62,7 @@ def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Predicti
         predictions.append(
             Prediction(
                 *spans[index],
-                verdict=Verdict.FAULT if faults else Verdict.UNKNOWN if flagged else Verdict.NORMAL,
+                verdict=verdict(flagged, faults),
                 score=score,
                 threshold=THRESHOLD,
                 faults=faults,
@@ -65,6 +73,10 @@ def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Predicti
             )
         )
     return predictions
+
+
+def verdict(flagged: bool, faults: tuple[str, ...]) -> Verdict:
+    return Verdict.FAULT if faults else Verdict.UNKNOWN if flagged else Verdict.NORMAL
 
 
 def _named(odds: dict[str, float], costs: Costs, clear: bool) -> tuple[str, ...]:

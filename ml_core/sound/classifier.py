@@ -3,26 +3,28 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from ml_core import devices, holdout
+from ml_core import holdout
 from ml_core.detector import Evidence, Job
 from ml_core.examples import DISTURBANCE
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
-from ml_core.sound import sharing, training, witnesses
+from ml_core.sound import sharing, witnesses
 from ml_core.sound.baseline import Baseline
 from ml_core.sound.features import Batch
 from ml_core.sound.lessons import Lessons, prepare
 from ml_core.sound.likeness import Likeness, spectra_of
-from ml_core.sound.network import CnnTransformer
 from ml_core.sound.presets import COMPACT, FULL_SIZE, Preset
 from ml_core.sound.sharing import Loan
 from ml_core.sound.training_set import TrainingSet
 from ml_core.sound.witnesses import PRIOR_DOUBT, PRIOR_WEIGHTS, Testimony
 from ml_core.stage import Stage, Variant
+
+if TYPE_CHECKING:  # torch is imported only where it is used, since the edge agent has none
+    from ml_core.sound.network import CnnTransformer
 
 CALIBRATION_FOLDS = 3
 
@@ -43,6 +45,9 @@ class Classifier(Baseline):
 
     @classmethod
     def fit(cls, data: TrainingSet, job: Job) -> Self:
+        from ml_core import devices
+        from ml_core.sound import training
+
         devices.resolve(job.device)
         variant = Variant(job.variant)
         baseline = Baseline.fit(data, job.part(0, 0.1))
@@ -62,6 +67,8 @@ class Classifier(Baseline):
 
     @classmethod
     def _calibrate(cls, lessons: Lessons, job: Job) -> Stage:
+        from ml_core.sound import training
+
         outputs, targets = lessons.outputs, lessons.targets
         if lessons.labelled_episodes() < holdout.MIN_EPISODES:
             note = _("With fewer than %(least)d labelled episodes, fault names are provisional.")
@@ -150,7 +157,10 @@ class Classifier(Baseline):
         return sorted({*self.stage.outputs[1:], *lent})
 
     @cached_property
-    def network(self) -> CnnTransformer:
+    def network(self) -> "CnnTransformer":
+        from ml_core import devices
+        from ml_core.sound.network import CnnTransformer
+
         return CnnTransformer.from_arrays(self.preset, self.arrays).on(devices.resolve(self.device))
 
     @classmethod

@@ -41,10 +41,10 @@ class SoundModel(Model[Path]):
     @classmethod
     def warm_up(cls, device: str) -> None:
         from ml_core import devices
-        from ml_core.sound.classifier import Classifier, CnnTransformer
+        from ml_core.sound.classifier import Classifier
+        from ml_core.sound.network import CnnTransformer
 
-        noise = np.random.default_rng(0).random(10 * reading.RATE_HZ, np.float32)
-        batch = hear(reading.as_window(noise)).batch(Classifier.PRESET.mel_rows)
+        batch = hear(reading.noise()).batch(Classifier.PRESET.mel_rows)
         network = CnnTransformer(Classifier.PRESET, machines=1, classes=2)
         network.on(devices.resolve(device)).eval().logits(batch.mels, machine=0)
 

@@ -47,7 +47,11 @@ class CnnTransformer(nn.Module):
 
     def forward(self, mels: Tensor, machines: Tensor) -> Tensor:
         """(batch, mel, frame) in dB and (batch,) machine numbers, to (batch, class) logits."""
-        z = (mels - self.usual[machines, :, None]) / self.spread[machines, :, None]
+        return self.hear(mels, self.usual[machines], self.spread[machines], self.machine(machines))
+
+    def hear(self, mels: Tensor, usual: Tensor, spread: Tensor, embedding: Tensor) -> Tensor:
+        """The part that all machines share, given each window's own machine's rows."""
+        z = (mels - usual[:, :, None]) / spread[:, :, None]
         if self.preset.image_frames:
             z = functional.interpolate(z, self.preset.image_frames, mode="linear")[:, None]
         else:
@@ -55,15 +59,13 @@ class CnnTransformer(nn.Module):
         maps = self.blocks(z)
         steps = self.project(maps.flatten(1, 2).mT)  # (batch, step, width)
         steps = steps + self.get_buffer("positions")[: steps.shape[1]]
-        steps = self.encoder(steps + self.machine(machines)[:, None])
+        steps = self.encoder(steps + embedding[:, None])
         return self.head(torch.cat([steps.mean(dim=1), steps.amax(dim=1)], dim=1))
 
     @torch.inference_mode()
     def logits(self, mels: np.ndarray, machine: int) -> np.ndarray:
         """`forward` for one machine, from and to numpy."""
-        if mels.shape[2] < self.preset.crop_frames:  # repeated, as short clips are in training
-            mels = mels.take(np.arange(self.preset.crop_frames), axis=2, mode="wrap")
-        device = self.usual.device
+        mels, device = self.preset.filled(mels), self.usual.device
         cells = CUDA_CELLS_AT_ONCE if device.type == "cuda" else CPU_CELLS_AT_ONCE
         parts = torch.from_numpy(mels).to(device).float().split(max(1, cells // mels[0].size))
         logits = [self(part, torch.full((len(part),), machine, device=device)) for part in parts]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -21,6 +23,12 @@ class Preset:
     max_steps: int
     patience: int | None  # epochs without a better validation loss; None trains on everything
     batch: int = 32
+
+    def filled(self, mels: np.ndarray) -> np.ndarray:
+        """(window, mel, frame), with a short clip repeated, as it is in training."""
+        if mels.shape[2] >= self.crop_frames:
+            return mels
+        return mels.take(np.arange(self.crop_frames), axis=2, mode="wrap")
 
 
 COMPACT = Preset(

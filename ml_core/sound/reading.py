@@ -31,6 +31,21 @@ UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """What a window is made from: the channel that Harken hears, as it was recorded."""
+
+    span: Span
+    samples: np.ndarray | None  # float32; None where the recording is damaged
+    rate_hz: int
+    whole_s: float  # the length of the recording
+
+    def window(self) -> "Window":
+        if self.samples is None:
+            return _unusable(self.span, _("the recording is damaged here"))
+        return as_window(self.samples, self.rate_hz, start=self.span[0])
+
+
+@dataclass(frozen=True)
 class Window:
     """A stretch of a file, ready to be judged unless it has a problem."""
 
@@ -69,10 +84,12 @@ def survey(path: Path) -> list[tuple[Span, str]]:
 
 
 def windows(path: Path, span: Span | None = None) -> Iterator[Window]:
-    """The windows of a file or of a span, one in memory at a time.
+    """The windows of a file or of a span, one in memory at a time."""
+    return (stretch.window() for stretch in stretches(path, span))
 
-    Each is decoded on its own, so a window's span gives the same samples again.
-    """
+
+def stretches(path: Path, span: Span | None = None) -> Iterator[Stretch]:
+    """Each is decoded on its own, so a window's span gives the same samples again."""
     with ExitStack() as stack:
         file = stack.enter_context(_opened(path))
         cuts, rate = _cuts(file, span), file.samplerate
@@ -84,9 +101,8 @@ def windows(path: Path, span: Span | None = None) -> Iterator[Window]:
                     raise
                 stack.close()  # a decoder that has met damage does not recover
                 file = stack.enter_context(_opened(path))
-                yield _unusable((first / rate, last / rate), _("the recording is damaged here"))
-            else:
-                yield as_window(samples, rate, start=first / rate)
+                samples = None
+            yield Stretch((first / rate, last / rate), samples, rate, file.frames / rate)
 
 
 def as_window(samples: np.ndarray, rate_hz: int = RATE_HZ, start: float = 0.0) -> Window:
@@ -98,6 +114,11 @@ def as_window(samples: np.ndarray, rate_hz: int = RATE_HZ, start: float = 0.0) -
     if rate_hz != RATE_HZ:
         samples = soxr.resample(samples, rate_hz, RATE_HZ)
     return Window(span, "", samples, start + clock, rate_hz / 2)
+
+
+def noise() -> Window:
+    """Something to judge, for trying a model out."""
+    return as_window(np.random.default_rng(0).random(WINDOW_SECONDS * RATE_HZ, np.float32))
 
 
 def _unusable(span: Span, problem: str) -> Window:
