@@ -8,11 +8,12 @@ from statistics import median, quantiles
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from detection import alarms
-from detection.models import LIVE, Feed, Prediction
+from detection.models import LIVE, Agent, Feed, Prediction
 from ml_core.results import Kind
-from plant import machines, readings
+from plant import events, machines, readings
 from plant.models import Arrival, Capture, Job, Machine
 
 TREND_LENGTH = 60
@@ -27,6 +28,7 @@ MIN_SILENCE = {
 }
 LONGER_PAUSE, MAX_PAUSE_S = 1.5, 3 * 86_400
 MAX_LAG_S = 1500  # that is put down to a sender working in batches
+SILENT_AGENT = gettext_lazy("the edge agent has gone silent")
 
 
 def of(machine: Machine, kind: str) -> Feed:
@@ -41,7 +43,9 @@ def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
         feed.latest_at, feed.latest_verdict = end, capture.verdict
         _extend_trend(feed, predictions)
     if capture.source == Capture.Source.FEED:
-        _note_capture_rhythm(feed, capture.received_at)
+        # An agent empties its spool in a burst, which says nothing of how often it records.
+        at = end if capture.agent_clip else capture.received_at
+        _note_capture_rhythm(feed, at, capture.received_at)
     feed.save()
     return feed
 
@@ -81,8 +85,20 @@ def expect_again(machine: Machine) -> None:
     fed.update(arrivals=[], overdue_at=timezone.now() + timedelta(days=1))
 
 
+def stop_missing_agent(machine: Machine) -> None:
+    """Its silent agent is back, or was removed. The caller holds the machine's lock."""
+    feed, now = of(machine, Kind.SOUND), timezone.now()
+    feed.overdue_at, feed.reported = None, False
+    _expect_captures(feed, now)
+    feed.save()
+    problem = machine.alarms.active_data_problem(Kind.SOUND)
+    if problem and problem.problem == str(SILENT_AGENT):
+        alarms.return_to_normal(problem, now)
+
+
 def report_stopped() -> None:
     """Silence is never health: a feed that breaks its rhythm is a data problem."""
+    _miss_silent_agents()
     unreported = Feed.objects.filter(overdue_at__lt=timezone.now(), reported=False)
     for feed in unreported:
         with transaction.atomic():
@@ -93,8 +109,23 @@ def report_stopped() -> None:
                     Kind.SENSORS: _("readings have stopped arriving"),
                     Kind.PHOTO: _("photos have stopped arriving"),
                 }[Kind(feed.kind)]
+                if feed.kind == Kind.SOUND and Agent.objects.filter(machine=machine, missed=True):
+                    problem = str(SILENT_AGENT)
                 since = feed.latest_at or timezone.now()
                 alarms.report_data_problem(machine, feed.kind, problem, since)
+
+
+def _miss_silent_agents() -> None:
+    """An agent calls even when it has no clips, so its feed need not have a rhythm to break."""
+    silent = Agent.objects.filter(seen_at__lt=timezone.now() - Agent.SILENCE, missed=False)
+    for agent in silent:
+        with transaction.atomic():
+            machine = machines.lock(agent.machine_id)
+            if silent.filter(id=agent.id).update(missed=True):
+                events.publish(events.Topic.AGENT, agent.id)
+                if not (feed := of(machine, Kind.SOUND)).overdue:
+                    feed.overdue_at, feed.reported = agent.seen_at + Agent.SILENCE, False
+                    feed.save()
 
 
 def _awaits_a_worker(feed: Feed) -> bool:
@@ -112,8 +143,12 @@ def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
     feed.threshold = scored[-1].threshold if scored else feed.threshold
 
 
-def _note_capture_rhythm(feed: Feed, at: datetime) -> None:
+def _note_capture_rhythm(feed: Feed, at: datetime, received_at: datetime) -> None:
     feed.arrivals = sorted({*feed.arrivals, at.timestamp()})[-RHYTHM_LENGTH:]
+    _expect_captures(feed, received_at)
+
+
+def _expect_captures(feed: Feed, after: datetime) -> None:
     if len(feed.arrivals) < MIN_CLIPS:
         return
     waits_s = [b - a for a, b in pairwise(feed.arrivals)]
@@ -121,7 +156,7 @@ def _note_capture_rhythm(feed: Feed, at: datetime) -> None:
     if feed.kind == Kind.PHOTO:  # parts come in batches, and not at night: it learns such pauses
         feed.longest_pause_s = min(max(feed.longest_pause_s, *waits_s), MAX_PAUSE_S)
         usual_s = max(usual_s, LONGER_PAUSE * feed.longest_pause_s / MISSED)
-    _expect_more(feed, feed.arrivals[-1], usual_s)
+    _expect_more(feed, max(feed.arrivals[-1], after.timestamp()), usual_s)
 
 
 def _note_reading_rhythm(feed: Feed, news: Sequence[Arrival], step_s: int, watched: bool) -> None:

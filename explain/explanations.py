@@ -30,7 +30,7 @@ def compute(prediction_id: int) -> None:
     prediction = Prediction.objects.select_related("machine", "capture", "version").get(
         id=prediction_id
     )
-    if prediction.score is None or hasattr(prediction, "explanation"):
+    if prediction.score is None or not prediction.has_data or hasattr(prediction, "explanation"):
         return
     result = _by_limits(prediction) if prediction.limits else _by_model(prediction)
     stored = Explanation.of(prediction, result)

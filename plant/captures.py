@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,6 +16,7 @@ from plant.models import Capture, Machine
 SCORE = "score.capture"
 CLOCK_TOLERANCE = timedelta(minutes=10)
 EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # a recorder whose clock was never set says 1970
+SAME_LENGTH_S = 0.01
 
 
 def receive(
@@ -24,6 +26,7 @@ def receive(
     name: str,
     source: Capture.Source = Capture.Source.FEED,
     recorded_at: datetime | None = None,
+    agent_clip: str = "",
 ) -> Capture:
     """Store a file and owe it a verdict. A repeat returns the capture that it repeats."""
     now = timezone.now()
@@ -40,7 +43,11 @@ def receive(
     with transaction.atomic():
         machines.require_in_service(machines.lock(machine.id))
         same = machine.captures.filter(sha256=sha256).order_by("recorded_at")
-        if earlier := (same.filter(recorded_at=recorded_at) if recorded_at else same).first():
+        if agent_clip:
+            same = of_agent(machine, agent_clip)
+        elif recorded_at:
+            same = same.filter(recorded_at=recorded_at)
+        if earlier := same.first():
             if earlier.status == Capture.Status.FAILED:  # whatever failed may have been mended
                 earlier.status = Capture.Status.QUEUED
                 earlier.save(update_fields=["status"])
@@ -51,6 +58,7 @@ def receive(
             source=source,
             name=name[-255:],
             sha256=sha256,
+            agent_clip=agent_clip,
             duration_s=duration_s,
             received_at=now,
             recorded_at=recorded_at or now,
@@ -58,3 +66,17 @@ def receive(
         )
         jobs.enqueue(SCORE, capture.id)
     return capture
+
+
+def of_agent(machine: Machine, agent_clip: str) -> QuerySet[Capture]:
+    """The one that an edge agent knows by that id, if it has come."""
+    return machine.captures.filter(agent_clip=agent_clip, agent_clip__gt="")  # as its index has it
+
+
+def supply(capture: Capture, path: Path) -> None:
+    """Give a clip that came as a verdict its sound. One that has a file keeps it."""
+    kind, duration_s = probe(path, capture.name)
+    if kind != capture.kind or abs(duration_s - capture.duration_s) > SAME_LENGTH_S:
+        raise Refusal(_("%(name)s: this is not the sound that was judged") % {"name": capture.name})
+    files.keep(path, sha256 := files.digest(path))
+    Capture.objects.filter(id=capture.id, sha256="").update(sha256=sha256)

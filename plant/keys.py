@@ -1,4 +1,4 @@
-"""Device keys, which can send data for their machines and do nothing else."""
+"""Device keys, which can send data for their machines, or judge it there, and do nothing else."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -56,6 +56,16 @@ class Feed(models.Model):
         return self.overdue_at is not None and self.overdue_at < timezone.now()
 
 
+class PredictionQuerySet(models.QuerySet["Prediction"]):
+    def with_data(self) -> "PredictionQuerySet":
+        """Those that can be heard, explained or scored again: see `Prediction.has_data`."""
+        return self.exclude(capture__sha256="")
+
+    def sample(self) -> "PredictionQuerySet":
+        """The same, less what an edge agent sent because it was flagged, which would skew a rate."""
+        return self.with_data().exclude(capture__agent_clip__gt="", verdict__in=FLAGGED)
+
+
 class Prediction(models.Model):
     """The verdict on one clip, or on one window of a long recording or of readings."""
 
@@ -83,6 +93,8 @@ class Prediction(models.Model):
     problem = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=20, blank=True)
     limits = models.JSONField(null=True)  # those that were crossed, as they stood: [low, high]
+
+    objects = PredictionQuerySet.as_manager()
 
     class Meta:
         ordering = ["-end", "-id"]
@@ -142,6 +154,11 @@ class Prediction(models.Model):
     @property
     def span(self) -> Span:
         return self.start_s, self.end_s
+
+    @property
+    def has_data(self) -> bool:
+        """False where an edge agent sent the verdict, and the sound has not followed."""
+        return self.capture is None or self.capture.has_file
 
     @property
     def data(self) -> tuple[Any, Span]:

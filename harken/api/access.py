@@ -9,7 +9,13 @@ from rest_framework.request import Request
 from plant import keys, people
 from plant.models import DeviceKey, Role, User
 
-SENDING = {"api:capture-list", "api:reading-list"}  # all that a device may POST to
+SENDING = {  # all that a device may do
+    ("POST", "api:capture-list"),
+    ("POST", "api:reading-list"),
+    ("POST", "api:agent-report"),
+    ("POST", "api:agent-sound"),
+    ("GET", "api:agent-model"),
+}
 
 
 class BearerAuthentication(authentication.BaseAuthentication):
@@ -42,16 +48,14 @@ class HasRole(permissions.IsAuthenticated):
     def has_permission(self, request: Request, view: Any) -> bool:
         if key := device(request):
             route = request.resolver_match and request.resolver_match.view_name
-            if request.method != "POST" or route not in SENDING:
+            if (request.method, route) not in SENDING:
                 raise keys.only_sends()
             keys.note_use(key)
             return True
         if not super().has_permission(request, view):
             return False
-        reading = request.method in permissions.SAFE_METHODS
-        people.require(
-            caller(request), Role.OPERATOR if reading else getattr(view, "writer", Role.OPERATOR)
-        )
+        needed = "reader" if request.method in permissions.SAFE_METHODS else "writer"
+        people.require(caller(request), getattr(view, needed, Role.OPERATOR))
         return True
 
 

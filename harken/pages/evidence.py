@@ -32,7 +32,7 @@ class Evidence:
 
 def of(prediction: Prediction) -> Evidence:
     explanation = getattr(prediction, "explanation", None)
-    if explanation or prediction.score is None:
+    if explanation or prediction.score is None or not prediction.has_data:
         return Evidence(prediction, explanation)
     return Evidence(prediction, None, explanations.ask_for(prediction))
 
@@ -47,7 +47,7 @@ def figures(request: Request, id: int) -> HttpResponse:
 @page()
 def sound(request: Request, id: int, healthy: bool = False) -> HttpResponse:
     """A window as WAV, or its `?band` alone. Both clips get one gain, so louder sounds louder."""
-    prediction = get_object_or_404(Prediction, id=id, kind=Kind.SOUND)
+    prediction = get_object_or_404(Prediction.objects.with_data(), id=id, kind=Kind.SOUND)
     clips = [reading.read(*prediction.data)]
     if explanation := getattr(prediction, "explanation", None):
         clips.append(reading.read(explanation.healthy.path, explanation.healthy_span))

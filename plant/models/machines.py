@@ -81,8 +81,17 @@ class FaultType(models.Model):
         return self.name
 
 
+class CaptureQuerySet(models.QuerySet["Capture"]):
+    def with_file(self) -> "CaptureQuerySet":
+        return self.exclude(sha256="")
+
+
 class Capture(models.Model):
-    """One clip or photo. Its verdict is that of its worst window, and empty until it is judged."""
+    """One clip or photo. Its verdict is that of its worst window, and empty until it is judged.
+
+    Of most clips, an edge agent sends only the verdict. Whatever reads files must ask `has_file`,
+    or take `Capture.objects.with_file()`.
+    """
 
     class Source(models.TextChoices):
         FEED = "feed", _("sent in")
@@ -101,7 +110,8 @@ class Capture(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=255)
-    sha256 = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64)  # empty while it has no file
+    agent_clip = models.CharField(max_length=32, blank=True, default="")  # an edge agent's id of it
     duration_s = models.FloatField()  # 0 for a photo
     received_at = models.DateTimeField()
     recorded_at = models.DateTimeField()
@@ -114,6 +124,8 @@ class Capture(models.Model):
     score = models.FloatField(null=True)
     error = models.TextField(blank=True)
 
+    objects = CaptureQuerySet.as_manager()
+
     class Meta:
         ordering = ["-id"]
         indexes = [
@@ -123,7 +135,13 @@ class Capture(models.Model):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["machine", "sha256", "recorded_at"], name="one_capture_per_time"
+                fields=["machine", "sha256", "recorded_at", "agent_clip"],
+                name="one_capture_per_time",
+            ),
+            models.UniqueConstraint(
+                fields=["machine", "agent_clip"],
+                condition=models.Q(agent_clip__gt=""),
+                name="one_capture_per_agent_clip",
             ),
             models.UniqueConstraint(
                 fields=["machine", "sha256"],
@@ -131,6 +149,10 @@ class Capture(models.Model):
                 name="one_untimed_capture",
             ),
         ]
+
+    @property
+    def has_file(self) -> bool:
+        return bool(self.sha256)
 
     @property
     def path(self) -> Path:

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from harken.pages.setup import account, areas, keys, machines, people, spreadsheet, start, welcome
+from harken.pages.setup import (
+    account,
+    agents,
+    areas,
+    keys,
+    machines,
+    people,
+    spreadsheet,
+    start,
+    welcome,
+)
 
 urlpatterns = [
     path("setup/", start.start, name="setup"),
@@ -14,5 +24,6 @@ urlpatterns = [
     path("setup/people/<int:id>/", people.person, name="setup-person"),
     path("setup/keys/", keys.listing, name="setup-keys"),
     path("setup/keys/new/", keys.issue, name="setup-new-key"),
+    path("setup/agents/", agents.listing, name="setup-agents"),
     path("account/", account.account, name="account"),
 ]
