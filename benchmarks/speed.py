@@ -1,6 +1,7 @@
 """Training time, and file to verdict against the published recipe."""
 
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from ml_core.examples import Example
 from ml_core.sound.reading import RATE_HZ, read
 
 TURN = 10  # clips that each contender takes before the next has its turn
+Contenders = Mapping[str, Callable[[Example], object]]
 
 
 def run(data: Path) -> None:
@@ -26,21 +28,24 @@ def run(data: Path) -> None:
         models[name] = model.fit(training, device="cpu")
         rows.append([name, len(training), f"{time.perf_counter() - start:.1f}"])
     report.table("Training on all of the MIMII sample", ["", "clips", "seconds"], rows)
+    contenders = {name: partial(clips.flags, fitted) for name, fitted in models.items()}
+    race("File to verdict, one thread", examples, contenders)
 
+
+def race(title: str, examples: list[Example], ours: Contenders) -> None:
     with TemporaryDirectory() as folder:
         as_wav = [
             replace(each, source=Path(folder) / f"{n}.wav") for n, each in enumerate(examples)
         ]
         for flac, wav in zip(examples, as_wav, strict=True):
             soundfile.write(wav.source, read(flac.source), RATE_HZ)
-        rows = [*_verdicts("FLAC", examples, models), *_verdicts("WAV", as_wav, models)]
-    report.table("File to verdict, one thread", ["", "file", "median ms", "speed"], rows)
+        rows = [*_verdicts("FLAC", examples, ours), *_verdicts("WAV", as_wav, ours)]
+    report.table(title, ["", "file", "median ms", "speed"], rows)
 
 
-def _verdicts(format: str, examples: list[Example], models: dict[str, model.Model]) -> list[list]:
+def _verdicts(format: str, examples: list[Example], ours: Contenders) -> list[list]:
     recipe = published.Recipe()
-    contenders = {"published recipe": lambda example: recipe.verdict(example.source)}
-    contenders |= {name: partial(clips.flags, fitted) for name, fitted in models.items()}
+    contenders = {"published recipe": lambda example: recipe.verdict(example.source), **ours}
     times: dict[str, list[float]] = {name: [] for name in contenders}
     with one_thread():
         for first in range(0, len(examples), TURN):
