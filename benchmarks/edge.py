@@ -122,9 +122,7 @@ def _agreement(bench: Bench, examples: list[Example]) -> list[object]:
     until(lambda: not bench.count("captures/", status="queued"), 600)
     both = [(ours, bench.api.get(f"captures/{id}/").json()) for ours, id in pairs]
     # Had an agent sent its sounds to be judged, the server would be compared with itself.
-    assert sum(ours["has_file"] and ours["verdict"] == "normal" for ours, _ in both) <= len(
-        peaks_mb
-    )
+    assert sum(c["has_file"] and c["verdict"] == "normal" for c, _ in both) <= len(peaks_mb)
     same = sum(all(a[key] == b[key] for key in ("verdict", "faults")) for a, b in both)
     gap = max(abs(a["score"] - b["score"]) for a, b in both)
     return [len(both), same, f"{gap:.0e}", f"{max(peaks_mb):.0f}"]

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from benchmarks import clips, published, report
-from benchmarks.timing import one_thread, seconds
+from benchmarks.timing import one_thread
 from ml_core import model
 from ml_core.examples import Example
 from ml_core.sound.reading import RATE_HZ, read
@@ -50,7 +50,10 @@ def _verdicts(format: str, examples: list[Example], ours: Contenders) -> list[li
     with one_thread():
         for first in range(0, len(examples), TURN):
             for name, verdict in contenders.items():
-                times[name] += [seconds(verdict, each) for each in examples[first : first + TURN]]
+                for example in examples[first : first + TURN]:
+                    start = time.process_time()  # other work on the computer would tax the quickest
+                    verdict(example)
+                    times[name].append(time.process_time() - start)
     medians = {name: np.median(each) for name, each in times.items()}
     return [
         [name, format, f"{1000 * median:.2f}", f"{medians['published recipe'] / median:.1f}x"]

@@ -49,7 +49,7 @@ def check_in(machine: Machine, *, clock_s: float, known_as: int | None, **standi
         "clock_error_s": error_s if abs(error_s) > Agent.CLOCK_TOLERANCE_S else 0,
     }
     before = Agent.objects.filter(machine=machine).first()
-    agent = Agent(id=before and before.id, machine=machine, seen_at=now, **standing)
+    agent = Agent(id=before.id if before else None, machine=machine, seen_at=now, **standing)
     agent.save()
     if before is None:
         audit.record(Action.AGENT_CHANGED, agent, by=None, detail=_("%s has connected") % agent)

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,6 +11,7 @@ from ml_core.captures import probe
 from ml_core.errors import Refusal
 from plant import files, jobs, machines
 from plant.models import Capture, Machine
+from plant.models.machines import CaptureQuerySet
 
 SCORE = "score.capture"
 CLOCK_TOLERANCE = timedelta(minutes=10)
@@ -68,7 +68,7 @@ def receive(
     return capture
 
 
-def of_agent(machine: Machine, agent_clip: str) -> QuerySet[Capture]:
+def of_agent(machine: Machine, agent_clip: str) -> CaptureQuerySet:
     """The one that an edge agent knows by that id, if it has come."""
     return machine.captures.filter(agent_clip=agent_clip, agent_clip__gt="")  # as its index has it
 

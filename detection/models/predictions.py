@@ -16,6 +16,7 @@ from plant.models import KINDS, Capture, Machine
 from plant.stored import Stored
 
 LIVE = timedelta(minutes=10)  # data that arrives younger than this
+SOUND_LAG = timedelta(seconds=30)
 VERDICTS = [
     (Verdict.NORMAL.value, _("normal")),
     (Verdict.FAULT.value, _("fault")),
@@ -62,7 +63,7 @@ class PredictionQuerySet(models.QuerySet["Prediction"]):
         return self.exclude(capture__sha256="")
 
     def sample(self) -> "PredictionQuerySet":
-        """The same, less what an edge agent sent because it was flagged, which would skew a rate."""
+        """The same, less what an edge agent sent for being flagged, which would skew a rate."""
         return self.with_data().exclude(capture__agent_clip__gt="", verdict__in=FLAGGED)
 
 
@@ -159,6 +160,15 @@ class Prediction(models.Model):
     def has_data(self) -> bool:
         """False where an edge agent sent the verdict, and the sound has not followed."""
         return self.capture is None or self.capture.has_file
+
+    @property
+    def awaits_data(self) -> bool:
+        """Whether its sound, if any was sent, may be just behind it."""
+        return bool(
+            self.capture
+            and not self.capture.has_file
+            and timezone.now() < self.capture.received_at + SOUND_LAG
+        )
 
     @property
     def data(self) -> tuple[Any, Span]:

@@ -27,7 +27,7 @@ BATCH = 50  # clips in a round, and verdicts in a report
 IDLE_S = 0.2
 HEARTBEAT_S = 30
 FRESH_S = 1  # the oldest that its word of the live version may be, when it judges a clip
-LONGEST_PAUSE_S = 15  # between tries of a server that is away
+LONGEST_PAUSE_S = 10  # between tries of a server that is away
 SAMPLE_EVERY_S = 3600
 CROWDED = 0.8  # of the spool
 COUNTS = ("broken", "lost_sounds", "lost_verdicts")
@@ -82,7 +82,7 @@ class Agent:
             return False
 
     def _has_room(self) -> bool:
-        """Files that it cannot judge stay where they are, sooner than be shed or sent needlessly."""
+        """Files that it cannot judge stay put, sooner than be shed or sent needlessly."""
         if self.judge.version or not self.source.keeps:
             return True
         unjudged = self.spool.unjudged()

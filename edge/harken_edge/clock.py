@@ -1,4 +1,4 @@
-"""Noticing that the clock has been set, as it is when a computer with no battery finds a network."""
+"""Noticing that the clock has been set, as when a computer with no battery finds a network."""
 
 import time
 

@@ -54,15 +54,14 @@ class Judge:
         self._live = live
         if live.get("sha256") and not self._model and time.monotonic() >= self._retry_at:
             self._load(live["sha256"], offline)
-        if self._model:
-            self._model = self._model.priced(Costs(**live["costs"]))
 
     def verdict(self, clip: Clip) -> dict[str, Any] | None:
         """As the server takes it, without what goes without saying."""
         if not self._model:
             return None
         try:
-            found = self._model.judge(exported.MACHINE, clip.window())
+            model = self._model.priced(Costs(**self._live["costs"]))
+            found = model.judge(exported.MACHINE, clip.window())
             said = {f.name: getattr(found, f.name) for f in fields(found) if f.name not in UNSAID}
             verdict = {name: v for name, v in said.items() if v or isinstance(v, float)}
             json.dumps(verdict, allow_nan=False)

@@ -1,6 +1,7 @@
 """What an edge agent calls. It holds a device key for its machine, or an admin's token."""
 
 import math
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -133,7 +134,7 @@ def _take(agent: Agent, sent: dict[str, Any]) -> None:
 
 def _clip(body: dict[str, Any]) -> agents.Clip:
     """Takes the clip's own fields out of the body."""
-    return agents.Clip(**{name: body.pop(name) for name in ClipSerializer().fields})
+    return agents.Clip(**{field.name: body.pop(field.name) for field in fields(agents.Clip)})
 
 
 urlpatterns = [

@@ -94,7 +94,8 @@ def _share(detector: Baseline, machine: str, graph: bytes) -> Baseline:
         arrays["graph"] = _array(graph)
     shared = {field.name: getattr(detector, field.name) for field in fields(Classifier)}
     shared |= {"likenesses": own(detector.likenesses), "loans": own(detector.loans)}
-    return Exported(**shared | {"machines": machines, "arrays": arrays})
+    shared |= {"machines": machines, "arrays": arrays}
+    return Exported(**shared)
 
 
 def _array(content: bytes) -> np.ndarray:

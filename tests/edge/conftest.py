@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 import urllib3
 from django.test import Client
+
+from detection.alarms import EXPLAIN
 from harken_edge import agent, ledger
 from harken_edge.folder import Folder
 from harken_edge.server import Server
-
-from detection.alarms import EXPLAIN
 from plant import keys
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import soundfile
 from django.utils import timezone
-from harken_edge import agent
 
 from detection import costs, deployments, exports, feeds, status
 from detection.models import Agent
 from feedback import runs
+from harken_edge import agent
 from ml_core.errors import Refusal
 from ml_core.sound import exported, reading
 from plant import machines

@@ -66,10 +66,13 @@ def _commands(request: Request, secret: str, machine: str) -> dict[str, str]:
         return curl("api:reading-list", "-H 'Content-Type: application/json'", f"-d {quote(body)}")
 
     named = f"--form-string {quote(f'machine={machine}')}"
-    server = quote(request.build_absolute_uri("/"))
-    agent = [f"HARKEN_TOKEN={secret} harken-edge --server {server}", quote(f"--machine={machine}")]
+    agent = [
+        f"HARKEN_TOKEN={secret} harken-edge",
+        f"--server {quote(request.build_absolute_uri('/'))} {quote(f'--machine={machine}')}",
+        "--watch FOLDER --state harken-state",
+    ]
     return {
-        "agent": " \\\n  ".join([*agent, "--watch FOLDER --state harken-state"]),
+        "agent": " \\\n  ".join(agent),
         "test": readings(),
         "capture": curl("api:capture-list", named, "-F file=@clip.wav"),
         # Refused if it is pasted as it is, so that no machine gets a made-up channel.
