@@ -31,6 +31,8 @@ USUAL = (
     "gate",
     "crowd",
     "flow",
+    "edge_speed",
+    "edge",
 )
 STUDIES = (*USUAL, "cuda")
 

@@ -6,6 +6,7 @@ version saw, and neither its cost nor its crash can delay a verdict.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from django.db import transaction
@@ -77,12 +78,13 @@ def follow(shadow_id: int) -> None:
     shadow = Shadow.objects.select_related("machine", "version").get(id=shadow_id)
     news = _unseen(shadow.machine, shadow.kind, shadow.through_id, shadow.judged_to)
     given = list(news.select_related("capture").order_by("id")[: AT_ONCE[Kind(shadow.kind)]])
+    given = list(takewhile(lambda p: not p.awaits_data, given))
     if shadow.ended_at or not given:
         return
     deployment = shadow.machine.deployments.get(kind=shadow.kind)
     priced = costs.sheet(shadow.machine_id).of(shadow.machine_id, deployment.id)
     model = deployments.load(shadow.version.folder).priced(priced)
-    pairs = list(_judged(model, shadow.machine, [p for p in given if _is_fair(p)]))
+    pairs = list(_judged(model, shadow.machine, [p for p in given if p.has_data and _is_fair(p)]))
 
     with transaction.atomic():
         machines.lock(shadow.machine_id)

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from detection import alarms, feeds, maintenance, readings, scoring, shadows
+from detection import alarms, exports, feeds, maintenance, readings, scoring, shadows
 from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
@@ -10,6 +10,7 @@ jobs.register(SCORE, readings.score_fed, readings.give_up)
 jobs.register(SCORE_IMPORTED, readings.score_imported)
 jobs.register(readings.FORGET, readings.forget)
 jobs.register(shadows.FOLLOW, shadows.follow, shadows.give_up)
+jobs.register(exports.EXPORT, exports.make, exports.give_up)
 
 
 @shared_task(name="chores.expire")

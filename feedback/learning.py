@@ -184,7 +184,7 @@ def _fed(kind: Kind) -> QuerySet[Capture]:
     judged = Excerpt.objects.exclude(label__source=Label.Source.LEARNING).filter(
         capture=OuterRef("id")
     )
-    return Capture.objects.filter(
+    return Capture.objects.with_file().filter(
         ~Exists(judged), kind=kind, source=Capture.Source.FEED, usable_windows__gt=0
     )
 

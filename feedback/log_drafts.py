@@ -110,7 +110,7 @@ def _said_of_readings(machine: Machine) -> dict[Classes, list[Span]]:
 
 def _clips(machine: Machine, whole: Span) -> list[tuple[Span, int]]:
     """In order. Only those whose sender gave their time can be placed."""
-    timed = machine.captures.filter(
+    timed = machine.captures.with_file().filter(
         kind=Kind.SOUND,
         timed=True,
         recorded_at__range=[datetime.fromtimestamp(time_s, UTC) for time_s in whole],

@@ -71,6 +71,7 @@ def _sweep(labels: QuerySet[Label], opposed: bool) -> Iterator[Overlap]:
 def _claims(labels: QuerySet[Label]) -> Iterator[Claim]:
     """Healthy captures are most of the labels, and only those with a second opinion are read."""
     doubted = Excerpt.objects.filter(label__in=labels.exclude(statement=NORMAL))
+    doubted = doubted.exclude(capture__sha256="")  # clips with no file are not one and the same
     excerpts = Excerpt.objects.filter(
         Q(capture=None) | Q(capture__sha256__in=doubted.values("capture__sha256")), label__in=labels
     )

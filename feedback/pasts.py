@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import compress
 from typing import Any, NamedTuple
 
+from detection import agents
 from feedback import healthy
 from feedback.models import Label, Review
 from ml_core import spans
@@ -29,14 +30,21 @@ class Past(NamedTuple):
 
 
 def replay(
-    model: Any, machine: Machine, most: int, faults: list[list[Prediction]] | None = None
+    model: Any,
+    machine: Machine,
+    most: int,
+    faults: list[list[Prediction]] | None = None,
+    recall: bool = False,
 ) -> Past:
-    """Of its `most` latest captures, or windows of readings."""
+    """Of its `most` latest captures, or windows of readings.
+
+    For the live version, the scores of an edge agent's clips with no sound can be `recall`ed.
+    """
     if model.kind == Kind.SENSORS:
         beat_s = model.pace(machine.key).beat_s
         running = list(_readings(model, machine, min(most * beat_s, LONGEST_S)))
         return Past(running, Trial.of(running, _doubts(machine), faults or [], model.kind, beat_s))
-    running = list(_captures(model, machine, most))
+    running = list(_captures(model, machine, most, recall))
     return Past(running, Trial.of(running, _doubts(machine), faults or [], model.kind))
 
 
@@ -47,11 +55,16 @@ def _readings(model: Any, machine: Machine, reach_s: float) -> Iterator[tuple[fl
             yield window.end, window
 
 
-def _captures(model: Any, machine: Machine, most: int) -> Iterator[tuple[float, Prediction]]:
+def _captures(
+    model: Any, machine: Machine, most: int, recall: bool
+) -> Iterator[tuple[float, Prediction]]:
     """Imported ones have no time, so they cannot tell how often it would alarm."""
     sent = machine.predictions.filter(kind=model.kind, history=False, score__isnull=False)
-    for past in list(sent.select_related("capture")[:most])[::-1]:
-        if not past.at_rest:
+    sent = sent.select_related("capture", "pricing")
+    for past in list((sent if recall else sent.sample())[:most])[::-1]:
+        if not past.at_rest and not past.has_data:
+            yield past.end.timestamp(), agents.recalled(past)
+        elif not past.at_rest:
             with suppress(Refusal):  # its file is gone
                 windows = model.predict(machine.key, *past.data)
                 yield from ((past.end.timestamp(), window) for window in windows)

@@ -24,7 +24,8 @@ def around(
     near = [datetime.fromtimestamp(at_s, UTC) for at_s in (span[0] - reach_s, span[1] + reach_s)]
     at_rest = Prediction.objects.filter(capture=OuterRef("id"), state__in=AT_REST)
     return (
-        machine.captures.filter(~Exists(at_rest), kind=kind, recorded_at__range=near)
+        machine.captures.with_file()
+        .filter(~Exists(at_rest), kind=kind, recorded_at__range=near)
         .filter(Q(timed=True) | ~Q(source__in=Capture.IMPORTED))  # the rest have no place in time
         .exclude(Q(verdict=Verdict.NO_DATA) | Q(status=Capture.Status.FAILED))
         .order_by("recorded_at", "id")

@@ -88,7 +88,7 @@ def _try(deployment: Deployment) -> Trial:
     machine, model = deployment.machine, deployments.load(deployment.version.folder)
     labelled = machine.labels.accepted().filter(kind=deployment.kind, statement__in=Label.FAULTY)
     faults = [list(_of_fault(model, label)) for label in labelled[:MOST_FAULTS]]
-    return pasts.replay(model, machine, MOST[model.kind], faults).trial
+    return pasts.replay(model, machine, MOST[model.kind], faults, recall=True).trial
 
 
 def _of_fault(model: Any, label: Label) -> Iterator[Prediction]:

@@ -111,7 +111,7 @@ def _sample(feed: Feed, since: datetime) -> Prediction | None:
     assert feed.latest_at
     moment = since + random.random() * (feed.latest_at - since)
     fed = Prediction.objects.filter(machine=feed.machine_id, kind=feed.kind, history=False)
-    following = list(fed.filter(end__gte=moment).reverse()[:VERDICTS_TRIED])
+    following = list(fed.sample().filter(end__gte=moment).reverse()[:VERDICTS_TRIED])
     taken = SpotCheck.objects.filter(prediction__in=following).values_list("prediction", flat=True)
     for each in following:
         plain = each.verdict == Verdict.NORMAL and not (each.at_rest or each.problem)

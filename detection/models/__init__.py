@@ -1,4 +1,5 @@
 from detection.models import notifications
+from detection.models.agents import Agent, Export
 from detection.models.alarms import Alarm, AlarmQuerySet, Comment
 from detection.models.predictions import LIVE, UNFAMILIAR, VERDICTS, Feed, Prediction
 from detection.models.shadows import Disagreement, Shadow
@@ -8,11 +9,13 @@ __all__ = [
     "LIVE",
     "UNFAMILIAR",
     "VERDICTS",
+    "Agent",
     "Alarm",
     "AlarmQuerySet",
     "Comment",
     "Deployment",
     "Disagreement",
+    "Export",
     "Feed",
     "ModelVersion",
     "PlantCosts",

@@ -140,7 +140,8 @@ class Label(models.Model):
     def parts(self) -> list["Part"]:
         """What training reads of it. A dataset narrows these where labels overlap."""
         classes = self.classes
-        return [Part(excerpt, excerpt.span, classes) for excerpt in self.excerpts.all()]
+        readable = (e for e in self.excerpts.all() if not e.capture or e.capture.has_file)
+        return [Part(excerpt, excerpt.span, classes) for excerpt in readable]
 
 
 class Excerpt(models.Model):

@@ -2,7 +2,7 @@ from datetime import UTC
 from pathlib import Path
 
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Func, IntegerField, OuterRef, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -24,7 +24,7 @@ class CaptureSerializer(serializers.ModelSerializer):
         model = Capture
         fields = [
             *("id", "machine", "kind", "name", "source", "recorded_at", "duration_s"),
-            *("status", "verdict", "faults", "score", "error"),
+            *("status", "verdict", "faults", "score", "error", "has_file"),
         ]
 
     def get_verdict(self, capture: Capture) -> str | None:
@@ -81,7 +81,11 @@ class WithoutExamples(Paginator):
         super().__init__(predictions.exclude(capture__in=examples), per_page)
         theirs = Prediction.objects.filter(capture__in=examples)
         listed = theirs.filter(Exists(predictions.filter(id=OuterRef("id"))))
-        self.count = predictions.count() - listed.count()
+        # In one query, since examples that are scored between two would make the count negative.
+        count = Func(template="COUNT(*)", output_field=IntegerField())
+        whole, part = (rows.order_by().values_list(count) for rows in (predictions, listed))
+        counts = [n for (n,) in whole.union(part, all=True)] or [0]
+        self.count = max(counts) - min(counts)
 
 
 class PredictionPages(Pages):

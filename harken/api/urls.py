@@ -2,6 +2,7 @@ from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
 from harken.api import (
+    agents,
     alarms,
     captures,
     care,
@@ -36,4 +37,4 @@ router.register("training-runs", runs.Runs)
 router.register("model-versions", versions.Versions)
 
 app_name = "api"
-urlpatterns = [*router.urls, re_path(r"^.*[^/]$", errors.missing_slash)]
+urlpatterns = [*router.urls, *agents.urlpatterns, re_path(r"^.*[^/]$", errors.missing_slash)]

@@ -74,6 +74,7 @@ PAGES = {
     "setup/people/{person}/": "admin",
     "setup/keys/": "admin",
     "setup/keys/new/": "admin",
+    "setup/agents/": "admin",
     "setup/notifications/": "admin",
     "import/": "admin",
     "models/": "admin",

@@ -21,6 +21,7 @@ PAGES = {
     Action.AREA_CHANGED: ("setup-areas", False, Role.ADMIN),
     Action.NOTIFICATIONS_CHANGED: ("notifications", False, Role.ADMIN),
     "user": ("setup-person", True, Role.ADMIN),
+    "agent": ("setup-agents", False, Role.ADMIN),
     "devicekey": ("setup-keys", False, Role.ADMIN),
     "alarm": ("alarm", True, Role.OPERATOR),
     "miss": ("miss", True, Role.OPERATOR),
