@@ -32,6 +32,8 @@ USUAL = (
     "gate",
     "crowd",
     "flow",
+    "edge_speed",
+    "edge",
 )
 STUDIES = (*USUAL, "cuda")
 

@@ -16,6 +16,7 @@ from plant.models import KINDS, Capture, Machine
 from plant.stored import Stored
 
 LIVE = timedelta(minutes=10)  # data that arrives younger than this
+SOUND_LAG = timedelta(seconds=30)
 VERDICTS = [
     (Verdict.NORMAL.value, _("normal")),
     (Verdict.FAULT.value, _("fault")),
@@ -56,6 +57,16 @@ class Feed(models.Model):
         return self.overdue_at is not None and self.overdue_at < timezone.now()
 
 
+class PredictionQuerySet(models.QuerySet["Prediction"]):
+    def with_data(self) -> "PredictionQuerySet":
+        """Those that can be heard, explained or scored again: see `Prediction.has_data`."""
+        return self.exclude(capture__sha256="")
+
+    def sample(self) -> "PredictionQuerySet":
+        """The same, less what an edge agent sent for being flagged, which would skew a rate."""
+        return self.with_data().exclude(capture__agent_clip__gt="", verdict__in=FLAGGED)
+
+
 class Prediction(models.Model):
     """The verdict on one clip, or on one window of a long recording or of readings."""
 
@@ -83,6 +94,8 @@ class Prediction(models.Model):
     problem = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=20, blank=True)
     limits = models.JSONField(null=True)  # those that were crossed, as they stood: [low, high]
+
+    objects = PredictionQuerySet.as_manager()
 
     class Meta:
         ordering = ["-end", "-id"]
@@ -142,6 +155,20 @@ class Prediction(models.Model):
     @property
     def span(self) -> Span:
         return self.start_s, self.end_s
+
+    @property
+    def has_data(self) -> bool:
+        """False where an edge agent sent the verdict, and the sound has not followed."""
+        return self.capture is None or self.capture.has_file
+
+    @property
+    def awaits_data(self) -> bool:
+        """Whether its sound, if any was sent, may be just behind it."""
+        return bool(
+            self.capture
+            and not self.capture.has_file
+            and timezone.now() < self.capture.received_at + SOUND_LAG
+        )
 
     @property
     def data(self) -> tuple[Any, Span]:

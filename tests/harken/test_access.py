@@ -76,6 +76,7 @@ PAGES = {
     "setup/people/{person}/": "admin",
     "setup/keys/": "admin",
     "setup/keys/new/": "admin",
+    "setup/agents/": "admin",
     "setup/notifications/": "admin",
     "setup/connections/": "admin",
     "setup/connections/mqtt/": "admin",

@@ -22,6 +22,7 @@ PAGES = {
     Action.NOTIFICATIONS_CHANGED: ("notifications", False, Role.ADMIN),
     Action.CONNECTION_CHANGED: ("connections", False, Role.ADMIN),
     "user": ("setup-person", True, Role.ADMIN),
+    "agent": ("setup-agents", False, Role.ADMIN),
     "devicekey": ("setup-keys", False, Role.ADMIN),
     "alarm": ("alarm", True, Role.OPERATOR),
     "miss": ("miss", True, Role.OPERATOR),
