@@ -12,7 +12,7 @@ from django.db.models import Max, Min, Q
 from django.utils import timezone
 
 from detection import costs
-from detection.models import ModelVersion, Pricing
+from detection.models import Deployment, ModelVersion, Pricing
 from ml_core.results import Kind
 from plant import captures, events, jobs, machines, readings
 from plant.models import Capture, Machine
@@ -23,6 +23,11 @@ WAITED = timedelta(hours=1)  # readings fed this long before a first baseline ar
 def live_version(machine: Machine, kind: str) -> ModelVersion | None:
     live = ModelVersion.objects.filter(deployments__machine=machine, deployments__kind=kind)
     return live.first()
+
+
+def by_machine(deployed: Iterable[Deployment]) -> dict[str, int]:
+    """The ids of their versions by those of their machines, as JSON keeps them."""
+    return {str(each.machine_id): each.version_id for each in deployed}
 
 
 @dataclass(frozen=True)

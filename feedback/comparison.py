@@ -30,7 +30,8 @@ GATES = {
 
 def compare(candidate: "Model", dataset: datasets.Dataset, on: Iterable[Machine]) -> dict[str, Any]:
     known = [machine for machine in on if machine.key in candidate.machines]
-    deployed = Deployment.objects.filter(machine__in=known, kind=candidate.kind)
+    live = Deployment.objects.filter(machine__in=known, kind=candidate.kind)
+    deployed = list(live.select_related("machine", "version").order_by("version"))
     episodes: dict[int, dict[tuple[bool, str, Names], list[Label]]] = defaultdict(dict)
     # Healthy data that the candidate learned from proves nothing, unless it once raised an alarm.
     replayed = [label for label in dataset.learned if not label.everyday]
@@ -41,7 +42,7 @@ def compare(candidate: "Model", dataset: datasets.Dataset, on: Iterable[Machine]
 
     cases: list[Case] = []
     sheet, lately = costs.sheet(), []
-    for deployment in deployed.select_related("machine", "version").order_by("version"):
+    for deployment in deployed:
         priced = sheet.of(deployment.machine_id, deployment.id)
         rivals = [
             model.priced(priced).cached(settings.FEATURES_DIR)
@@ -54,7 +55,7 @@ def compare(candidate: "Model", dataset: datasets.Dataset, on: Iterable[Machine]
         "gate": GATES[found["finding"]],
         **found,
         "recent": recent.summed(lately),
-        "against": sorted({deployment.version_id for deployment in deployed}),
+        "against": deployments.by_machine(deployed),
     }
 
 

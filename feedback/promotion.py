@@ -27,7 +27,7 @@ def objection(version: ModelVersion) -> str:
     if version.run.gate != TrainingRun.Gate.PASSED:
         return compared["why"]
     live = Deployment.objects.filter(kind=version.kind, machine__in=version.machines.all())
-    if live.exclude(version__in=compared["against"]).exists():
+    if deployments.by_machine(live) != compared["against"]:
         return _("Another version has gone live since this one was compared.")
     return ""
 
@@ -48,6 +48,7 @@ def spared(version: ModelVersion) -> QuerySet[Machine]:
 def promote(version: ModelVersion, *, by: User, reason: str = "") -> None:
     """Make a version live on all its machines. Promoting an earlier one is the rollback."""
     people.require(by, Role.ADMIN)
+    _lock(version)
     if Rebaseline.objects.filter(run=version.run).exclude(state=Rebaseline.State.ACCEPTED).exists():
         raise Conflict(_("This is a proposed baseline, which goes live only by being accepted."))
     others = version.machines.exclude(deployments__version=version)
@@ -68,8 +69,7 @@ def roll_back(version: ModelVersion, *, by: User, machines: Sequence[Machine] = 
     people.require(by, Role.ADMIN)
     if Rebaseline.objects.filter(run=version.run).exists():
         raise Conflict(_("This is a new baseline. Roll it back on its own page."))
-    for machine in machines or version.machines.all():
-        lock(machine.id)
+    _lock(version)
     live = replacements(version).filter(**{"machine__in": machines} if machines else {})
     if not live or len(live) < len(set(machines)):
         raise Conflict(
@@ -86,6 +86,12 @@ def roll_back(version: ModelVersion, *, by: User, machines: Sequence[Machine] = 
 def replacements(version: ModelVersion) -> QuerySet[Deployment]:
     """Where it is live in place of another."""
     return version.deployments.exclude(earlier=[]).select_related("machine").order_by("machine")
+
+
+def _lock(version: ModelVersion) -> None:
+    """So that what is live cannot change between the checks and the change."""
+    for machine in version.machines.all():
+        lock(machine.id)
 
 
 def _deploy(

@@ -38,11 +38,13 @@ def replay(rivals: Sequence[Any], machine: Machine, among: int) -> Replayed:
     live, candidate = scores = [past.healthy_scores() for past in found]
     newly = [(s, at) for at, s in candidate.items() if live.get(at, s) <= THRESHOLD < s]
     given = machine.predictions.filter(kind=kind).values_list("id", flat=True)
+    # An edge agent's one clip an hour, which the live version passed, can give no rate of alarms.
+    whole = "" not in given.filter(history=False).values_list("capture__sha256", flat=True)[:most]
     return Replayed(
         windows=len(candidate),
         flagged=[sum(score > THRESHOLD for score in side.values()) for side in scores],
-        false_alarms=[past.trial.false_alarms(rivals[0].costs) for past in found],
-        running_s=[past.trial.healthy_s for past in found],
+        false_alarms=[past.trial.false_alarms(rivals[0].costs) * whole for past in found],
+        running_s=[past.trial.healthy_s * whole for past in found],
         newly_flagged=[
             (score, id)
             for score, at in sorted(newly, reverse=True)[:MOST_LISTED]

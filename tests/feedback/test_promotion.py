@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from detection import deployments
-from detection.models import ModelVersion
+from detection.models import Deployment, ModelVersion
 from feedback import promotion
 from feedback.models import TrainingRun
 from plant import machines
@@ -49,3 +49,16 @@ def test_a_rollback_never_returns_to_a_version_that_was_rolled_back(fans, promot
     assert live(fans) == "aa"
     with pytest.raises(Conflict, match="replaced nothing"):
         promotion.roll_back(a, by=admin)
+
+
+def test_a_pass_lapses_when_any_machine_s_live_version_changes(fans, promoted, people):
+    admin, (_a, b) = people["admin"], map(promoted, "ab")
+    promotion.roll_back(b, by=admin, machines=fans[:1])
+    candidate = ModelVersion.objects.create(kind="sound", folder_name="c", miss_cost=10)
+    candidate.machines.set(fans)
+    compared = {"against": deployments.by_machine(Deployment.objects.all())}
+    TrainingRun.objects.create(kind="sound", version=candidate, gate="passed", comparison=compared)
+    assert not promotion.objection(candidate)
+    promotion.roll_back(b, by=admin)
+    with pytest.raises(Conflict, match="has gone live since"):
+        promotion.promote(candidate, by=admin)

@@ -189,7 +189,7 @@ def test_a_kind_repeats_itself_and_travels(kind, api, people, work, harken, tmp_
     work()
     run = TrainingRun.objects.get(id=id)
     assert (run.status, run.gate, run.version.faults) == ("done", "unproven", ["wear"]), run.message
-    assert run.comparison["against"] == [first.version_id]
+    assert list(run.comparison["against"].values()) == [first.version_id]
     assert deployments.live_version(machine, kind) == first.version
     assert not run.upload.exists()
     promotion.promote(run.version, by=admin, reason="To try.")
