@@ -14,12 +14,13 @@ PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title>
 <style>
-body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; margin: 2rem; }}
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; margin: min(2rem, 3vw); }}
 main {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); }}
 h1 {{ font-size: 1.5rem; margin-top: 0; }} h2 {{ font-size: 1rem; }} p {{ margin: 0; }}
 section {{ min-width: 0; }} .wide {{ grid-column: 1 / -1; overflow-x: auto; }}
 table {{ border-collapse: collapse; margin-bottom: 1rem; }} small, .wide p {{ color: #545e6a; }}
-th, td {{ padding: 0.3rem 1.5rem 0.3rem 0; border-bottom: 1px solid #d0d5db; text-align: left; }}
+th, td {{ padding: 0.3rem 2vw 0.3rem 0; border-bottom: 1px solid #d0d5db; text-align: left; }}
+td {{ vertical-align: top; }} td small {{ display: block; }}
 </style>
 <p>{title}</p><h1>{summary}</h1><main>{panels}</main>
 <script>{script}</script></html>

@@ -116,7 +116,7 @@ def _matrix(cells: Sequence[tuple[Sequence[str], Sequence[str], int]]) -> Figure
     layout = {
         "meta": {"height_px": ROW_PX * len(rows) + 40 + 7 * len(columns)},
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "xaxis": axis(columns),
+        "xaxis": {**axis(columns), "tickangle": -40},  # leaning right, the last would not show
         "yaxis": {**axis(rows), "autorange": "reversed"},
     }
     return {"data": [heatmap], "layout": layout}

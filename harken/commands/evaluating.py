@@ -41,6 +41,12 @@ def run(args: Namespace) -> None:
         "recorded together are alike, and flatter these figures."
     ) % {"folds": len(dealt), "cost": args.miss_cost}
     notes = [*taught.notes, *job.notes]
+    if any(example.span for _kept, held in dealt for example in held):
+        cut = _(
+            "Some classes have so few files that blocks of one file were both learned and tested. "
+            "That says little of another day's data."
+        )
+        notes.insert(0, cut)
     out.write_text(
         evaluation_report.page(name, compared, names, [method, *notes]), "utf-8", "replace"
     )

@@ -10,7 +10,8 @@ from ml_core.evaluation.cases import Case, Outcome, is_novel
 from ml_core.evaluation.trials import Trial
 from ml_core.examples import NORMAL, Example
 from ml_core.language import gettext as _
-from ml_core.results import Kind
+from ml_core.results import Kind, Prediction
+from ml_core.sound.reading import CLIP_SECONDS
 
 Fit = Callable[[Sequence[Example], Progress], Any]
 FIT_SHARE = 0.8  # of a fold's time
@@ -40,16 +41,23 @@ def validate(
             about = {"machine": example.machine, "file": example.id}
             cases.append(Case(example.labels, live, candidate, cost, True, novel, about))
             if example.labels == (NORMAL,) and _is_timed(example, model.kind):
-                for side, windows in enumerate(sides):
-                    trial = Trial.of([(w.end, w) for w in windows], [], [], model.kind)
-                    false_alarms[side] += trial.false_alarms(model.costs)
-                    running_s[side] += trial.healthy_s
+                for side, rival in enumerate((rivals[0], model)):
+                    trial = _trial(rival, example.machine, sides[side])
+                    if trial.healthy_s:  # a lone clip has no running time to set its alarm against
+                        false_alarms[side] += trial.false_alarms(model.costs)
+                        running_s[side] += trial.healthy_s
     if not any(case.judged for case in cases):
         raise Refusal(_("there is too little in it to hold any out for a test; add healthy data"))
     report = gate.judge(cases)
     report["measures"] += measures.per_week(false_alarms, running_s)
     wrong = [case for case in cases if case.judged and case.is_wrong(case.candidate)]
     return report | {"mistakes": [gate.listed(case) for case in wrong]}
+
+
+def _trial(model: Any, machine: str, windows: Sequence[Prediction]) -> Trial:
+    """Stops, and gaps in the data, are not running time."""
+    beat_s = model.pace(machine).beat_s if model.kind == Kind.SENSORS else CLIP_SECONDS
+    return Trial.of([(window.end, window) for window in windows], [], [], model.kind, beat_s)
 
 
 def _is_timed(example: Example, kind: Kind) -> bool:

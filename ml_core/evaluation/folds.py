@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from ml_core.examples import MIN_HEALTHY, NORMAL, Example
 from ml_core.holdout import MIN_BLOCK_WINDOWS, MIN_EPISODES
+from ml_core.language import gettext as _
 from ml_core.results import Kind
-from ml_core.sensors.grid import MIN_ROWS
-from ml_core.sound.reading import survey
+from ml_core.sensors.grid import MIN_ROWS, step_of
+from ml_core.sound.reading import CLIP_SECONDS, WINDOW_SECONDS, survey
 from ml_core.tables.table import US
 
 LONGEST_WINDOW = 60  # rows, unless someone has asked for more
+FEWEST_WINDOWS = CLIP_SECONDS // WINDOW_SECONDS + 1  # a shorter block of sound is heard as one
 
 
 def deal(
@@ -30,15 +32,18 @@ def deal(
     for example in examples:
         classes[example.machine, example.labels].append(example)
     dealt: list[tuple[int | None, Example]] = []
-    turns = cycle(range(count))
+    turns, folds = cycle(range(count)), dict[Hashable, int]()
     for (_machine, labels), members in sorted(classes.items()):
         distinct = _distinct(members)
         cuts = count if len(distinct) < MIN_EPISODES else 1
         episodes = [
-            e for each in distinct for e in _cut(each, kind, cuts, window or LONGEST_WINDOW)
+            (digest, *block)
+            for digest, each in distinct.items()
+            for block in _cut(each, kind, cuts, window or LONGEST_WINDOW)
         ]
-        spare = [sum(size for size, _episode in episodes) - _least(kind, labels)] * count
-        for (size, episode), fold in zip(episodes, turns, strict=False):
+        spare = [sum(size for _digest, size, _episode in episodes) - _least(kind, labels)] * count
+        for (digest, size, episode), turn in zip(episodes, turns, strict=False):
+            fold = folds.setdefault((digest, episode.span), turn)  # with its copy in another folder
             tested = size <= spare[fold]
             spare[fold] -= size * tested
             dealt.append((fold if tested else None, episode))
@@ -52,13 +57,13 @@ def _least(kind: Kind, labels: tuple[str, ...]) -> int:
     return 0 if labels != (NORMAL,) else MIN_ROWS if kind == Kind.SENSORS else MIN_HEALTHY
 
 
-def _distinct(examples: Sequence[Example]) -> list[Example]:
-    """One of each file's copies, in an order that only their content decides."""
+def _distinct(examples: Sequence[Example]) -> dict[bytes, Example]:
+    """One of each file's copies, by its digest, in an order that only their content decides."""
     found = {}
     for example in examples:
         with getattr(example.source, "path", example.source).open("rb") as file:
             found[hashlib.file_digest(file, "sha256").digest()] = example
-    return [found[digest] for digest in sorted(found)]
+    return dict(sorted(found.items()))
 
 
 def _cut(example: Example, kind: Kind, cuts: int, window: int) -> list[tuple[int, Example]]:
@@ -66,16 +71,30 @@ def _cut(example: Example, kind: Kind, cuts: int, window: int) -> list[tuple[int
     if kind == Kind.PHOTO:
         return [(1, example)]
     if kind == Kind.SOUND:
-        spans, gap, shortest = np.array([span for span, _why in survey(example.source)]), 0, 1
+        usable = [span for span, problem in survey(example.source) if not problem]
+        spans, gap, shortest = np.array(usable), 0, FEWEST_WINDOWS
     else:
-        times_us = np.concatenate([[], *(table.times_us for table in example.source.tables())])
         # A verdict reads back a window, which must not reach into the block before.
-        spans, gap = np.column_stack([times_us, times_us]) / US, window - 1
-        shortest = MIN_BLOCK_WINDOWS * window
+        spans, gap, shortest = _rows(example, window), window - 1, MIN_BLOCK_WINDOWS * window
     if (cuts := min(cuts, len(spans) // shortest)) < 2:
         return [(len(spans), example)]
     first, *later = np.array_split(spans, cuts)
-    return [
-        (len(block), replace(example, span=(float(block[0, 0]), float(block[-1, 1]))))
-        for block in (first, *(block[gap:] for block in later))
-    ]
+    found = []
+    for number, block in enumerate((first, *(block[gap:] for block in later)), 1):
+        name = _("%(file)s, block %(number)d of %(count)d")
+        name %= {"file": example.id, "number": number, "count": cuts}
+        span = float(block[0, 0]), float(block[-1, 1])
+        found.append((len(block), replace(example, id=name, span=span)))
+    return found
+
+
+def _rows(example: Example, window: int) -> np.ndarray:
+    """The span of each row as a model sees it: faster readings are averaged into one a step."""
+    step_us, times = 1, [np.empty(0, np.int64)]
+    for number, table in enumerate(example.source.tables()):
+        if not number and window > 1:
+            step_us = step_of(table) * US
+        times.append(table.times_us)
+    times_us = np.unique(np.concatenate(times))
+    _steps, firsts, counts = np.unique(times_us // step_us, return_index=True, return_counts=True)
+    return np.column_stack([times_us[firsts], times_us[firsts + counts - 1]]) / US

@@ -7,6 +7,7 @@ from scipy import stats
 
 LEVEL = 0.05
 RESAMPLES, AT_ONCE = 2000, 200
+FEWEST_FOR_T = 6  # episodes that differ. Shapiro-Wilk finds almost any fewer normal
 MOST_FOR_SHAPIRO = 5000  # past that, scipy does not vouch for its p
 
 
@@ -63,7 +64,7 @@ def change(live: np.ndarray, candidate: np.ndarray) -> Change:
     found, differing = mean(differences), differences[differences != 0]
     if len(differing) < 2:
         return Change(found.value, found.low, found.high)
-    if _is_normal(differences):
+    if len(differing) >= FEWEST_FOR_T and _is_normal(differences):
         test, p = "t", stats.ttest_rel(candidate, live).pvalue
     else:
         permuted = stats.permutation_test(

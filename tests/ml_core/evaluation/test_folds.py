@@ -32,8 +32,26 @@ def test_one_long_table_is_cut_into_blocks_a_window_apart(tmp_path):
     assert (spans[1:, 0] - spans[:-1, 1]).tolist() == [30] * 4
 
 
-def test_one_long_recording_is_cut_between_its_windows(tmp_path):
+@pytest.mark.parametrize("count", [3, 5])
+def test_one_long_recording_is_cut_into_blocks_that_keep_their_windows(tmp_path, count):
     noise = np.random.default_rng(0).normal(0, 0.1, 120 * 8000)
     soundfile.write(tmp_path / "a.wav", noise, 8000)
-    dealt = folds.deal([Example("a", tmp_path / "a.wav", "", ("normal",), "a")], "sound", 3)
+    dealt = folds.deal([Example("a", tmp_path / "a.wav", "", ("normal",), "a")], "sound", count)
     assert [example.span for _kept, [example] in dealt] == [(0, 40), (40, 80), (80, 120)]
+
+
+def test_a_file_that_lies_in_two_folders_is_never_on_both_sides(tmp_path):
+    sounds.write(tmp_path / "normal", sounds.healthy, range(1))
+    for fault in ("leak", "wear"):
+        sounds.write(tmp_path / fault, sounds.faulty, range(100, 106))
+    for kept, held in folds.deal(folders.scan(tmp_path), "sound", 5):
+        assert {e.source.name for e in kept}.isdisjoint(e.source.name for e in held)
+
+
+def test_blocks_of_fast_readings_are_a_window_of_seconds_apart(tmp_path):
+    times = np.datetime64("2026-01-01") + np.arange(6000) * np.timedelta64(100, "ms")
+    (tmp_path / "a.csv").write_text("time,x\n" + "".join(f"{time},1\n" for time in times))
+    example = Example("a", TableFile(tmp_path / "a.csv"), "", ("normal",), "a")
+    first, second = (held for _kept, [held] in folds.deal([example], "sensors", 2, window=30))
+    assert second.span[0] - first.span[1] > 29
+    assert second.id == "a, block 2 of 2"

@@ -35,3 +35,7 @@ def test_normal_differences_get_the_t_test_and_others_do_not():
 def test_a_run_has_an_onset_just_when_its_alarm_score_is_past_the_threshold(scores, threshold):
     onsets = alarming.onsets(np.array(scores) > threshold)
     assert (alarming.alarm_score(np.array(scores)) > threshold) == bool(len(onsets))
+
+
+def test_three_episodes_show_no_change_however_alike():
+    assert intervals.change(np.zeros(3), np.array([1, 1.1, 1.2])).sign == 0
