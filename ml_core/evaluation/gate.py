@@ -6,7 +6,7 @@ from typing import Any
 
 from ml_core.evaluation import curves, intervals, measures
 from ml_core.evaluation.cases import Case
-from ml_core.evaluation.measures import COST, NAMED
+from ml_core.evaluation.measures import COST, FALSE_ALARMS, NAMED
 from ml_core.holdout import MIN_EPISODES
 from ml_core.language import gettext as _
 
@@ -44,7 +44,7 @@ def find(cases: Sequence[Case]) -> tuple[Finding, str]:
     if _naming(cases) < 0:
         return Finding.WORSE, _("It gives fewer faults their right name.")
     faulty = sum(case.faulty for case in held_out)
-    counts = {"faulty": faulty, "healthy": len(held_out) - faulty}
+    counts = {"faulty": faulty, "healthy": sum(map(FALSE_ALARMS.among, held_out))}
     if min(counts.values()) < MIN_EPISODES:
         why = _(
             "It loses no known fault, but a fair test needs %(need)d faulty and %(need)d healthy "

@@ -36,6 +36,7 @@ ENOUGH = CAUGHT + QUIET
     [
         (ENOUGH, "no_worse"),
         (ENOUGH[1:], "unproven"),
+        (CAUGHT + cases(8, "disturbance", "?", "d"), "unproven"),
         (cases(50, "leak", ".", "l") + QUIET[1:], "unproven"),
         (cases(50, "leak", ".", "l", held_out=False) + ENOUGH, "no_worse"),
         (ENOUGH + cases(4, "leak", ".", "?"), "no_worse"),
