@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
-from django.db import OperationalError, transaction
+from django.db import InterfaceError, InternalError, OperationalError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from connectors import inbox
 from connectors.models import Intake
 from connectors.rows import Assembly, Row
-from connectors.samples import Item, Sample, name_and_unit, unpacked
+from connectors.samples import Item, Sample, channel_key, name_and_unit, unpacked
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
 from ml_core.tables.table import US, Table
@@ -27,6 +27,7 @@ ROUND_S = 1.0
 REST = 3.0  # times the work on each machine: others need the database and the interpreter too
 GIVING_WAY_S = 20  # in one sweep at most
 SAME_BURST_S = 60
+IDLE_S = 10  # of seconds that gave no row, before it is saved that they are done
 
 log = logging.getLogger(__name__)
 
@@ -49,16 +50,16 @@ def sweep(*, rest: float = 0) -> None:
             if isinstance(item, Sample):
                 news.setdefault(item.machine_id, []).append((batch.id, item))
             else:  # it can matter only to a machine that has had samples
-                for items in news.values():
-                    items.append((batch.id, item))
+                for machine_id in news.keys() & {item.machine_id} if item.machine_id else news:
+                    news[machine_id].append((batch.id, item))
     yields_until_s = time.monotonic() + GIVING_WAY_S
     for machine_id, items in news.items():
         inbox.keeping_up.wait(yields_until_s - time.monotonic())
         began_s = time.thread_time()
         try:
             _turn(machine_id, items, now_s)
-        except OperationalError:
-            raise
+        except (OperationalError, InterfaceError, InternalError, MemoryError):
+            raise  # no fault of these readings, so they wait in the inbox for the next run
         except Exception:  # it would fail again after every restart, and block all other machines
             log.exception("The readings of machine %d could not be made into rows", machine_id)
             _give_up(machine_id, [item for _batch_id, item in items])
@@ -71,7 +72,7 @@ def _turn(machine_id: int, items: Sequence[tuple[int, Item]], now_s: float) -> N
     assembly = Assembly.load(intake.assembly)
     fresh = [item for batch_id, item in items if batch_id > intake.taken_to]
     held = set(assembly.holds).union(*(_held(item) for item in [*assembly.waiting, *fresh]))
-    pending = bool(fresh or assembly.waiting)
+    pending = bool(fresh or assembly.waiting) or now_s - assembly.turned_s > IDLE_S
     if not (rows := assembly.turn(fresh, now_s)) and not pending:
         return
     with transaction.atomic():
@@ -116,9 +117,9 @@ def _tables(rows: Sequence[Row], labels: Sequence[str], held: Collection[str]) -
     named = {label: name_and_unit(label) for label in labels}
     names = {canonical(name): name for name, _unit in named.values()}
     keys = {key: place for place, key in enumerate(names)}
-    places = {label: keys[canonical(name)] for label, (name, _unit) in named.items()}
+    places = {label: keys[channel_key(label)] for label in labels}
     units = {names[canonical(name)]: unit for name, unit in named.values() if unit}
-    holding = frozenset(canonical(named[label][0]) for label in held if label in named)
+    holding = frozenset(channel_key(label) for label in held if label in named)
     size = PIECE_CELLS // (len(keys) + 1)
     for first in range(0, len(rows) if keys else 0, size):
         piece = rows[first : first + size]

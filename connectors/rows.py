@@ -11,7 +11,17 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
-from connectors.samples import UNWATCHED, Item, News, Sample, Signal, Values, packed, unpacked
+from connectors.samples import (
+    UNWATCHED,
+    Item,
+    News,
+    Sample,
+    Signal,
+    Values,
+    channel_key,
+    packed,
+    unpacked,
+)
 from connectors.timing import SETTLE_S, Clock, Rhythm
 
 CYCLE_GAP_S = 0.25  # between the messages of one pass through a machine's channels
@@ -38,6 +48,7 @@ class Assembly:
     paused: list[str] = field(default_factory=list)  # tags
     next_s: int | None = None  # the first second that held values have not been repeated in
     lag_s: float = 0.0  # by which the clock of their source is behind ours
+    last_lag: tuple[float, float] = (0.0, 0.0)  # as the latest change had it, and its arrival
     heard_s: int = 0
     turned_s: float = 0.0
 
@@ -90,15 +101,19 @@ class Assembly:
 
     def _follow_clock(self, samples: Sequence[Sample], now_s: float) -> None:
         """Values hold by their source's clock, or a change would land among its own repeats."""
-        lags_s = [
-            0.0 if s.stream or s.at_s is None else s.arrived_s - s.at_s
+        lags = [
+            (0.0 if s.stream or s.at_s is None else s.arrived_s - s.at_s, s.arrived_s)
             for s in samples
             if s.tags and not s.queued_since_s
         ]
-        if lags_s:
-            # One late message must not bring the rows to a halt.
-            most_s = self.lag_s + max(now_s - self.turned_s, 0) / 2 if self.holds else math.inf
-            self.lag_s = min(*lags_s, most_s)
+        if lags:
+            (lag_s, arrived_s), (before_s, then_s) = min(lags), self.last_lag
+            self.last_lag = lag_s, arrived_s
+            if self.holds:
+                # One early message must not fill the future, nor one late bring the rows to a halt.
+                least_s = min(self.lag_s, 0, before_s if arrived_s != then_s else 0)
+                lag_s = min(max(lag_s, least_s), self.lag_s + max(now_s - self.turned_s, 0) / 2)
+            self.lag_s = lag_s
         self.turned_s = max(now_s, self.turned_s)
 
     def _timed(self, samples: Sequence[Sample]) -> list[Timed]:
@@ -158,7 +173,8 @@ class Assembly:
         rows: list[Row] = []
         met: dict[tuple[float, tuple[str, ...]], Values] = {}
         for time_s, sample in timed:
-            self.heard_s = max(self.heard_s, second)
+            if not sample.retained:
+                self.heard_s = max(self.heard_s, second)
             if sample.tags:
                 self._hold(sample, second)
             if sample.standing:
@@ -171,10 +187,12 @@ class Assembly:
         return rows
 
     def _hold(self, sample: Sample, second: int) -> None:
-        """The last word stands, whatever time it bears."""
+        """The last word stands, whatever time it bears, and with or without its unit."""
         for label, value in sample.values.items():
-            held = self.holds.get(label)
+            twins = (each for each in self.holds if channel_key(each) == channel_key(label))
+            held = self.holds.get(before := label if label in self.holds else next(twins, label))
             if not held or (held.arrived_s <= sample.arrived_s and not sample.retained):
+                self.holds.pop(before, None)
                 self.holds[label] = Hold(value, sample.tags, second, sample.arrived_s)
 
     def _holding(self, second: int) -> Values:

@@ -11,6 +11,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
+from ml_core.examples import canonical
 from ml_core.tables import channels, numbers, vocabulary
 from ml_core.tables.header import split_unit
 
@@ -49,6 +50,7 @@ class Signal:
     news: str
     tag: str
     arrived_s: float
+    machine_id: int | None = None  # if it can concern no other
 
 
 Item = Sample | Signal
@@ -85,6 +87,11 @@ def name_and_unit(label: str) -> tuple[str, str]:
         raise Refusal(_("a channel has no name; give it one"))
     channels.check([channels.Channel(name + unit)])
     return name, unit
+
+
+@lru_cache(2**16)
+def channel_key(label: str) -> str:
+    return canonical(name_and_unit(label)[0])
 
 
 def labelled(name: str, unit: str) -> str:

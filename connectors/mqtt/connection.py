@@ -6,9 +6,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 from paho.mqtt import client as paho
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
+from paho.mqtt.properties import Properties, VariableByteIntegers
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
@@ -26,6 +26,21 @@ class Lost(Exception):
     """Its text says why, in plain words."""
 
 
+class Client(paho.Client):
+    def _handle_publish(self) -> MQTTErrorCode:
+        """Cut out a message's properties, which we never use.
+
+        paho hangs up on some that brokers pass on, such as a text with a byte order mark. That
+        message would come first on every new connection, and block all behind it.
+        """
+        if self.protocol == paho.MQTTv5:
+            packet, has_id = self._in_packet["packet"], bool(self._in_packet["command"] & 0b110)
+            start = 2 + int.from_bytes(packet[:2]) + 2 * has_id
+            length, digits = VariableByteIntegers.decode(packet[start : start + 4])
+            packet[start : start + digits + length] = b"\0"
+        return super()._handle_publish()
+
+
 class Connection:
     def __init__(self, address: Address, client_id: str) -> None:
         """It is open when this returns. Nothing is acknowledged unless `ack` is called."""
@@ -34,7 +49,7 @@ class Connection:
         self.resumed: bool | None = None  # whether the broker had kept our session
         self.drained = True  # whether the last listening left nothing unread
         self._why, self._old = "", address.is_old
-        self._client = client = paho.Client(
+        self._client = client = Client(
             CallbackAPIVersion.VERSION2,
             address.options.get("client_id", client_id),
             clean_session=False if self._old else None,

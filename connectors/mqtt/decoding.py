@@ -13,7 +13,7 @@ from connectors.models import Births
 from connectors.mqtt import arriving, payloads, sparkplug, topics
 from connectors.mqtt.arriving import Seen
 from connectors.mqtt.payloads import Record
-from connectors.mqtt.routes import Route, Routes
+from connectors.mqtt.routes import NoMachine, Route, Routes
 from connectors.samples import SPARKPLUG, Item, News, Sample, Signal
 from ml_core.errors import Refusal
 from plant import readings
@@ -106,8 +106,8 @@ class Decoder:
         except Refusal:
             for route in routes:  # whatever it changed to, the old value no longer holds
                 if route.tags and not message.retained:
-                    blank = [(None, dict.fromkeys(route.labels))]
-                    items += _samples(message, route, blank, route.tags, standing=True)
+                    self.retained.get(route.source, {}).pop(message.topic, None)
+                    items.append(Signal(News.ENDED, route.tag, message.arrived_s, route.machine_id))
             raise
         for route, samples in found:
             if not message.retained:
@@ -119,9 +119,9 @@ class Decoder:
                     items += self._lives(route.source, message.arrived_s)
 
     def _will(self, message: Message, wills: Sequence[str], seen: Seen, items: list[Item]) -> None:
-        said = message.payload[: payloads.MAX_BYTES].decode(errors="replace").strip().lower()
+        said = _bare(message.payload[: payloads.MAX_BYTES].decode(errors="replace"))
         source = f"will {message.topic}"
-        if any(w.lower() == said or (said.startswith("{") and w.lower() in said) for w in wills):
+        if any(w == said or (said.startswith("{") and w in said) for w in map(_bare, wills)):
             seen.goes_to = _("A last will: its source is dead")
             self.alive.discard(source)
             self.retained.pop(source, None)
@@ -171,9 +171,11 @@ class Decoder:
             routes, born = self.routes.of(topic)[0], kind.endswith("BIRTH")
             seen.goes_to = ", ".join(route.machine for route in routes)
             for route in routes:
-                tags = (SPARKPLUG, route.mapping.tag, of_node, of_device)
+                tags = (SPARKPLUG, *route.grounds, of_node, of_device)
                 items += _samples(message, route, report.changes.items(), tags, standing=born)
                 items += _samples(message, route, report.history.items(), ())
+        except NoMachine:  # a rebirth would not help
+            raise
         except Refusal:
             node.stale = True
             items.append(Signal(News.ENDED, of_device if device else of_node, message.arrived_s))
@@ -181,13 +183,18 @@ class Decoder:
         if report.trouble and routes:
             raise Refusal(report.trouble)
 
-    def _followers(self, node: sparkplug.EdgeNode) -> set[tuple[str, int]]:
+    def _followers(self, node: sparkplug.EdgeNode) -> set[tuple[str, ...]]:
         found = set()
         for device in node.devices:
-            with suppress(Refusal):
+            with suppress(NoMachine):
                 routes = self.routes.of(node.topic(device))[0]
-                found |= {(route.mapping.tag, route.machine_id) for route in routes}
+                found |= {(device, *route.grounds) for route in routes}
         return found
+
+
+def _bare(text: str) -> str:
+    """Without case, spaces or quotes, in which a will may differ from what an admin typed."""
+    return "".join(text.lower().split()).replace('"', "")
 
 
 def _check_size(message: Message) -> None:

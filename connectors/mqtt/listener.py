@@ -39,6 +39,19 @@ def run(address: Address) -> None:
         time.sleep(pause_s := failures.next_pause_s(pause_s, time.time() - began_s))
 
 
+def follow_mappings(broker: Broker, decoder: Decoder, now_s: float) -> bool:
+    """Whether they or the machines have changed. What was held by the old ones ends."""
+    machines = dict(Machine.objects.in_service().values_list("id", "name"))
+    versions = dict(Mapping.objects.values_list("id", "changed_at"))
+    known = {mapping.id: mapping.changed_at for mapping in decoder.routes.mappings}
+    if remapped := versions != known or machines != decoder.routes.machines:
+        decoder.remap(Routes(Mapping.objects.select_related("machine"), machines))
+    if (tags := decoder.routes.tags) != broker.followed:
+        with inbox.adding([Signal(News.ENDED, t, now_s) for t in {*broker.followed} - {*tags}]):
+            broker.note(followed=tags)
+    return remapped
+
+
 @dataclass
 class Session:
     connection: Connection
@@ -145,20 +158,10 @@ class Session:
             self.book.prune()
 
     def _follow_settings(self, now_s: float) -> None:
-        broker, routes = self.broker, self.decoder.routes
+        broker = self.broker
         broker.refresh_from_db(fields=["filters", "alarm_topic"])
-        machines = dict(Machine.objects.in_service().values_list("id", "name"))
-        versions = dict(Mapping.objects.values_list("id", "changed_at"))
-        remapped = versions != {mapping.id: mapping.changed_at for mapping in routes.mappings}
-        if remapped := remapped or machines != routes.machines:
-            self.decoder.remap(
-                routes := Routes(Mapping.objects.select_related("machine"), machines)
-            )
-        if remapped or self.subscribing is None:
-            tags = [mapping.tag for mapping in routes.mappings]
-            with inbox.adding([Signal(News.ENDED, t, now_s) for t in {*broker.followed} - {*tags}]):
-                broker.note(followed=tags)
-        wants_retained = remapped and any(mapping.holds for mapping in routes.mappings)
+        remapped = follow_mappings(broker, self.decoder, now_s)
+        wants_retained = remapped and any(each.holds for each in self.decoder.routes.mappings)
         if self.subscribing is None or wants_retained or broker.filters != broker.subscribed:
             self.subscribing = self.connection.subscribe(broker.filters, broker.subscribed)
             broker.note(subscribed=broker.filters)

@@ -1,10 +1,11 @@
 """What admins set: which topics are heard, where they go, and where alarms are published."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from connectors import changes
@@ -34,6 +35,8 @@ def save(mapping: Mapping, *, by: User | None, **fields: Any) -> Mapping:
             _("There are %d mappings, which is the limit. Use wildcards.") % MOST_MAPPINGS
         )
     _keep_apart(Broker.get().alarm_topic, [mapping])
+    if not Mapping.objects.filter(id=mapping.id, topic=mapping.topic).exists():
+        _stop_holding(each for each in others if topics.outranks(mapping.topic, each.topic))
     mapping.save()
     changes.record(mapping, _("Mapped %s") % mapping, by=by)
     return mapping
@@ -58,6 +61,8 @@ def listen_to(filters: Sequence[str], *, by: User | None) -> None:
     for pair in combinations(filters, 2):
         if topics.overlap(*pair):  # a broker may send a copy for each
             raise Refusal(_("%s and %s overlap, so messages would come twice. Keep one.") % pair)
+    if set(Broker.get().filters) - set(filters):
+        _stop_holding(m for m in Mapping.objects.all() if not is_heard(m, filters, wholly=True))
     _change(by, _("Listening to %s") % ", ".join(filters), filters=list(filters))
 
 
@@ -75,9 +80,15 @@ def publish_alarms(topic: str, *, by: User | None) -> None:
     _change(by, said, alarm_topic=topic)
 
 
-def is_heard(mapping: Mapping, filters: Sequence[str]) -> bool:
-    needed = filter(None, [mapping.topic, mapping.will_topic])
-    return all(any(topics.overlap(topics.on_the_wire(n), f) for f in filters) for n in needed)
+def is_heard(mapping: Mapping, filters: Sequence[str], *, wholly: bool = False) -> bool:
+    needed = map(topics.on_the_wire, filter(None, [mapping.topic, mapping.will_topic]))
+    hears = topics.covers if wholly else topics.overlap
+    return all(any(hears(each, topic) for each in filters) for topic in needed)
+
+
+def _stop_holding(losing: Iterable[Mapping]) -> None:
+    """For mappings that lose some of their topics, whose last values would hold for ever."""
+    Mapping.objects.filter(id__in=[each.id for each in losing]).update(changed_at=timezone.now())
 
 
 def _check(mapping: Mapping) -> None:

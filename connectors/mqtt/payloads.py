@@ -15,6 +15,7 @@ from ml_core.tables.times import EPOCH_S
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 8
+LONGEST_NAME = 1000
 TIME_KEYS = frozenset({"time", "timestamp", "ts"})
 
 Record = tuple[float | None, Values]  # a number with no name of its own is under "" or " [UNIT]"
@@ -38,6 +39,11 @@ def read(payload: bytes) -> list[Record]:
     if len(records) > 1 and any(time_s is None for time_s, _values in records):
         raise Refusal(_("Each object in a list needs its own time."))
     return records
+
+
+def check_name(name: str) -> None:
+    if len(name) > LONGEST_NAME:
+        raise Refusal(_("%s: a field's name is too long.") % shown(name))
 
 
 def _record(found: Any) -> Record:
@@ -64,7 +70,7 @@ def _gather(found: dict[str, Any], path: str, values: Values, depth: int) -> Non
             values[label] = None if bad else reading(found["value"])
         return
     for key, given in found.items():
-        name = f"{path}/{key}" if path else key
+        check_name(name := f"{path}/{key}" if path else key)
         if isinstance(given, dict):
             _gather(given, name, values, depth - 1)
             continue

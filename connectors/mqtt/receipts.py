@@ -27,9 +27,11 @@ class Book:
     def __init__(self) -> None:
         """As it stands at the start of a connection, which is when duplicates come."""
         saved = list(Receipts.objects.order_by("id"))
-        self._earlier = {each for receipts in saved for each in receipts.marks}
         self._rows = deque((receipts.id, len(receipts.marks)) for receipts in saved)
         self._count = sum(count for _id, count in self._rows)
+        self.prune()  # an older mark may be that of a new message too
+        kept = saved[len(saved) - len(self._rows) :]
+        self._earlier = {each for receipts in kept for each in receipts.marks}
 
     def has(self, message: MQTTMessage) -> bool:
         return message.dup and mark(message) in self._earlier

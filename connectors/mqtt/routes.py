@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
 
 from django.utils.translation import gettext as _
 from paho.mqtt.matcher import MQTTMatcher
 
 from connectors.models import Mapping
-from connectors.mqtt import topics
+from connectors.mqtt import payloads, topics
 from connectors.samples import MQTT, UNWATCHED, Values, labelled, name_and_unit
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
@@ -18,9 +19,13 @@ from ml_core.tables.blocks import shown
 from ml_core.tables.header import split_unit
 
 MOST_REMEMBERED = 100_000  # topics
-LONGEST_FIELD = 1000
 
 
+class NoMachine(Refusal):
+    """The message itself may be sound."""
+
+
+@lru_cache(64)
 def picks(text: str) -> list[tuple[str, str]]:
     """Each line's field, in which * is any text, and the channel that it goes to, if renamed."""
     lines = (line.partition("=") for line in text.splitlines() if line.strip())
@@ -34,8 +39,20 @@ class Route:
     machine: str
     topic: str
     source: str  # the tag of whatever sends it
-    tags: tuple[str, ...]  # none, unless its values hold
+    grounds: tuple[str, ...]  # the tags of the settings by which it goes to that machine
     labels: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def tag(self) -> str:
+        return f"topic {self.topic}"
+
+    @cached_property
+    def tags(self) -> tuple[str, ...]:
+        """None, unless its values hold."""
+        if not self.mapping.holds:
+            return ()
+        unwatched = () if self.mapping.will_topic else (UNWATCHED,)
+        return MQTT, *self.grounds, self.source, self.tag, *unwatched
 
     def named(self, values: Values) -> Values:
         """By channel, less the fields that the mapping leaves out."""
@@ -46,8 +63,7 @@ class Route:
         return {label: value for name, value in values.items() if (label := self.labels[name])}
 
     def _label(self, given: str) -> str | None:
-        if len(given) > LONGEST_FIELD:
-            raise Refusal(_("%s: a field's name is too long.") % shown(given))
+        payloads.check_name(given)
         part = topics.part(self.mapping.topic, self.topic)
         if not given or given.startswith(" ["):
             name, unit = split_unit(self.mapping.channel or part or self.topic.rpartition("/")[2])
@@ -65,6 +81,8 @@ class Routes:
     def __init__(self, mappings: Iterable[Mapping], machines: dict[int, str]) -> None:
         """`machines` are the names of those in service."""
         self.mappings, self.machines = list(mappings), machines
+        self._names = {id: f"name {id} {canonical(name)}" for id, name in machines.items()}
+        self.tags = [*(mapping.tag for mapping in self.mappings), *self._names.values()]
         self._ids = {canonical(name): id for id, name in machines.items()}
         self._data = _matcher((m.topic, m) for m in self.mappings)
         self._wills = _matcher((m.will_topic, m) for m in self.mappings if m.will_topic)
@@ -88,7 +106,7 @@ class Routes:
         routes = [route for mapping in mappings if (route := self._route(mapping, topic))]
         if mappings and not routes:
             name = mappings[0].machine or "/".join(topics.machine_levels(mappings[0].topic, topic))
-            raise Refusal(_("No machine in service is named %s.") % shown(name))
+            raise NoMachine(_("No machine in service is named %s.") % shown(name))
         return routes
 
     def _route(self, mapping: Mapping, topic: str) -> Route | None:
@@ -96,12 +114,10 @@ class Routes:
         machine_id = mapping.machine_id or self._ids.get(canonical("/".join(levels)), 0)
         if machine_id not in self.machines:
             return None
-        if mapping.will_topic:
-            tags = [source := f"will {topics.filled(mapping.will_topic, levels)}"]
-        else:
-            tags = [source := f"machine {machine_id}", UNWATCHED]
-        held = (MQTT, mapping.tag, *tags) if mapping.holds else ()
-        return Route(mapping, machine_id, self.machines[machine_id], topic, source, held)
+        will_topic = topics.filled(mapping.will_topic, levels)
+        source = f"will {will_topic}" if will_topic else f"machine {machine_id}"
+        grounds = (mapping.tag,) if mapping.machine_id else (mapping.tag, self._names[machine_id])
+        return Route(mapping, machine_id, self.machines[machine_id], topic, source, grounds)
 
 
 def _matcher(patterns: Iterable[tuple[str, Mapping]]) -> MQTTMatcher:

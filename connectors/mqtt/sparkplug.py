@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from sparkplub_b_packets.core.sparkplug_b_pb2 import Payload  # the package is spelled so
 
 from connectors.mqtt import topics
+from connectors.mqtt.payloads import LONGEST_NAME
 from connectors.samples import Values, labelled, reading
 from ml_core.errors import Refusal
 
@@ -17,10 +18,10 @@ KINDS = ("NBIRTH", "NDATA", "NDEATH", "DBIRTH", "DDATA", "DDEATH")
 SIGNED_BITS = {1: 8, 2: 16, 3: 32, 4: 64}  # by type; they travel as unsigned numbers
 BOOLEAN, GOOD = 11, 192
 NUMERIC = range(1, BOOLEAN + 1)
-NUMBER_FIELDS = ("int_value", "long_value", "float_value", "double_value", "boolean_value")
+PLAIN_FIELDS = ("float_value", "double_value", "boolean_value")  # that need no type to be read
+NUMBER_FIELDS = ("int_value", "long_value", *PLAIN_FIELDS)
 NOT_READINGS = ("bdSeq", "Node Control/", "Device Control/", "Properties/")
 FIRST_ASKING_S, RAREST_ASKING_S = 5.0, 600.0
-LONGEST_NAME = 1000  # kept; no channel can have one so long
 MOST_NODES, MOST_DEVICES = 10_000, 1000
 
 Device = dict[str, dict[str, Any]]  # "aliases": alias to name; "metrics": name to type and unit
@@ -126,7 +127,8 @@ def _gather(node: EdgeNode, device: Device, payload: Any, report: Report) -> Non
             unit = described["engUnit"].string_value if "engUnit" in described else ""
             device["metrics"][name] = metric.datatype, _text(unit)
         datatype, unit = device["metrics"].get(name, (metric.datatype, ""))
-        typed = datatype in NUMERIC or (not datatype and _number(metric, 0) is not None)
+        readable = NUMBER_FIELDS if name in device["metrics"] else PLAIN_FIELDS
+        typed = datatype in NUMERIC or (not datatype and metric.WhichOneof("value") in readable)
         if not typed or name.startswith(NOT_READINGS):
             continue
         good = "Quality" not in described or _number(described["Quality"], 0) == GOOD
@@ -167,4 +169,4 @@ def _number(holder: Any, datatype: int) -> Any:
 def _text(given: str | bytes) -> str:
     """protobuf gives bytes for a string that is not UTF-8."""
     text = given.decode(errors="replace") if isinstance(given, bytes) else given
-    return text.replace("\0", "")
+    return text[:LONGEST_NAME].replace("\0", "")

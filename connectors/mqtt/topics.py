@@ -53,9 +53,20 @@ def overlap(one: str, other: str) -> bool:
     return True
 
 
+def covers(one: str, other: str) -> bool:
+    """Whether every topic that matches the other filter matches this one."""
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return overlap(one, other) and all(a in ("#", b) or (a == "+" and b != "#") for a, b in pairs)
+
+
 def exactness(pattern: str) -> tuple[int, list[int]]:
     ranks = [{"#": -1, "+": 0}.get(level, 1) for level in as_filter(pattern).split("/")]
     return ranks.count(1), [*ranks, 0]
+
+
+def outranks(pattern: str, other: str) -> bool:
+    """Whether it takes some of the other's topics."""
+    return overlap(as_filter(pattern), as_filter(other)) and exactness(pattern) > exactness(other)
 
 
 def machine_levels(pattern: str, topic: str) -> list[str]:

@@ -6,10 +6,19 @@ from typing import Any
 from connectors.models import Server
 
 LOOKING_S = 1.0  # between two looks at what admins have set
+LEAVING_S = 5.0
 
 
 def run() -> None:
     asyncio.run(_supervise())
+
+
+async def stop(task: asyncio.Task[None]) -> None:
+    """An error in leaving the server takes the place of a cancellation, and the task goes on."""
+    while task.cancel():
+        await asyncio.wait([task], timeout=LEAVING_S)
+    if not task.cancelled():
+        task.result()
 
 
 async def _supervise() -> None:
@@ -18,8 +27,7 @@ async def _supervise() -> None:
     while True:
         wanted = {each async for each in Server.objects.values_list("id", "changed_at")}
         for key in tasks.keys() - wanted:
-            tasks[key].cancel()
-            await asyncio.wait([tasks.pop(key)])
+            await stop(tasks.pop(key))
         for key in wanted - tasks.keys():
             from connectors.opcua import subscription  # asyncua takes a while to import
 

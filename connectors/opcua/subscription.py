@@ -8,6 +8,7 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from asyncua import Client, ua
+from django import db
 from django.utils.translation import gettext as _
 
 from connectors import failures, inbox
@@ -36,6 +37,8 @@ async def keep(server_id: int) -> None:
                     await subscription.follow(client, nodes)
                 finally:  # at once, since leaving a dead server takes a while
                     await asyncio.shield(subscription.end())
+        except db.Error:  # samples, or the news that they hold no longer, are not stored
+            raise
         except Exception as error:  # whatever one server does, the others go on
             offered = error.offered if isinstance(error, sessions.Untrusted) else None
             trouble = sessions.explain(error)

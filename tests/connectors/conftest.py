@@ -1,11 +1,10 @@
 import pytest
 
 from connectors import inbox, intake
-from connectors.models import Mapping
-from connectors.mqtt import mappings
+from connectors.models import Broker, Mapping
+from connectors.mqtt import listener, mappings
 from connectors.mqtt.decoding import Decoder, Message
 from connectors.mqtt.routes import Routes
-from plant.models import Machine
 from plant.stored import Stored
 from tests.readings import ago
 
@@ -22,8 +21,10 @@ class Wire:
     def map(self, topic, **fields):
         machine = None if "{machine}" in topic else self.machine
         mappings.save(Mapping(), by=None, topic=topic, machine=machine, **fields)
-        names = dict(Machine.objects.in_service().values_list("id", "name"))
-        self.decoder.remap(Routes(Mapping.objects.all(), names))
+        self.follow()
+
+    def follow(self):
+        listener.follow_mappings(Broker.get(), self.decoder, self.start_s + self.now_s)
 
     def hear(self, at_s, *messages, **options):
         self.now_s = at_s

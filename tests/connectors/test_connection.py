@@ -5,15 +5,19 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
+from paho.mqtt import client as paho
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from connectors import failures
 from connectors.models import Broker, Mapping
-from connectors.mqtt import address, listener, mappings
+from connectors.mqtt import address, listener, mappings, receipts
 from connectors.mqtt.connection import Connection, Lost
 from connectors.mqtt.decoding import Decoder
 from connectors.mqtt.routes import Routes
 from ml_core.errors import Refusal
 from tests.brokers import Mosquitto, free_port, needs_mosquitto
+from tests.live.installation import until
 
 pytestmark = needs_mosquitto
 PASSWORD = "p@ss/w#rd?"
@@ -72,6 +76,22 @@ def test_tls_with_a_private_ca_a_client_certificate_and_a_password(tmp_path):
     assert "Nothing is listening" in why(f"mqtt://127.0.0.1:{free_port()}")
 
 
+def test_properties_that_paho_cannot_read_block_nothing(tmp_path):
+    """Mosquitto passes them on, and would send the message again after each reconnection."""
+    with Mosquitto(tmp_path) as broker:
+        connection = Connection(address.parse(broker.url), "harken")
+        connection.subscribe(["t"], [])
+        until(lambda: connection.listen(0.1) or connection.answers, 10)
+        sender = paho.Client(paho.CallbackAPIVersion.VERSION2, protocol=paho.MQTTv5)
+        sender.connect("127.0.0.1", broker.port)
+        marked = Properties(PacketTypes.PUBLISH)
+        marked.UserProperty = "site", "\ufeff" + "a name read from a file " * 10
+        for qos in (0, 1):
+            sender.publish("t", qos, qos, properties=marked)
+        until(lambda: sender.loop(0) or (connection.listen(0.1) and connection.heard[1:]), 10)
+    assert [message.payload for message, _s in connection.heard] == [b"0", b"1"]
+
+
 @pytest.mark.parametrize("version", ["5", "3.1.1"])
 def test_what_is_not_acknowledged_comes_again_and_is_stored_once(
     wire, tmp_path, monkeypatch, version
@@ -109,3 +129,12 @@ def test_what_is_not_acknowledged_comes_again_and_is_stored_once(
         run()
     wire.wait(4 * 3600)
     assert sum(block.rows for block in wire.machine.blocks.all()) == 50
+
+
+def test_a_packet_id_that_has_come_round_again_is_no_duplicate(db):
+    message, book = paho.MQTTMessage(1, b"t"), receipts.Book()
+    message.dup = True
+    book.add([receipts.mark(message)])
+    assert receipts.Book().has(message)
+    book.add([0] * receipts.WINDOW)
+    assert not receipts.Book().has(message)

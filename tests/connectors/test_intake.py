@@ -1,13 +1,15 @@
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from django.db import InterfaceError, InternalError
 from django.utils import timezone
 
 from connectors import inbox, intake
 from connectors.models import Intake
-from connectors.mqtt import arriving, payloads
+from connectors.mqtt import arriving, mappings, payloads
 from detection.alarms import EXPLAIN
 from ml_core.tables.table import US
 from plant import channels, machines, readings
@@ -83,10 +85,11 @@ def test_a_held_value_is_no_stuck_sensor_until_the_whole_machine_stands_still(wi
     assert "stuck" in verdicts(sensed)[-1][2]  # a sensor that is read each time, and repeats itself
 
 
-def test_a_last_will_ends_what_holds(wire):
+@pytest.mark.parametrize("said", ["Offline", '"offline"', '{"state": "OFFLINE"}'])
+def test_a_last_will_ends_what_holds(wire, said):
     wire.map("plant/{machine}/+", holds=True, will_topic="plant/{machine}/status")
     wire.hear(0, "plant/fan-1/status", "online", "plant/fan-1/t", 20)
-    wire.hear(4, "plant/fan-1/status", "Offline")
+    wire.hear(4, "plant/fan-1/status", said)
     wire.wait(60)
     assert wire.stored("t") == dict.fromkeys(range(4), 20)
     assert [channel.name for channel in wire.machine.channels.all()] == ["t"]
@@ -98,14 +101,55 @@ def test_with_no_will_a_value_holds_for_a_while_only(wire):
     wire.hear(0, "t", 20)
     wire.wait(2000)
     assert max(wire.stored("t")) == 900
+    assert Intake.objects.get().assembly["next_s"] == wire.start_s + 1999
+    wire.wait(3000)  # no row comes of these seconds, but they are not gone through again
+    assert Intake.objects.get().assembly["next_s"] == wire.start_s + 2999
+
+    wire.hear(3000, "t", 20, retained=True)  # as it comes whenever an admin adds a machine
+    wire.wait(3010)
+    assert max(wire.stored("t")) == 900
+
+
+def test_a_value_stops_holding_once_its_topic_goes_elsewhere(wire):
+    wire.map("hall/{machine}/+", holds=True, will_topic="status")
+    wire.hear(0, "hall/fan-1/t", 20)
+    wire.wait(3)
+    wire.map("hall/fan-1/t", channel="Winding")
+    wire.hear(4, "hall/fan-1/p", 3)
+    wire.wait(7)
+    Machine.objects.update(name="fan-9")
+    wire.follow()
+    wire.wait(30)
+    assert (max(wire.stored("t")), max(wire.stored("p"))) == (2, 6)
+
+
+def test_a_value_stops_holding_once_its_topic_is_not_listened_to(wire):
+    wire.map("a/+", holds=True)
+    wire.map("b/+", holds=True)
+    wire.hear(0, "a/t", 20, "b/p", 3)
+    wire.wait(3)
+    mappings.listen_to(["a/#", "b/q"], by=None)
+    wire.follow()
+    wire.wait(10)
+    assert (max(wire.stored("t")), max(wire.stored("p"))) == (8, 2)
 
 
 def test_a_bad_message_ends_the_hold_of_its_topic_alone(wire):
     wire.map("fan/+", holds=True)
     wire.hear(0, "fan/t", 20, "fan/p", 3)
+    wire.map("other")  # nothing is remembered of the topic then, as after a restart
     wire.hear(2, "fan/t", "E17 open circuit")
     wire.wait(6)
     assert (max(wire.stored("t")), max(wire.stored("p"))) == (1, 4)
+
+
+def test_a_channel_holds_one_value_whether_or_not_its_unit_is_repeated(wire):
+    wire.map("p", holds=True)
+    wire.hear(0, "p", '{"value": 4, "unit": "bar"}')
+    wire.hear(2, "p", '{"value": 5}')
+    wire.hear(4, "p", '{"value": 5, "quality": "bad"}')
+    wire.wait(9)
+    assert wire.stored("p") == {0: 4, 1: 4, 2: 5, 3: 5}
 
 
 def test_a_retained_value_is_no_reading_but_holds_once_its_source_shows_life(wire):
@@ -185,6 +229,18 @@ def test_a_failure_on_one_machine_blocks_no_other(wire, monkeypatch):
     wire.hear(0, "fan-2", '{"t": 1}', "fan-1", '{"t": 2}')
     wire.wait(3)
     assert (wire.stored("t"), Intake.objects.get(machine=other).refused) == ({0: 2}, 1)
+
+
+@pytest.mark.parametrize("failure", [InterfaceError, InternalError, MemoryError])
+def test_readings_wait_while_the_computer_is_in_trouble(wire, monkeypatch, failure):
+    wire.map("t")
+    wire.hear(0, "t", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(readings, "receive", Mock(side_effect=failure))
+        with pytest.raises(failure):
+            wire.wait(3)
+    wire.wait(4)
+    assert wire.stored("t") == {0: 1}
 
 
 def test_a_crash_before_the_inbox_is_cleared_repeats_nothing(wire, monkeypatch):

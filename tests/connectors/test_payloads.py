@@ -75,3 +75,8 @@ def test_any_payload_gives_finite_numbers_or_a_refusal(payload):
     with suppress(Refusal):
         for _time_s, values in payloads.read(payload):
             assert all(value is None or np.isfinite(value) for value in values.values())
+
+
+def test_a_long_name_is_refused_before_it_is_copied_for_each_field_under_it():
+    with pytest.raises(Refusal, match="too long"):
+        payloads.read(b'{"%s": {"a": 1, "b": 2}}' % (b"x" * 500_000))

@@ -86,6 +86,18 @@ def test_values_hold_by_the_clock_of_their_source(behind_s):
     assert rows == [(s - behind_s, {"a": (s - 1) // 10 * 10 + 1}) for s in range(1, 31)]
 
 
+def test_one_time_from_the_future_does_not_fill_the_future():
+    items = [change(1, {"a": 1, "b": 1}), change(500, {"a": 2}, arrived_s=5), change(8, {"b": 3})]
+    rows, _ = play(items, 15)
+    assert [time_s for time_s, _values in rows if time_s > 15] == [500]
+    assert {values["b"] for time_s, values in rows if 8 <= time_s < 15} == {3}
+
+
+def test_a_clock_that_is_set_ahead_is_followed():
+    items = [change(1, {"a": 1}), *(change(s + 60, {"a": s}, arrived_s=s) for s in (5, 10))]
+    assert play(items, 20)[0][-1] == (78, {"a": 10})
+
+
 def test_the_last_word_holds_even_if_it_bears_an_old_time():
     rows, _ = play([change(1, {"a": 1}), change(-500, {"a": 2}, arrived_s=5)], 12)
     assert {values["a"] for time_s, values in rows if time_s > 5} == {2}

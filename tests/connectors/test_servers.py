@@ -1,9 +1,15 @@
+import asyncio
+from contextlib import suppress
+from unittest.mock import Mock
+
 import pytest
+from asgiref.sync import async_to_sync
+from django.db import OperationalError
 from django.urls import reverse
 
 from connectors import running
 from connectors.models import Server
-from connectors.opcua import servers
+from connectors.opcua import identity, servers, sessions, subscriber, subscription
 from harken.launcher import Child
 from ml_core.errors import Refusal
 from plant.errors import Conflict
@@ -56,3 +62,27 @@ def test_one_channel_takes_one_node(server, machine):
     servers.map_nodes(server, machine, [("i=1", "Flow [l/s]")], by=None)
     with pytest.raises(Refusal, match="Another node"):
         servers.map_nodes(server, machine, [("i=2", "flow")], by=None)
+
+
+def test_a_subscription_that_outlives_its_cancelling_is_still_ended(monkeypatch):
+    async def stubborn():
+        with suppress(asyncio.CancelledError):  # as when leaving the server fails
+            await asyncio.sleep(60)
+        await asyncio.sleep(60)
+
+    async def stop():
+        task = asyncio.create_task(stubborn())
+        await asyncio.sleep(0)
+        await asyncio.wait_for(subscriber.stop(task), 10)
+        return task
+
+    monkeypatch.setattr(subscriber, "LEAVING_S", 0.01)
+    assert asyncio.run(stop()).cancelled()
+
+
+def test_a_failure_of_the_database_is_not_taken_for_the_servers(server, monkeypatch):
+    """It ends the process, and the next one begins by ending all that holds."""
+    monkeypatch.setattr(sessions, "session", Mock(side_effect=OperationalError))
+    monkeypatch.setattr(identity, "get", Mock())
+    with pytest.raises(OperationalError):
+        async_to_sync(asyncio.wait_for)(subscription.keep(server.id), 5)

@@ -76,6 +76,20 @@ def test_after_a_gap_nothing_holds_and_the_node_is_asked_until_it_is_reborn(wire
     assert not asked(wire, 900)
 
 
+def test_a_device_that_is_no_machine_causes_no_rebirth(wire, say):
+    wire.hear(1, "spBv1.0/hall/DBIRTH/gate/door", sparkplug(2, wire.start_s + 1))
+    say(2, "DDATA", 3, {"alias": 1, "value": 5})
+    assert "No machine" in wire.seen("spBv1.0/hall/gate/door").trouble
+    assert not asked(wire, 60)
+
+
+def test_an_integer_is_not_read_while_its_sign_is_unknown(wire, say):
+    wire.decoder.reconnected(resumed=False)
+    say(2, "DDATA", 2, {"name": "t", "int_value": 2**32 - 6}, {"name": "p", "double_value": 5})
+    wire.wait(6)
+    assert (max(wire.stored("t").values()), wire.stored("p")[2]) == (-5, 5)
+
+
 def test_the_sequence_wraps(wire, say):
     for seq in range(2, 260):
         say(1, "NDATA", seq % 256)
