@@ -48,7 +48,7 @@ class Agent:
         self._logged: dict[str, str] = {}
         self._disk_trouble = ""
         # Under another name it may be another machine, which only the server can tell.
-        self._accepted = self.spool.fact("machine", "") == server.machine
+        self._accepted = self.spool.fact("machine", None) == server.machine
         self._assignment = json.loads(self.spool.fact("assignment", "{}"))
         if self._accepted:
             self.judge.follow(self._assignment, offline=True)
@@ -86,7 +86,7 @@ class Agent:
         if self.judge.version or not self.source.keeps:
             return True
         unjudged = self.spool.unjudged()
-        if unjudged and self.spool.used_bytes() > CROWDED * self.spool.most_bytes:
+        if unjudged and self.spool.used_bytes() > CROWDED * self.spool.room_bytes():
             return False
         return unjudged < BATCH or not self.online.is_set()
 

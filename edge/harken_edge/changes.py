@@ -3,6 +3,7 @@
 import logging
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +27,7 @@ class Changes(events.FileSystemEventHandler):
     def __init__(self, folder: Path) -> None:
         self._root = os.path.join(os.fsencode(folder), b"")  # noqa: PTH118
         self._pending: set[bytes] = set()
-        self._open: set[bytes] = set()
+        self._open: Counter[bytes] = Counter()  # a reader may come and go while it is written
         self._written: set[bytes] = set()
         self.observer = Observer()
         try:
@@ -40,15 +41,15 @@ class Changes(events.FileSystemEventHandler):
         if event.is_directory or not _is_sound(name):
             return
         if isinstance(event, events.FileOpenedEvent):
-            self._open.add(name)
+            self._open[name] += 1
             return
         if isinstance(event, events.FileClosedNoWriteEvent):
-            self._open.discard(name)
+            self._open -= Counter([name])
             return
         if not isinstance(event, events.FileModifiedEvent):
             self._written.discard(name)
             if not isinstance(event, events.FileCreatedEvent):
-                self._open.discard(name)
+                del self._open[name]
         elif name in self._open:  # a change of its times alone comes with no opening
             self._written.add(name)
         if len(self._pending) < MOST_PENDING:

@@ -2,14 +2,15 @@
 
 import hashlib
 import os
+import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from pathlib import Path
 
 from harken_edge.changes import Changes
 from harken_edge.clips import Broken, Clip, printable
-from harken_edge.ledger import PAGE, SETTLE_S, Entry, Ledger
+from harken_edge.ledger import PAGE, SETTLE_S, Entry, Heard, Ledger
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.sound import reading
@@ -20,6 +21,7 @@ LIST_EVERY_S, LISTING_SHARE = 5, 0.01
 TURN_S = 0.1
 FORGET_EVERY_S = 86_400
 HEAD_BYTES = 2**20
+HEADER_BYTES = 4096  # which a recorder may rewrite as it goes
 EARLIEST_S = 366 * 86_400  # a recorder whose clock was never set says 1970
 
 
@@ -83,7 +85,15 @@ class Folder:
         try:
             if patient and _is_unfinished(head, entry.size):
                 raise Refusal
-            yield from clips_of(path, name, stat, head)
+            until_s = self._heard_until_s(entry, stat, head)
+            if until_s is not None:
+                if patient and until_s and reading.probe(path) < until_s + reading.WINDOW_SECONDS:
+                    raise Refusal
+                until_s = yield from clips_of(path, name, stat, head, until_s)
+                heard = Heard(entry.size, entry.mtime_s, _digest(head, entry.size), until_s)
+                self.ledger.note_heard(entry.name, stat.st_ino, heard)
+        except sqlite3.Error:  # the state's fault, not the file's
+            raise
         except Exception as error:  # whatever a file does to its reader, the next must be taken
             if patient:
                 self.ledger.put_off(entry, entry.changed_at + PATIENCE_S)
@@ -91,6 +101,18 @@ class Folder:
             why = str(error) if isinstance(error, Refusal) else f"{name}: {error!r}"
             yield Broken(printable(why.replace(str(path), name), 500))
         self.ledger.put_off(entry, None)
+
+    def _heard_until_s(self, entry: Entry, stat: os.stat_result, head: bytes) -> float | None:
+        """How much of a recording that has grown was taken before; None if it is just as it was."""
+        for heard in self.ledger.heard(entry.name, stat.st_ino):
+            same = (heard.size, heard.mtime_s) == (entry.size, entry.mtime_s)
+            alike = heard.digest and heard.digest == _digest(head, heard.size)
+            if alike and same:
+                self.ledger.note_heard(entry.name, stat.st_ino, heard)
+                return None
+            if alike and heard.size < entry.size:
+                return heard.until_s
+        return 0.0
 
     def survey(self) -> Iterator[None]:
         """List it, a page at a time. Now and then it forgets files that have gone."""
@@ -109,6 +131,7 @@ class Folder:
             for names in self.ledger.names():
                 self.ledger.forget(name for name in names if not self.changes.stat(name))
                 yield
+            self.ledger.forget_unlisted()
 
 
 def head_of(path: Path) -> bytes:
@@ -116,15 +139,19 @@ def head_of(path: Path) -> bytes:
         return file.read(HEAD_BYTES)
 
 
-def clips_of(path: Path, name: str, stat: os.stat_result, head: bytes) -> Iterator[Clip | Broken]:
+def clips_of(
+    path: Path, name: str, stat: os.stat_result, head: bytes, from_s: float = 0
+) -> Generator[Clip | Broken, None, float]:
     """A long recording is cut as the server cuts it, and each window is a clip of its own.
 
     A recording ended when its file was last written. Its ids outlast a renaming.
+    This returns the place in it at which it ended.
     """
     identity = hashlib.sha256(f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns}".encode() + head)
     end_s = min(stat.st_mtime, time.time()) if stat.st_mtime > EARLIEST_S else time.time()
-    for number, stretch in enumerate(reading.stretches(path)):
-        whole = stretch.whole_s <= reading.CLIP_SECONDS
+    until_s = from_s
+    for number, stretch in enumerate(reading.stretches(path, (from_s, reading.MAX_SECONDS))):
+        whole = stretch.whole_s <= reading.CLIP_SECONDS and not from_s
         if whole and path.stat().st_mtime_ns != stat.st_mtime_ns:
             raise Refusal(_("%s: it changed while it was being read.") % name)
         if not whole and not number:
@@ -132,15 +159,28 @@ def clips_of(path: Path, name: str, stat: os.stat_result, head: bytes) -> Iterat
         part = "" if whole else " {}:{:02}".format(*divmod(round(stretch.span[0]), 60))
         if stretch.samples is None:
             yield Broken(printable(f"{name}{part}: {stretch.window().problem}", 500))
+            until_s = stretch.span[1]
             continue
+        if from_s and not len(stretch.samples):  # it has gained a tag, and no sound
+            continue
+        until_s = stretch.span[0] + len(stretch.samples) / stretch.rate_hz
+        # An MP3 may state another length, and the server would take it for another sound.
+        as_stated = until_s == stretch.whole_s
         yield Clip(
             id=f"{identity.hexdigest()[:28]}{number:04x}",
             name=printable(name + part, 255),
             recorded_s=end_s - stretch.whole_s + stretch.span[0],
             samples=stretch.samples,
             rate_hz=stretch.rate_hz,
-            original=head if whole and len(head) == stat.st_size else b"",
+            original=head if whole and as_stated and len(head) == stat.st_size else b"",
         )
+    return until_s
+
+
+def _digest(head: bytes, size: int) -> bytes:
+    """Of the sound in a file's first `size` bytes. Silence has none: any file may begin so."""
+    sound = head[HEADER_BYTES:size]
+    return hashlib.sha256(sound).digest() if sound.lstrip(sound[:4]) else b""
 
 
 def _is_unfinished(head: bytes, size: int) -> bool:

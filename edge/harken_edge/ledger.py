@@ -16,9 +16,13 @@ PAGE = 1000
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    name BLOB PRIMARY KEY, size INTEGER, mtime_s REAL, changed_at REAL, due_at REAL
+    name BLOB PRIMARY KEY, size INTEGER, mtime_s REAL, ctime_s REAL, changed_at REAL, due_at REAL
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS waiting ON files (mtime_s, name, due_at) WHERE due_at IS NOT NULL;
+CREATE TABLE IF NOT EXISTS heard (
+    name BLOB PRIMARY KEY, inode BLOB, size INTEGER, mtime_s REAL, digest BLOB, until_s REAL
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_inode ON heard (inode);
 """
 
 
@@ -26,14 +30,24 @@ class Entry(NamedTuple):
     name: bytes  # within the folder
     size: int
     mtime_s: float
+    ctime_s: float  # a copy may bring its `mtime_s` along, but never this
     changed_at: float  # when it was first seen so, by the monotonic clock
 
     def describes(self, stat: os.stat_result) -> bool:
-        return (self.size, self.mtime_s) == (stat.st_size, stat.st_mtime)
+        return (self.size, self.mtime_s, self.ctime_s) == _marks(stat)
+
+
+class Heard(NamedTuple):
+    """A file as it was when it was taken."""
+
+    size: int
+    mtime_s: float
+    digest: bytes
+    until_s: float  # within it
 
 
 class Ledger:
-    """A file that has been taken has no `due_at`. One that changes is a new recording."""
+    """A file that has been taken has no `due_at`. One that changes in any way is due again."""
 
     def __init__(self, state: Path) -> None:
         # What a power cut makes it forget is taken again, under the same id.
@@ -43,12 +57,12 @@ class Ledger:
             db.execute(waiting, _from_now())
 
     def note(self, files: Iterable[tuple[bytes, os.stat_result]]) -> None:
-        rows = [(name, stat.st_size, stat.st_mtime, *_from_now()) for name, stat in files]
+        rows = [(name, *_marks(stat), *_from_now()) for name, stat in files]
         with self._db as db:
             db.executemany(
-                "INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE "
-                "SET size = ?2, mtime_s = ?3, changed_at = ?4, due_at = ?5 "
-                "WHERE size != ?2 OR mtime_s != ?3",
+                "INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
+                "SET size = ?2, mtime_s = ?3, ctime_s = ?4, changed_at = ?5, due_at = ?6 "
+                "WHERE size != ?2 OR mtime_s != ?3 OR ctime_s != ?4",
                 rows,
             )
 
@@ -59,7 +73,7 @@ class Ledger:
         live_s = [time.time() - LIVE_S] if long else []
         for since_s in (*live_s, -math.inf):
             if row := self._db.execute(
-                f"SELECT name, size, mtime_s, changed_at {waiting} AND mtime_s >= ? "
+                f"SELECT name, size, mtime_s, ctime_s, changed_at {waiting} AND mtime_s >= ? "
                 "AND due_at <= ? ORDER BY mtime_s, name LIMIT 1",
                 (since_s, time.monotonic()),
             ).fetchone():
@@ -70,9 +84,28 @@ class Ledger:
         """With no time, it has been taken. That holds only if the file is still as it was."""
         with self._db as db:
             db.execute(
-                "UPDATE files SET due_at = ? WHERE name = ? AND size = ? AND mtime_s = ?",
-                (until, *entry[:3]),
+                "UPDATE files SET due_at = ? WHERE (name, size, mtime_s, ctime_s) = (?, ?, ?, ?)",
+                (until, *entry[:4]),
             )
+
+    def heard(self, name: bytes, inode: int) -> list[Heard]:
+        """What this file may have been, under this name or another."""
+        rows = self._db.execute(
+            "SELECT size, mtime_s, digest, until_s FROM heard WHERE name = ? OR inode = ?",
+            (name, inode.to_bytes(8)),  # a share's may be too large for SQLite's integers
+        )
+        return [Heard(*row) for row in rows]
+
+    def note_heard(self, name: bytes, inode: int, heard: Heard) -> None:
+        with self._db as db:
+            db.execute("DELETE FROM heard WHERE inode = ?", (inode.to_bytes(8),))
+            row = name, inode.to_bytes(8), *heard
+            db.execute("REPLACE INTO heard VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def forget_unlisted(self) -> None:
+        """Not with the name itself, since what was heard must outlast a renaming."""
+        with self._db as db:
+            db.execute("DELETE FROM heard WHERE name NOT IN (SELECT name FROM files)")
 
     def forget(self, names: Iterable[bytes]) -> None:
         with self._db as db:
@@ -87,6 +120,10 @@ class Ledger:
 
     def waiting(self) -> int:
         return self._db.execute("SELECT count(*) FROM files WHERE due_at IS NOT NULL").fetchone()[0]
+
+
+def _marks(stat: os.stat_result) -> tuple[int, float, float]:
+    return stat.st_size, stat.st_mtime, stat.st_ctime
 
 
 def _from_now() -> tuple[float, float]:

@@ -31,7 +31,7 @@ class Microphone:
         self._audio, self.trouble = sounddevice, ""
         self._device = int(device) if device.isdecimal() else device or None
         self._blocks: list[np.ndarray] = []
-        self._ready: deque[tuple[float, np.ndarray]] = deque(maxlen=MOST_HELD)
+        self._ready: deque[tuple[str, float, np.ndarray]] = deque(maxlen=MOST_HELD)
         try:
             found = sounddevice.query_devices(self._device, "input")
             self._rate_hz = round(found["default_samplerate"])
@@ -56,11 +56,13 @@ class Microphone:
 
     def take(self) -> Iterator[Clip]:
         while self._ready:
-            ended_at, samples = self._ready.popleft()
+            id, ended_at, samples = self._ready[0]
             start_s = time.time() - (uptime_s() - ended_at) - len(samples) / self._rate_hz
             name = f"{datetime.fromtimestamp(start_s).astimezone():%Y-%m-%d %H:%M:%S}"
             scaled = samples.astype(np.float32) / 2**15
-            yield Clip(secrets.token_hex(16), name, start_s, scaled, self._rate_hz)
+            yield Clip(id, name, start_s, scaled, self._rate_hz)
+            if self._ready[0][0] == id:  # else a newer one has pushed it out
+                self._ready.popleft()
 
     def hear(self, block: np.ndarray, _frames: int, _time: Any, status: Any) -> None:
         """PortAudio calls this from its own thread."""
@@ -69,7 +71,9 @@ class Microphone:
             self._blocks = []
         self._blocks.append(block[:, 0].copy())
         if len(self._blocks) == WINDOW_SECONDS * BLOCKS_PER_S:
-            self._ready.append((self._heard_at, np.concatenate(self._blocks)))
+            self._ready.append(
+                (secrets.token_hex(16), self._heard_at, np.concatenate(self._blocks))
+            )
             self._blocks = []
 
     def _open(self) -> None:

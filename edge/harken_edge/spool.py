@@ -1,6 +1,7 @@
 """What has yet to reach the server. It is on disk, it is bounded, and the worst news goes first."""
 
 import json
+import shutil
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ UNJUDGED, HEALTHY = 0, 2**31
 # The server alarms on two of three in a row. Without the two normal verdicts before it, a flagged
 # one that went ahead of a backlog would seem to follow the last flagged one.
 CONTEXT = 2
+# Deleting takes room too, so a spool that had filled its disk could never be emptied.
+LEFT_FREE_BYTES, LEAST_BYTES = 32 * 10**6, 4 * 10**6
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS verdicts (
@@ -52,7 +55,7 @@ class Spool:
     """Each thread opens its own."""
 
     def __init__(self, state: Path, most_bytes: int) -> None:
-        self.most_bytes = most_bytes
+        self._state, self.most_bytes = state, most_bytes
         self._db = database.connect(state / "spool.sqlite3", SCHEMA, durable=True)
         self._started = time.time_ns()  # marks what this process has added
 
@@ -60,6 +63,7 @@ class Spool:
         """Its verdict, if it has one, and its sound, if that has a rank."""
         row, described = (clip.id, clip.recorded_s, self._started), clip.described()
         content = b"" if rank is None else clip.sound()
+        room_bytes = self.room_bytes()
         with self._db as db:
             if verdict:
                 urgent = verdict["verdict"] != "normal"
@@ -75,7 +79,7 @@ class Spool:
                 sound = *row, rank, json.dumps(described)
                 db.execute("INSERT OR IGNORE INTO sounds VALUES (?, ?, ?, ?, 0, ?)", sound)
                 db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", (clip.id, content))
-            self._shed()
+            self._shed(room_bytes)
 
     def verdicts(self, most: int) -> list[dict[str, Any]]:
         """The next to send, in the order of their recording."""
@@ -138,6 +142,12 @@ class Spool:
             "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         )
 
+    def room_bytes(self) -> int:
+        """The most that it may hold, which is less on a disk that is nearly full."""
+        held = self._one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        possible = held + shutil.disk_usage(self._state).free - LEFT_FREE_BYTES
+        return min(self.most_bytes, max(possible, LEAST_BYTES))
+
     def fact(self, name: str, otherwise: Any = 0) -> Any:
         return self._one(
             "SELECT coalesce(max(value), ?) FROM facts WHERE name = ?", otherwise, name
@@ -147,10 +157,10 @@ class Spool:
         with self._db as db:
             db.executemany("REPLACE INTO facts VALUES (?, ?)", facts.items())
 
-    def _shed(self) -> None:
+    def _shed(self, room_bytes: int) -> None:
         for table, which, count in SHEDDING:
             one = f"DELETE FROM {table} WHERE id = (SELECT id FROM {table} WHERE {which} LIMIT 1)"
-            while self.used_bytes() > self.most_bytes and self._db.execute(one).rowcount:
+            while self.used_bytes() > room_bytes and self._db.execute(one).rowcount:
                 self._count(count)
 
     def _count(self, name: str) -> None:

@@ -22,9 +22,10 @@ class Uploader:
         self.trouble = ""
 
     def run(self) -> None:
-        spool, failures = self._open(), 0
+        spool, failures = None, 0
         while self._online.wait():
             try:
+                spool = spool or self._open()
                 if not self.send_one(spool):
                     time.sleep(IDLE_S)
                 failures, self.trouble = 0, ""

@@ -37,3 +37,11 @@ def test_only_the_channel_that_is_heard_is_sent_and_a_file_never_grows(
     (sent := tmp_path / "sent").write_bytes(clip.sound())
     assert sent.stat().st_size <= most * path.stat().st_size
     assert np.array_equal(reading.read(sent), reading.read(path))
+
+
+def test_an_mp3_that_misstates_its_length_is_sent_at_the_length_that_was_judged(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", sounds.samples(0), reading.RATE_HZ)
+    path.write_bytes(path.read_bytes()[:-1000])
+    (clip,) = folder.clips_of(path, path.name, path.stat(), folder.head_of(path))
+    (sent := tmp_path / "sent").write_bytes(clip.sound())
+    assert reading.probe(sent) == clip.described()["duration_s"] < reading.probe(path)

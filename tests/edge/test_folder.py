@@ -1,7 +1,9 @@
 import io
+import itertools
 import os
 import time
 
+import numpy as np
 import pytest
 import soundfile
 
@@ -20,6 +22,7 @@ def encoded(format):
 class Watched:
     def __init__(self, tmp_path):
         self.path, self.state, self.folder = tmp_path / "watch", tmp_path, None
+        self.marks = itertools.count(1000)
         self.path.mkdir()
 
     def start(self):
@@ -31,7 +34,10 @@ class Watched:
             self.folder.changes.observer.stop()
 
     def take(self):
-        time.sleep(0.05)  # for the kernel's word
+        (last := self.path / f"{next(self.marks)}.wav").symlink_to("nowhere")
+        last.unlink()  # once the kernel has told of this, it has told of all before it
+        while os.fsencode(last.name) not in self.folder.changes._pending:
+            time.sleep(0.001)
         return list(self.folder.take()) if self.folder.look() else []
 
     def names(self):
@@ -128,7 +134,7 @@ def test_a_live_file_passes_a_long_queue(watched, monkeypatch):
 def test_files_that_have_gone_are_forgotten_unless_all_have(watched):
     def remembered():
         watched.folder._list_at = watched.folder._forget_at = 0
-        watched.take()
+        watched.folder.look()
         return [name for page in watched.folder.ledger.names() for name in page]
 
     first, second = watched.write("a.wav"), watched.write("b.wav")
@@ -141,3 +147,51 @@ def test_files_that_have_gone_are_forgotten_unless_all_have(watched):
     watched.path.rmdir()
     remembered()
     assert "cannot be read" in watched.folder.trouble
+
+
+def test_a_file_that_is_replaced_under_its_old_time_is_a_new_clip(watched):
+    watched.start()
+    for seed in (0, 1):
+        os.utime(watched.write("latest.wav", sounds.healthy(seed)), (1e9, 1e9))
+        assert watched.names() == ["latest.wav"]
+
+
+def test_a_file_that_is_renamed_or_given_other_rights_is_not_read_again(watched):
+    path = watched.write("a.wav")
+    watched.start()
+    assert watched.names() == ["a.wav"]
+    path.chmod(0o600)
+    assert watched.names() == []
+    path.rename(watched.path / "b.wav")
+    assert watched.names() == []
+
+
+def test_being_read_does_not_hide_that_a_file_is_open_for_writing(watched):
+    watched.start()
+    with soundfile.SoundFile(watched.path / "a.mp3", "w", 16_000, 1) as file:
+        assert watched.take() == []  # it has looked into the empty file
+        for seed in range(2):
+            file.write(sounds.samples(seed))
+            assert watched.take() == []
+    assert watched.names() == ["a.mp3"]
+
+
+def test_of_a_recording_that_grows_only_what_is_new_is_taken(watched, monkeypatch):
+    def grown_to(seconds):
+        soundfile.write(path, noise[: seconds * 8000], 8000)
+        return [(clip.name, len(clip.samples) / 8000) for clip in watched.take()]
+
+    path, noise = watched.path / "a.wav", np.random.default_rng(0).random(80 * 8000)
+    watched.start()
+    assert len(grown_to(40)) == 4
+    assert grown_to(43) == []  # too little to judge by, as yet
+    assert grown_to(52) == [("a.wav 0:40", 12)]
+    watched.start()
+    path = path.rename(watched.path / "b.wav")
+    monkeypatch.setattr(folder, "PATIENCE_S", 0)
+    assert grown_to(55) == [("b.wav 0:52", 3)]
+    with path.open("ab") as file:
+        file.write(b"id3 " + bytes(4))
+    assert watched.take() == []
+    noise = noise[::-1]
+    assert len(grown_to(60)) == 6

@@ -21,6 +21,7 @@ while not source.look():
     time.sleep(0.001)
 source.stream.abort()
 clip = next(source.take())
+assert next(source.take()).id == clip.id  # it was never spooled, so it is offered again
 microphone.STALLED_S = 0
 source._ready.clear()
 while not source.look():  # it has stopped, so it is opened again

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from harken_edge.clips import Clip
-from harken_edge.spool import HEALTHY, UNJUDGED, Spool
+from harken_edge.spool import HEALTHY, LEFT_FREE_BYTES, UNJUDGED, Spool
 
 NOISE = np.random.default_rng(0).random(10_000, np.float32)  # 40 kB, however it is stored
 
@@ -51,3 +53,17 @@ def test_a_sound_that_fails_holds_up_no_other(spool):
         add(spool, id, at_s, None, UNJUDGED)
     spool.put_back("a")
     assert list(sounds_of(spool)) == ["b", "a"]
+
+
+def test_it_sheds_before_it_fills_its_disk(spool, tmp_path, monkeypatch):
+    def disk_usage(_path):
+        taken = (tmp_path / "spool.sqlite3").stat().st_size
+        return SimpleNamespace(free=LEFT_FREE_BYTES + 5 * 10**6 - taken)
+
+    monkeypatch.setattr("shutil.disk_usage", disk_usage)
+    spool.most_bytes = 10**9
+    spool._db.executescript("PRAGMA synchronous=OFF; PRAGMA wal_autocheckpoint=1")
+    for number in range(200):
+        add(spool, str(number), number, "unknown", 1 + number)
+    assert disk_usage(tmp_path).free > LEFT_FREE_BYTES - 10**5
+    assert spool.waiting() == (200, pytest.approx(120, abs=10))
