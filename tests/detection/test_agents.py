@@ -103,7 +103,9 @@ def test_verdicts_with_no_sound_break_nothing(agent, watched, people, work, clie
 
     client.force_login(admin, "django.contrib.auth.backends.ModelBackend")
     assert "sound has not arrived" in client.get(f"/alarms/{alarm.id}/").text
-    assert "nothing to play" in client.get(f"/clips/{first.capture_id}/").text
+    page = client.get(f"/clips/{first.capture_id}/").text
+    assert "nothing to play" in page
+    assert "<dt>Recorded</dt>" in page
     assert client.get(f"/evidence/{first.id}/signal.wav").status_code == 404
     assert client.get(f"/alarms/{alarm.id}/cases/").status_code == 200
 
