@@ -13,7 +13,9 @@ from detection.alarms import EXPLAIN
 from harken_edge import agent, ledger
 from harken_edge.folder import Folder
 from harken_edge.server import Server
+from ml_core.examples import MIN_HEALTHY
 from plant import keys
+from tests import sounds
 
 
 class Line:
@@ -72,6 +74,14 @@ class Station:
                 if not self.agent.uploader.send_one(self.agent.spool):
                     break
             self.work(skip=[EXPLAIN])
+
+
+@pytest.fixture
+def watched(machine, teach, work):
+    """With the least that makes a baseline, which is quicker."""
+    teach(sounds.healthy, range(MIN_HEALTHY), "normal")
+    work(skip=[EXPLAIN])
+    return machine
 
 
 @pytest.fixture
