@@ -84,7 +84,9 @@ def follow(shadow_id: int) -> None:
     deployment = shadow.machine.deployments.get(kind=shadow.kind)
     priced = costs.sheet(shadow.machine_id).of(shadow.machine_id, deployment.id)
     model = deployments.load(shadow.version.folder).priced(priced)
-    pairs = list(_judged(model, shadow.machine, [p for p in given if p.has_data and _is_fair(p)]))
+    found = _judged(model, shadow.machine, [p for p in given if p.has_data and _is_fair(p)])
+    # What it cannot judge is a flag that it misses, or else says nothing of it.
+    pairs = [(p, own) for p, own in found if p.flagged or (own and own.score is not None)]
 
     with transaction.atomic():
         machines.lock(shadow.machine_id)
