@@ -45,7 +45,7 @@ def standing(live: Deployment, stored: Span | None) -> Standing:
     if live.kind == Kind.SENSORS:
         learned_s = _with_data_s(live.machine, covered(learned))
     else:  # captures are samples of the time between them
-        ends = learned.exclude(source=Label.Source.REVIEW).aggregate(a=Min("start"), b=Max("end"))
+        ends = learned.exclude(source__in=Label.NEW_NORMALS).aggregate(a=Min("start"), b=Max("end"))
         learned_s = (ends["b"] - ends["a"]).total_seconds() if ends["a"] else 0
     renewed = Rebaseline.objects.filter(
         machine=live.machine_id,

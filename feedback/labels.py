@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from detection.models import Prediction
+from feedback import placing
 from feedback.models import Excerpt, Label, Review
 from ml_core import spans
 from ml_core.examples import Span
@@ -26,6 +27,7 @@ STATEMENTS: dict[str, str] = {
     Review.Cause.NEW_NORMAL: Statement.NORMAL,
 }
 PLENTY_ROWS = 5000
+EXCERPTS_SEARCHED = 50
 WHOLE_CLASSES = (Statement.NORMAL, Statement.BACKGROUND, Statement.DISTURBANCE)
 
 
@@ -67,6 +69,24 @@ def split(classes: Sequence[str]) -> tuple[str, list[str]]:
     if len(classes) == 1 and classes[0] in WHOLE_CLASSES:
         return classes[0], []
     return Statement.FAULT, faults.tidy(classes)
+
+
+def in_words(classes: Sequence[str]) -> str:
+    statement, names = split(classes)
+    return " + ".join(names) or str(Statement(statement).label)
+
+
+def verdicts(label: Label) -> QuerySet[Prediction]:
+    """Some of those on its data. Data that was only learned from may have none."""
+    covered = Q(pk__in=[])
+    for excerpt in placing.spread(list(label.excerpts.all()), EXCERPTS_SEARCHED):
+        start_s, end_s = excerpt.extent
+        if excerpt.capture_id:
+            covered |= Q(capture=excerpt.capture_id, end_s__gte=start_s, start_s__lte=end_s)
+        # Verdicts are on all of a machine's readings, and two examples may share their times.
+        elif not excerpt.origin_id or len(Stored(label.machine_id).origins(excerpt.extent)) == 1:
+            covered |= Q(machine=label.machine_id, kind=label.kind, end_s__range=excerpt.extent)
+    return Prediction.objects.filter(covered, score__isnull=False)
 
 
 def on_captures(

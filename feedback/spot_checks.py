@@ -1,4 +1,7 @@
-"""A few normal verdicts a day, put before people: reviewing alarms alone never shows a miss."""
+"""A few normal verdicts a day, put before people: reviewing alarms alone never shows a miss.
+
+The teach queue's questions are answered and approved here too.
+"""
 
 import random
 from collections.abc import Iterable
@@ -6,16 +9,17 @@ from datetime import datetime
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection.models import Alarm, Feed, Prediction
 from explain import explanations
 from feedback import labels
+from feedback.checkups import rounds
 from feedback.models import Label, SpotCheck
 from ml_core.errors import Refusal
-from ml_core.examples import BACKGROUND, NORMAL
+from ml_core.examples import BACKGROUND, DISTURBANCE, NORMAL
 from ml_core.results import Verdict
 from plant import audit, events, machines, people
 from plant import faults as fault_names
@@ -27,6 +31,7 @@ State = SpotCheck.State
 PER_DAY = 3  # for the whole plant
 APART = SpotCheck.LAPSES / PER_DAY
 FEEDS_TRIED, VERDICTS_TRIED = 10, 20
+EXCUSES: dict[str, str] = {Answer.HEALTHY: NORMAL, Answer.DISTURBANCE: DISTURBANCE}
 
 
 def open_count() -> int:
@@ -36,13 +41,15 @@ def open_count() -> int:
 def draw() -> SpotCheck | None:
     """If one is due: a recent verdict on the machine that has gone longest without a check."""
     since = timezone.now() - APART
-    if (last := SpotCheck.objects.first()) and last.created_at > since:
+    if (last := SpotCheck.objects.filter(why="").first()) and last.created_at > since:
         return None
     feeds = (
         Feed.objects.filter(latest_at__gt=since, machine__retired_at=None)
         .filter(machine__deployments__kind=F("kind"), latest_verdict=Verdict.NORMAL)
         .exclude(machine__in=Alarm.objects.active().values("machine"))
-        .annotate(checked=Max("machine__spot_checks__id", default=0))
+        .annotate(
+            checked=Max("machine__spot_checks", filter=Q(machine__spot_checks__why=""), default=0)
+        )
     )
     in_turn = sorted(feeds, key=lambda feed: (feed.checked, random.random()))
     # Stopped machines would be first for ever, so a few others are tried after them.
@@ -67,22 +74,23 @@ def answer(
     check.answer, check.reason, check.faults = answer, reason.strip(), fault_names.tidy(faults)
     if check.faults and answer != Answer.WRONG:
         raise Refusal(_("That answer says there is no fault, so name none."))
+    if answer == Answer.DISTURBANCE and not check.prediction.flagged:
+        raise Refusal(_("Nothing was flagged here, so there is no disturbance to learn."))
     check.author, check.answered_at = by, timezone.now()
     if answer == Answer.WRONG:
         _label(check, check.faults or [BACKGROUND])
     said = [check.get_answer_display(), " + ".join(check.faults), check.reason]
-    state = State.PENDING if answer == Answer.HEALTHY else State.ACCEPTED
-    _move(check, state, Action.SPOT_CHECKED, by, *said)
+    _move(check, State.PENDING if answer in EXCUSES else State.ACCEPTED, by, *said)
 
 
 @transaction.atomic
 def approve(check: SpotCheck, *, by: User, note: str = "") -> None:
-    """It becomes a label that tests later versions, and joins no baseline."""
+    """Healthy data that was flagged is a new normal. Any other only tests later versions."""
     _take_up(check, by, note)
     if by == check.author:
         raise PermissionDenied(_("Someone else must approve your answer."))
-    _label(check, [NORMAL])
-    _move(check, State.ACCEPTED, Action.SPOT_CHECKED, by, _("Approved as healthy"), check.note)
+    _label(check, [EXCUSES[check.answer]])
+    _move(check, State.ACCEPTED, by, _("Approved"), check.get_answer_display(), check.note)
 
 
 @transaction.atomic
@@ -90,7 +98,7 @@ def send_back(check: SpotCheck, *, by: User, note: str) -> None:
     _take_up(check, by, note)
     if not check.note:
         raise Refusal(_("Add a note, so that %(name)s knows why.") % {"name": check.author})
-    _move(check, State.RETURNED, Action.SPOT_CHECKED, by, _("Not approved"), check.note)
+    _move(check, State.RETURNED, by, _("Not approved"), check.note)
 
 
 @transaction.atomic
@@ -103,7 +111,7 @@ def take_back(check: SpotCheck, *, by: User) -> None:
     check.machine.labels.accepted().filter(episode=check.episode).update(
         withdrawn_at=timezone.now()
     )
-    _move(check, State.WITHDRAWN, Action.WITHDREW, by)
+    _move(check, State.WITHDRAWN, by)
 
 
 def _sample(feed: Feed, since: datetime) -> Prediction | None:
@@ -135,18 +143,24 @@ def _take_up(check: SpotCheck, by: User, note: str) -> None:
 
 def _label(check: SpotCheck, classes: list[str]) -> None:
     statement, names = labels.split(classes)
+    # That a normal verdict was right is no more than a spot check says, whoever asked.
+    teaches = check.why and (statement != NORMAL or check.prediction.flagged)
     labels.on_predictions(
-        [check.prediction],
+        check.covered(),
         names,
         statement=statement,
         episode=check.episode,
-        source=Label.Source.SPOT_CHECK,
+        source=Label.Source.TAUGHT if teaches else Label.Source.SPOT_CHECK,
         author=check.author,
     )
 
 
-def _move(check: SpotCheck, to: State, action: Action, by: User, *said: str) -> None:
+def _move(check: SpotCheck, to: State, by: User, *said: str) -> None:
+    answered = Action.TAUGHT if check.why else Action.SPOT_CHECKED
+    action = Action.WITHDREW if to == State.WITHDRAWN else answered
     check.state = to
     check.save()
     audit.record(action, check, by=by, detail=": ".join(filter(None, said)))
     events.publish(events.Topic.MACHINE, check.machine_id)
+    if check.why:
+        rounds.ask_for()

@@ -12,13 +12,15 @@ from ml_core.examples import Span
 Holes = dict[int, list[Span]]  # by excerpt, each in its own time
 
 
-def without(label: Label, holes: Holes) -> Label | None:
+def without(label: Label, holes: Holes, **changes: object) -> Label | None:
     """A new label for what is left, if anything is. The caller withdraws the old one."""
     if not (excerpts := list(_rest(label, holes))):
         return None
     times_s = [excerpt.zero_s + at_s for excerpt in excerpts for at_s in excerpt.extent]
     successor = copy(label)
     successor.id = None
+    for field, value in changes.items():
+        setattr(successor, field, value)
     successor.start, successor.end = (datetime.fromtimestamp(f(times_s), UTC) for f in (min, max))
     successor.save()
     # It vouches for no readings that were imported after the label was first given.

@@ -1,6 +1,8 @@
 """Joining and cutting stretches of time. A span includes both its ends."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
 
 from ml_core.examples import Span
 
@@ -28,3 +30,9 @@ def without(span: Span, holes: Iterable[Span]) -> Iterator[Span]:
         start_s = max(start_s, last_s + EDGE_S)
     if start_s <= end_s:
         yield start_s, end_s
+
+
+def within(spans: Sequence[Span], times_s: np.ndarray) -> np.ndarray:
+    """Which of the times lie in any of some spans, which are in order and do not overlap."""
+    starts_s, ends_s = np.reshape(spans, (-1, 2)).T
+    return np.searchsorted(starts_s, times_s, "right") > np.searchsorted(ends_s, times_s, "left")

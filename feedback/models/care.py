@@ -11,6 +11,7 @@ from detection.models import ModelVersion, Prediction
 from feedback.models.labels import Label, LabelQuerySet
 from feedback.models.runs import TrainingRun
 from ml_core.examples import Span
+from ml_core.watching.reasons import Why
 from plant.models import KINDS, Machine, Repair, User
 
 
@@ -48,18 +49,27 @@ class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
     def open(self) -> "SpotCheckQuerySet":
         """One that no one answers lapses, so they never pile up."""
         fresh = timezone.now() - SpotCheck.LAPSES
-        return self.filter(state=SpotCheck.State.OPEN, created_at__gt=fresh)
+        return self.filter(state=SpotCheck.State.OPEN, why="", created_at__gt=fresh)
+
+    def questions(self) -> "SpotCheckQuerySet":
+        """The teach queue, with what is most worth a person's minute first."""
+        asked = self.filter(state=SpotCheck.State.OPEN, worth__gt=0, machine__retired_at=None)
+        return asked.filter(prediction__alarm=None).order_by("-worth", "id")
 
     def pending(self) -> "SpotCheckQuerySet":
         return self.filter(state=SpotCheck.State.PENDING)
 
 
 class SpotCheck(models.Model):
-    """A normal verdict that is put before a person, to see whether it was right."""
+    """A verdict that raised no alarm, put before a person.
+
+    It is a normal one at random, or else a question of the teach queue, which has a `why`.
+    """
 
     class Answer(models.TextChoices):
         HEALTHY = "healthy", _("Healthy")
         WRONG = "wrong", _("Something is wrong")
+        DISTURBANCE = "disturbance", _("Outside disturbance")
         UNSURE = "unsure", _("Cannot tell")
 
     class State(models.TextChoices):
@@ -70,13 +80,24 @@ class SpotCheck(models.Model):
         WITHDRAWN = "withdrawn", _("withdrawn")
 
     LAPSES = timedelta(days=1)
+    EPISODES = "spot-check"
+    WHYS = [
+        (Why.NOVEL.value, _("It is unusual, and like no fault that Harken knows.")),
+        (Why.BORDERLINE.value, _("It is on the line between normal and not.")),
+        (Why.UNSURE.value, _("It is unusual, and Harken is not yet sure which fault it is.")),
+        (Why.FAINT.value, _("It passed as normal, but is like examples of a fault.")),
+        (Why.TYPICAL.value, _("It passed as normal, and is like others that no one has checked.")),
+    ]
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="spot_checks")
     prediction = models.OneToOneField(Prediction, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN, db_index=True)
+    why = models.CharField(max_length=10, choices=WHYS, blank=True)
+    worth = models.FloatField(default=0)  # 0 once the queue has no more use for it
+    since = models.DateTimeField(null=True)  # of readings: it covers the verdicts from then on
 
-    answer = models.CharField(max_length=10, choices=Answer, blank=True)
+    answer = models.CharField(max_length=12, choices=Answer, blank=True)
     faults = models.JSONField(default=list)
     reason = models.TextField(blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -92,7 +113,15 @@ class SpotCheck(models.Model):
 
     @property
     def episode(self) -> str:
-        return f"spot-check-{self.id}"
+        return f"{self.EPISODES}-{self.id}"
+
+    def covered(self) -> list[Prediction]:
+        """Oldest first."""
+        last = self.prediction
+        if not self.since:
+            return [last]
+        before = self.machine.predictions.filter(kind=last.kind, start__gte=self.since)
+        return [*before.filter(end__gte=self.since, end__lt=last.end).reverse(), last]
 
 
 class Rebaseline(models.Model):

@@ -96,8 +96,11 @@ class Label(models.Model):
         MISSED = "missed", _("missed fault")
         SPOT_CHECK = "spot_check", _("spot check")
         REBASELINE = "rebaseline", _("new baseline")
+        TAUGHT = "taught", _("teach queue")
+        CORRECTED = "corrected", _("second look")
 
     FAULTY = (Statement.FAULT, Statement.BACKGROUND)
+    NEW_NORMALS = (Source.REVIEW, Source.TAUGHT)  # what these call healthy had been flagged
 
     machine = models.ForeignKey(Machine, models.PROTECT, related_name="labels")
     kind = models.CharField(max_length=10, choices=KINDS)
@@ -122,7 +125,7 @@ class Label(models.Model):
     @property
     def everyday(self) -> bool:
         """Whether it is healthy data of the kind that never raised an alarm."""
-        return self.statement == self.Statement.NORMAL and self.source != self.Source.REVIEW
+        return self.statement == self.Statement.NORMAL and self.source not in self.NEW_NORMALS
 
     @property
     def only_tests(self) -> bool:

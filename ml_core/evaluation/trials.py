@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from ml_core import decision
+from ml_core import decision, spans
 from ml_core.alarming import OFF_DELAY, SPARSE, onsets
 from ml_core.costs import Costs
 from ml_core.detector import Evidence
@@ -64,7 +64,7 @@ class Trial:
         return cls(
             Evidence.gather([evidence for _time, evidence in judged]),
             np.minimum(waits_s, longest_wait_s).astype(np.float32),
-            _within(doubts, times_s),
+            spans.within(doubts, times_s),
             Evidence.gather([evidence for episode in episodes for evidence in episode]),
             np.repeat(np.arange(len(episodes)), [len(episode) for episode in episodes]),
             one_is_enough=kind == Kind.PHOTO,
@@ -131,12 +131,6 @@ class Trial:
         opens = normal_s >= OFF_DELAY.total_seconds()
         real = np.bincount(np.cumsum(opens) - 1, self.doubted[places]) > 0
         return len(real), int((~real).sum())
-
-
-def _within(spans: Sequence[Span], times_s: np.ndarray) -> np.ndarray:
-    """With both ends included, since a photo's span has no length."""
-    starts_s, ends_s = np.reshape(spans, (-1, 2)).T
-    return np.searchsorted(starts_s, times_s, "right") > np.searchsorted(ends_s, times_s, "left")
 
 
 def _flags(evidence: Evidence, costs: Costs) -> np.ndarray:

@@ -27,7 +27,7 @@ def describe(prediction: Prediction, values: np.ndarray, pixels: np.ndarray) -> 
     size = _("A small area") if spot.mean() <= SMALL else _("An area")
     words = {
         "size": _("A long area") if reach > LONG else size,
-        "place": _place(*((np.array(peak) + 0.5) / values.shape)),
+        "place": place(*((np.array(peak) + 0.5) / values.shape)),
         "look": _look(spot, pixels),
     }
     if count > 1:
@@ -37,7 +37,7 @@ def describe(prediction: Prediction, values: np.ndarray, pixels: np.ndarray) -> 
     return message % words
 
 
-def _place(down: float, across: float) -> str:
+def place(down: float, across: float) -> str:
     places = (
         (_("at the top left"), _("at the top"), _("at the top right")),
         (_("on the left"), _("in the middle"), _("on the right")),

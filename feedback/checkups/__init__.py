@@ -1,0 +1,1 @@
+"""Looking over each live version between trainings: drift, overrides, doubts and questions."""
