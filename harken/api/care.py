@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -78,7 +79,7 @@ class SpotCheckSerializer(serializers.ModelSerializer):
         model = SpotCheck
         fields = [
             *("id", "machine", "prediction", "created_at", "state", "answer", "faults"),
-            *("reason", "author", "answered_at", "decided_by", "note"),
+            *("reason", "author", "answered_at", "decided_by", "note", "why", "since"),
         ]
 
 
@@ -88,16 +89,22 @@ class SpotChecks(Resource):
     filterset_class = by_machine(SpotCheck, "state")
     writer = Role.OPERATOR
 
+    def get_queryset(self) -> QuerySet[SpotCheck]:
+        """Unanswered questions have a list of their own."""
+        checks = super().get_queryset()
+        unasked = ~Q(why="") & Q(state=SpotCheck.State.OPEN)
+        return checks.exclude(unasked) if self.action == "list" else checks
+
     @extend_schema(request=SpotAnswerSerializer)
     @action(["POST"], detail=True)
     def answer(self, request: Request, pk: str) -> Response:
-        """Say whether a normal verdict was right."""
+        """Answer a spot check, or a question of the teach queue."""
         return self.act(spot_checks.answer, SpotAnswerSerializer)
 
     @extend_schema(request=NoteSerializer)
     @action(["POST"], detail=True, writer=Role.SUPERVISOR)
     def approve(self, request: Request, pk: str) -> Response:
-        """Approve someone else's answer that it was healthy."""
+        """Approve someone else's answer that it was no fault."""
         return self.act(spot_checks.approve, NoteSerializer)
 
     @extend_schema(request=NoteSerializer)

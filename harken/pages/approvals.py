@@ -12,7 +12,7 @@ from detection.alarms import EXPLAIN
 from detection.models import Prediction
 from feedback import inbox as waiting
 from feedback import reviews, spot_checks
-from feedback.models import Review, SpotCheck
+from feedback.models import Doubt, Review, SpotCheck
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.care.forms import SpotDecisionForm
@@ -22,7 +22,8 @@ from plant import jobs
 from plant.models import Job, Role
 
 PER_PAGE = 5  # each has plots to draw
-DECISIONS: dict[str, tuple[Callable[..., None], type, Any]] = {
+Decisions = dict[str, tuple[Callable[..., None], type, Any]]  # by button: service, form and thanks
+DECISIONS: Decisions = {
     "approve": (reviews.approve, DecisionForm, _("Approved. The override is now a label.")),
     "return": (reviews.send_back, DecisionForm, _("Returned. The alarm is back with its author.")),
     "reinstate": (reviews.reinstate, DecisionForm, _("Kept. It is a label again.")),
@@ -43,12 +44,7 @@ class Item(NamedTuple):
 def inbox(request: Request) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
-            if not (chosen := DECISIONS.get(request.POST.get("action", ""))):
-                raise Refusal(_("Choose one of the buttons."))
-            decide, form, done = chosen
-            decide(by=request.user, **cleaned(form(request.POST)))
-            messages.success(request, done)
-            return redirect(request.get_full_path())
+            return decided(request, DECISIONS)
 
     # Answers on alarms come first, since a machine may be waiting on them. Then the oldest.
     review_ids = waiting.reviews().order_by("id").values_list("id", flat=True)
@@ -59,9 +55,19 @@ def inbox(request: Request) -> HttpResponse:
         "page": shown,
         "items": _items([id for id, _id in shown if id], [id for _id, id in shown if id]),
         "baselines": waiting.baselines().select_related("machine", "by", "run"),
+        "doubts": Doubt.objects.open().count(),
         "typed": request.POST,
     }
     return render(request, "approvals.html", context, status=outcome.status)
+
+
+def decided(request: Request, decisions: Decisions) -> HttpResponse:
+    if not (chosen := decisions.get(request.POST.get("action", ""))):
+        raise Refusal(_("Choose one of the buttons."))
+    decide, form, done = chosen
+    decide(by=request.user, **cleaned(form(request.POST)))
+    messages.success(request, done)
+    return redirect(request.get_full_path())
 
 
 def _items(review_ids: Sequence[int], check_ids: Sequence[int]) -> list[Item]:
@@ -70,14 +76,16 @@ def _items(review_ids: Sequence[int], check_ids: Sequence[int]) -> list[Item]:
     checks = (
         SpotCheck.objects.filter(id__in=check_ids).select_related("machine", "author").reverse()
     )
-    found = _evidence([*(a.worst_id for a in answers), *(check.prediction_id for check in checks)])
+    found = evidence_of(
+        [*(a.worst_id for a in answers), *(check.prediction_id for check in checks)]
+    )
     return [
         *(Item(each.review, None, found[each.worst_id], each.times) for each in answers),
         *(Item(None, check, found[check.prediction_id]) for check in checks),
     ]
 
 
-def _evidence(ids: Sequence[int]) -> dict[int, evidence.Evidence]:
+def evidence_of(ids: Sequence[int]) -> dict[int, evidence.Evidence]:
     """Missing heatmaps are asked for all at once. One that has failed is asked for on its own."""
     found = Prediction.objects.select_related("explanation", "machine", "capture").in_bulk(ids)
     missing = [id for id, each in found.items() if not hasattr(each, "explanation")]

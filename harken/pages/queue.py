@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from detection.models import Alarm
 from feedback import spot_checks
-from feedback.models import Review
+from feedback.models import Review, SpotCheck
 from harken.pages.alarm_forms import QueueFilter
 from harken.pages.base import Request, page, paged
 from plant.models import KINDS, Machine
@@ -50,6 +50,7 @@ def queue(request: Request) -> HttpResponse:
         "within": within(request),
         "areas": Machine.objects.in_service().areas(),
         "spot_checks": spot_checks.open_count(),
+        "questions": SpotCheck.objects.questions().count(),
         "kinds": KINDS,
     }
     return render(request, "queue.html", context)

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from feedback.models import Rebaseline, SpotCheck
+from feedback.models import Doubt, Rebaseline, SpotCheck
 from harken.pages.alarm_forms import text
 from harken.pages.forms import NamesField, NoteForm, WallClockField
-from plant.models import KINDS, Capture, Repair
+from plant.models import KINDS, Capture, FaultType, Machine, Repair
 
 
 class PeriodForm(forms.Form):
@@ -28,11 +30,31 @@ class CheckForm(forms.Form):
 class SpotAnswerForm(CheckForm):
     answer = forms.ChoiceField(label=_("Answer"), choices=SpotCheck.Answer)
     faults = NamesField(label=_("Fault"), required=False)
+    ticked = forms.ModelMultipleChoiceField(
+        FaultType.objects.all(), label=_("Fault"), required=False
+    )
     reason = text(_("Note"))
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        data["faults"] = [*data.get("faults", ()), *map(str, data.pop("ticked", ()))]
+        return data
 
 
 class SpotDecisionForm(CheckForm, NoteForm):
     pass
+
+
+class MachineForm(forms.Form):
+    machine = forms.ModelChoiceField(Machine.objects.all(), label=_("Machine"), required=False)
+
+
+class DoubtForm(NoteForm):
+    doubt = forms.ModelChoiceField(Doubt.objects.all(), label=_("Label"))
+
+
+class CorrectionForm(DoubtForm):
+    faults = NamesField(label=_("Fault"), required=False)
 
 
 class ProposalForm(forms.Form):

@@ -21,6 +21,8 @@ PAGES = {
     Action.AREA_CHANGED: ("setup-areas", False, Role.ADMIN),
     Action.NOTIFICATIONS_CHANGED: ("notifications", False, Role.ADMIN),
     Action.CONNECTION_CHANGED: ("connections", False, Role.ADMIN),
+    Action.TAUGHT: ("teach", False, Role.OPERATOR),
+    Action.LOOKED_AGAIN: ("second-look", False, Role.SUPERVISOR),
     "user": ("setup-person", True, Role.ADMIN),
     "agent": ("setup-agents", False, Role.ADMIN),
     "devicekey": ("setup-keys", False, Role.ADMIN),
