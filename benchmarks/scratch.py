@@ -22,11 +22,13 @@ def worker() -> Callable[[], object]:
     """What does the jobs that are due in this process, training too, but draws no heatmaps."""
     from detection.alarms import EXPLAIN
     from feedback import replays, runs, training
+    from feedback.checkups import examining, rounds
     from harken.celery import app
     from plant import jobs
 
     app.loader.import_default_modules()
     jobs.HANDLERS[runs.TRAIN] = jobs.Handler(training.train, runs.fail)
+    jobs.HANDLERS[rounds.EXAMINE] = jobs.Handler(examining.take_a_turn, None)
     return partial(jobs.drain, *jobs.HANDLERS.keys() - {EXPLAIN, replays.REFRESH})
 
 

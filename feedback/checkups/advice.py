@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 from detection.models import Deployment
 from feedback import healthy
 from feedback.models import Advice, Label, LabelQuerySet, Review
+from ml_core.examples import NORMAL
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Kind
 
@@ -76,14 +77,9 @@ def on_overrides(live: Deployment) -> Finding:
 
 def on_labels(live: Deployment, doubted: int) -> Finding:
     """Doubts come first, so that a retraining does not learn them."""
-    new = _unlearned(live).exclude(statement=Label.Statement.NORMAL, source=Label.Source.SPOT_CHECK)
-    gone = _labels(live).filter(learned_by__version=live.version_id)
-    gone = gone.exclude(
-        episode__in=_labels(live)
-        .accepted()
-        .exclude(source=Label.Source.CORRECTED)
-        .values("episode")
-    )
+    new = _unlearned(live).exclude(statement=NORMAL, source=Label.Source.SPOT_CHECK)
+    standing = _labels(live).accepted().exclude(source=Label.Source.CORRECTED).values("episode")
+    gone = _labels(live).filter(learned_by__version=live.version_id).exclude(episode__in=standing)
     count, withdrawn = (of.values("episode").distinct().count() for of in (new, gone))
     figures = {"doubted": doubted, "new": count, "withdrawn": withdrawn}
     if doubted:
@@ -104,15 +100,9 @@ def on_labels(live: Deployment, doubted: int) -> Finding:
 
 
 def _cause(live: Deployment, moved: list[Any], drift: dict[str, Any]) -> tuple[Advice, str]:
-    learned = _labels(live).filter(
-        learned_by__version=live.version_id, statement=Label.Statement.NORMAL
-    )
+    learned = _labels(live).filter(learned_by__version=live.version_id, statement=NORMAL)
     learned_to = learned.aggregate(at=Max("end"))["at"]
-    if (
-        _unlearned(live)
-        .filter(statement=Label.Statement.NORMAL, source__in=Label.NEW_NORMALS)
-        .exists()
-    ):
+    if _unlearned(live).filter(statement=NORMAL, source__in=Label.NEW_NORMALS).exists():
         return Advice.RETRAIN, _("A new normal has been approved, and is not in use yet.")
     if live.machine.repairs.filter(at__gt=learned_to).exists():
         return Advice.REBASELINE, _("It has been repaired since it was learned.")
@@ -121,9 +111,7 @@ def _cause(live: Deployment, moved: list[Any], drift: dict[str, Any]) -> tuple[A
     if live.kind == Kind.PHOTO and moved:
         return Advice.CHECK_SENSOR, _("The light, the lens or the camera may have changed.")
     if live.kind == Kind.SENSORS and len(moved) == 1 and len(drift["levels"]) >= LONE_AMONG:
-        return Advice.CHECK_SENSOR, _(
-            "No other channel has moved. If it reads true, check the machine."
-        )
+        return Advice.CHECK_SENSOR, _("It alone has moved. If it reads true, check the machine.")
     if healthy.standing(live, None).provisional:
         return Advice.CHECK_MACHINE, _("If it is well, its provisional baseline needs more data.")
     return Advice.CHECK_MACHINE, _("Slow wear looks like this.")

@@ -21,7 +21,7 @@ from ml_core.watching import drift
 from plant import events
 from plant.models import AuditEntry, Capture
 
-EVERY, SOON = timedelta(hours=12), timedelta(minutes=1)
+EVERY, AFTER_FAILURE, SOON = timedelta(hours=12), timedelta(hours=1), timedelta(minutes=1)
 TURN_S = 20  # then other work on the queue has its turn
 READY = 3  # questions whose heatmaps are made before anyone asks
 
@@ -45,14 +45,16 @@ def examine(live: Deployment) -> None:
     importing = _is_importing(live)
     try:
         findings = _findings(live)
+        wait = SOON if importing or blame.pending(live) else EVERY
     except Exception:  # one machine must not keep the others from their checkups
         log.exception("%s could not be looked over", live.machine)
         findings = {"failure": advice.finding(Advice.READ_LOG, _("It could not be looked over."))}
+        wait = AFTER_FAILURE
     first = max(findings.values(), key=lambda each: advice.urgency(each["advice"]))
     outcome = {
         "version_id": live.version_id,
         "made_at": began,
-        "due_at": timezone.now() + (SOON if importing or blame.pending(live) else EVERY),
+        "due_at": timezone.now() + wait,
         "audited_to": audited_to,
         "advice": first["advice"],
         "urgency": advice.urgency(first["advice"]),

@@ -86,11 +86,10 @@ class Samples:
         reach = max(RECENT, timedelta(seconds=LEAST_RECENT * self._stretch_s))
         learned_to = self._baseline.exclude(source=Label.Source.IMPORT).aggregate(at=Max("end"))
         repaired = self.live.machine.repairs.aggregate(at=Max("at"))
-        since = max(
-            filter(None, [min(ends[0] - reach, ends[-1]), learned_to["at"], repaired["at"]])
-        )
+        began = min(ends[0] - reach, ends[-1])
+        since = max(filter(None, [began, learned_to["at"], repaired["at"]]))
         explained = self._labels.accepted().exclude(statement=NORMAL)
-        free = self._free(fed.filter(end__gte=since), explained, [])
+        free = self._free(fed.filter(end__gte=since).exclude(alarm__confirmed=True), explained, [])
         if self._stretch_s:
             free = list({each.end_s // self._stretch_s: each for each in free}.values())
         return [each.sketch for each in self._of_verdicts(spread(free, MOST_ALIKE))]
@@ -186,10 +185,8 @@ class Samples:
 
     def _of_verdicts(self, rows: Sequence[_Row]) -> list[Unlabelled]:
         found = []
-        chosen = Prediction.objects.filter(id__in=[row.id for row in rows]).select_related(
-            "capture"
-        )
-        for each in chosen.order_by("id"):
+        chosen = Prediction.objects.filter(id__in=[row.id for row in rows])
+        for each in chosen.select_related("capture").order_by("id"):
             source, span = each.data
             if self._stretch_s:
                 source, span = Stored(each.machine_id), (each.end_s - self._stretch_s, each.end_s)

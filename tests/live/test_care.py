@@ -74,6 +74,24 @@ def test_a_spot_check_goes_to_a_supervisor(harken, api, browser):
     expect(supervisor.get_by_text("No answer is waiting")).to_be_visible()
 
 
+def test_history_is_taught_with_a_key_and_the_machine_looked_over(harken, api, browser):
+    sounds.write(harken.folder / "history", sounds.faulty, [0])
+    harken.run("import", harken.folder / "history", "--machine", NAME)
+    until(lambda: not api.get("captures/?status=queued").json()["count"])
+    page = harken.sign_in(browser, "supervisor")
+    page.goto("/alarms/teach/")
+    expect(page.locator("#why")).to_contain_text("It is unusual", timeout=120_000)
+    expect(page.locator(".plot .hm image")).to_have_count(3)
+    inspect(page)
+    page.goto("/models/watch/")
+    click(page, NAME, "link")
+    expect(page.get_by_role("heading", name="Drift")).to_be_visible()
+    inspect(page)
+    page.goto("/alarms/teach/")
+    page.keyboard.press("u")
+    expect(page.get_by_text("No question just now")).to_be_visible()
+
+
 def test_a_missed_fault_is_reported_explained_and_taken_back(harken, api, browser):
     page = harken.sign_in(browser, "operator")
     click(page, NAME, "link")
