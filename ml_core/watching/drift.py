@@ -21,7 +21,7 @@ EVEN = 1.0  # slight changes: within this of each other, levels have moved as on
 
 
 def between(learned: Sequence[Sketch], recent: Sequence[Sketch]) -> dict[str, Any] | None:
-    """None if there is too little to tell. The levels that moved most come first."""
+    """None if there is too little to tell. The levels that moved come first, furthest first."""
     if not learned or len(recent) < MIN_RECENT:
         return None
     return {"count": len(recent), "scores": _scores(learned, recent), **_levels(learned, recent)}
@@ -62,7 +62,7 @@ def _levels(learned: Sequence[Sketch], recent: Sequence[Sketch]) -> dict[str, An
             "room": float(room[at]),
             "moved": bool(moved[at]),
         }
-        for at in sorted(known, key=lambda at: (not moved[at], -abs(change[at]) / room[at]))
+        for at in sorted(known, key=lambda at: moved[at] and -abs(change[at]) / room[at])
     ]
     even = moved.any() and np.ptp(change[known] / slight[known]) < EVEN
     return {"levels": rows, "even": bool(even)}

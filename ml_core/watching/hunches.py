@@ -24,7 +24,7 @@ SCORE_WIDTH = 0.25  # of the zone about the threshold where a verdict could go e
 LARGEST_SHARE = 0.1  # of the variance, about, that any one direction may have
 FAR = 4.0  # healthy spreads
 LEAST_SUSPECT, SURE = 0.3, 0.15
-COPY, UNLIKE = 0.02, 1.2  # squared distances, where that of any two healthy sketches is about 1
+COPY, UNLIKE = 0.02, 0.8  # squared distances, where that of any two healthy sketches is about 1
 DISPUTED = 0.75  # how far the other labels must lean against one, where 1 is all the way
 MIN_OTHERS = 2  # labels that show what a class looks like
 
