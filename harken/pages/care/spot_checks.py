@@ -37,12 +37,11 @@ def checks(request: Request) -> HttpResponse:
 def teach(request: Request) -> HttpResponse:
     """The address names the question, which so stays put when the queue is ranked anew."""
     waiting, own = SpotCheck.objects.questions(), SpotCheck.objects.exclude(why="")
+    if request.method == "GET" and "check" not in request.GET:
+        first = waiting.values_list("id", flat=True).first()
+        return redirect(f"{reverse('teach')}?check={first or ''}")
     named = CheckForm(request.GET)
-    check = named.cleaned_data["check"] if named.is_valid() else None
-    if request.method == "GET" and not (check and check.why):
-        if first := waiting.first():
-            return redirect(f"{reverse('teach')}?check={first.id}")
-        check = None
+    if not (check := named.cleaned_data["check"] if named.is_valid() else None):
         rounds.ask_for()
     return _one_of(request, "teach", check, waiting.count(), own)
 

@@ -41,8 +41,9 @@ def test_a_fault_that_is_well_known_gives_way_to_a_new_one_and_to_a_borderline_c
     pool += [sketch(random, "leak") for _ in range(10)] + [sketch(random) for _ in range(150)]
     wishes = hunches.wishes(taught(random, normal=20, leak=12), pool)
     whys = {wish.place: wish.why for wish in wishes}
+    known = whys.keys() & range(2, 12)
     assert (whys[0], whys[1]) == ("novel", "borderline")
-    assert len(whys.keys() & range(2, 12)) < 5
+    assert list(whys).index(0) < list(whys).index(1) < min(map(list(whys).index, known))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
