@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("detection", "0004_earlier_alarms"),
-        ("feedback", "0004_runs"),
+        ("feedback", "0005_lineage"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
