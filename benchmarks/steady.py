@@ -39,7 +39,7 @@ def _cases(data: Path) -> Iterator[Case]:
         own = [example for example in clips.mimii(data) if example.machine == machine]
         learned, rest = clips.healthy(own)[:MIN_HEALTHY], clips.healthy(own)[MIN_HEALTHY:]
         later = {"healthy": rest, "faulty": clips.faulty(own)}
-        yield f"MIMII {machine}, {MIN_HEALTHY} clips", Kind.SOUND, learned, {**later}
+        yield f"MIMII {machine}, {MIN_HEALTHY} clips", Kind.SOUND, learned, later
     table = skab._run(next((data / "skab").glob("anomaly-free/*.csv"))).readings
     for count in (2000, 5000):
         parts = table.take(slice(count)), table.take(slice(count, None))

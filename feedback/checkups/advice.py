@@ -77,10 +77,9 @@ def on_overrides(live: Deployment) -> Finding:
 
 def on_labels(live: Deployment, doubted: int) -> Finding:
     """Doubts come first, so that a retraining does not learn them."""
-    new = _unlearned(live).exclude(statement=NORMAL, source=Label.Source.SPOT_CHECK)
     standing = _labels(live).accepted().exclude(source=Label.Source.CORRECTED).values("episode")
     gone = _labels(live).filter(learned_by__version=live.version_id).exclude(episode__in=standing)
-    count, withdrawn = (of.values("episode").distinct().count() for of in (new, gone))
+    count, withdrawn = (of.values("episode").distinct().count() for of in (_unlearned(live), gone))
     figures = {"doubted": doubted, "new": count, "withdrawn": withdrawn}
     if doubted:
         why = ngettext(
@@ -129,5 +128,5 @@ def _labels(live: Deployment) -> LabelQuerySet:
 
 
 def _unlearned(live: Deployment) -> LabelQuerySet:
-    unread = _labels(live).teaching().exclude(learned_by__version=live.version_id)
+    unread = _labels(live).lessons().exclude(learned_by__version=live.version_id)
     return unread.exclude(held_out_by__version=live.version_id)

@@ -66,7 +66,7 @@ def wishes(taught: Sequence[Taught], pool: Sequence[Sketch]) -> Iterator[Wish]:
     wanted = (suspect >= LEAST_SUSPECT) & ~(plenty & (torn < SURE))
     nearest = distances[rest, known].min(axis=1)
     faulty = [each.classes != (NORMAL,) for each in taught]
-    novel = (distances[rest, known][:, faulty] > UNLIKE).all(axis=1)
+    novel = distances[rest, known][:, faulty].min(axis=1, initial=np.inf) > UNLIKE
     while (wanted := wanted & (nearest > COPY)).any():
         gains = need @ np.square(covariance) / (covariance.diagonal() + NOISE)
         place = int(np.where(wanted, gains, -1).argmax())
