@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("detection", "0004_earlier_alarms"),
-        ("feedback", "0005_lineage"),
+        ("feedback", "0004_versions_and_connections"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
