@@ -30,6 +30,8 @@ USUAL = (
     "replay",
     "loop",
     "gate",
+    "teaching",
+    "steady",
     "crowd",
     "flow",
     "edge_speed",

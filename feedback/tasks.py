@@ -11,6 +11,7 @@ from feedback import (
     schedules,
     spot_checks,
 )
+from feedback.checkups import rounds
 from plant import jobs
 
 jobs.register(scoring.LEARN, learning.learn_captures)
@@ -19,6 +20,7 @@ jobs.register(readings.LEARN, learning.learn_readings)
 jobs.register(runs.TRAIN, runs.supervise, runs.fail)
 jobs.register(dataset_imports.UNPACK, dataset_imports.unpack, dataset_imports.refuse)
 jobs.register(replays.REFRESH, replays.supervise)
+jobs.register(rounds.EXAMINE, rounds.supervise)
 
 
 @shared_task(name="chores.care")
@@ -26,3 +28,8 @@ def care() -> None:
     spot_checks.draw()
     rebaselining.resume()
     schedules.start_due()
+
+
+@shared_task(name="chores.checkups")
+def checkups() -> None:
+    rounds.ask_for()

@@ -97,6 +97,7 @@ CELERY_BEAT_SCHEDULE = {
     "care": {"task": "chores.care", "schedule": 60},
     "chase": {"task": "chores.chase", "schedule": 300},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
+    "checkups": {"task": "chores.checkups", "schedule": 300},
     "tidy": {"task": "chores.tidy", "schedule": 300},
 }
 

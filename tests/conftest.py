@@ -25,12 +25,14 @@ def people(db):
 def work(db, monkeypatch):
     """Does every job that is due, training included, in this process."""
     from feedback import replays, runs, training
+    from feedback.checkups import examining, rounds
     from harken.celery import app
     from plant import jobs
 
     app.loader.import_default_modules()
     monkeypatch.setitem(jobs.HANDLERS, runs.TRAIN, jobs.Handler(training.train, runs.fail))
     monkeypatch.setitem(jobs.HANDLERS, replays.REFRESH, jobs.Handler(replays.refresh, None))
+    monkeypatch.setitem(jobs.HANDLERS, rounds.EXAMINE, jobs.Handler(examining.take_a_turn, None))
 
     def work(*, skip=()):
         while sum(jobs.drain(task) for task in jobs.HANDLERS if task not in skip):

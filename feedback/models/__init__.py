@@ -1,4 +1,5 @@
 from feedback.models.care import Miss, Rebaseline, SpotCheck
+from feedback.models.checkups import Advice, Checkup, Doubt
 from feedback.models.dataset_imports import DatasetImport
 from feedback.models.labels import Excerpt, Label, LabelQuerySet, Log, Part
 from feedback.models.reviews import Review
@@ -6,7 +7,10 @@ from feedback.models.runs import LossCurve, Replay, TrainingRun
 from feedback.models.schedules import Schedule
 
 __all__ = [
+    "Advice",
+    "Checkup",
     "DatasetImport",
+    "Doubt",
     "Excerpt",
     "Label",
     "LabelQuerySet",

@@ -6,6 +6,7 @@ from harken.api import (
     alarms,
     captures,
     care,
+    checkups,
     datasets,
     errors,
     fault_types,
@@ -29,6 +30,9 @@ router.register("maintenance", upkeep.Windows)
 router.register("repairs", upkeep.Repairs)
 router.register("missed-faults", care.Misses)
 router.register("spot-checks", care.SpotChecks)
+router.register("questions", checkups.Questions, basename="question")
+router.register("checkups", checkups.Checkups)
+router.register("doubts", checkups.Doubts)
 router.register("rebaselines", care.Rebaselines)
 router.register("labels", reviews.Labels)
 router.register("datasets", datasets.Datasets)

@@ -11,7 +11,8 @@ from PIL import Image
 from connectors.models import Server
 from detection import comments, maintenance
 from feedback import labels, log_imports, misses, reviews
-from feedback.models import DatasetImport, Log, Rebaseline, SpotCheck, TrainingRun
+from feedback.checkups import examining
+from feedback.models import DatasetImport, Doubt, Log, Rebaseline, SpotCheck, TrainingRun
 from harken.api.urls import router
 from harken.pages.urls import urlpatterns
 from plant import captures, imports, repairs
@@ -57,6 +58,10 @@ PAGES = {
     "machines/baselines/{proposal}/spectra.json": "supervisor",
     "alarms/{alarm}/cases/": "operator",
     "alarms/spot-checks/": "operator",
+    "alarms/teach/": "operator",
+    "models/watch/": "supervisor",
+    "models/watch/{machine}/": "supervisor",
+    "models/second-look/": "supervisor",
     "clips/{photo}/photo.jpg": "operator",
     "comments/{comment}/photo.jpg": "operator",
     "reports/": "operator",
@@ -120,6 +125,9 @@ WRITES = {
     "spot-checks/{check}/take-back/": "supervisor",
     "spot-checks/{check}/approve/": "supervisor",
     "spot-checks/{check}/return/": "supervisor",
+    "doubts/{doubt}/keep/": "supervisor",
+    "doubts/{doubt}/withdraw/": "supervisor",
+    "doubts/{doubt}/correct/": "supervisor",
     "rebaselines/": "supervisor",
     "rebaselines/{proposal}/accept/": "supervisor",
     "rebaselines/{proposal}/discard/": "supervisor",
@@ -168,7 +176,12 @@ def ids(alarm, sensed, teach, people, work, tmp_path):
     part = captures.receive(machine, photo, name="part.png")
     labels.on_captures([part], ["normal"], "import", by=None)
     DatasetImport.objects.create(by=people["admin"]).machines.add(machine)
+    examining.examine(machine.deployments.get(kind="sound"))
+    SpotCheck.objects.create(
+        machine=machine, prediction=machine.predictions.last(), why="novel", worth=1
+    )
     return {
+        "doubt": Doubt.objects.create(label=machine.labels.last(), instead=["hum"], strength=1).id,
         "photo": part.id,
         "label": sensed.labels.filter(kind="sensors").first().id,
         "comment": comments.add(alarm, by=operator, text="", photo=photo).id,
@@ -211,7 +224,9 @@ def test_pages(client, people, ids):
         assert client.post(url).url.startswith("/login/"), url
         for role in ROLES:
             client.force_login(people[role], "django.contrib.auth.backends.ModelBackend")
-            assert client.get(url).status_code == (200 if may(role, needed) else 403), (url, role)
+            assert client.get(url, follow=True).status_code == (
+                200 if may(role, needed) else 403
+            ), (url, role)
             assert (client.post(url).status_code != 403) == may(role, needed), (url, role)
 
 
