@@ -3,10 +3,9 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,9 @@ import numpy as np
 
 from benchmarks import clips, report, scratch
 from benchmarks.timing import one_thread
-from ml_core import folders, model
+from ml_core import model
 from ml_core.evaluation.gate import Finding
-from ml_core.examples import NORMAL, Example
+from ml_core.examples import Example
 
 RUNS = 20
 
@@ -25,18 +24,17 @@ def run(data: Path) -> None:
     """Each core has an installation of its own, and a share of the seeds."""
     shares = np.array_split(range(RUNS), min(os.cpu_count() or 1, RUNS // 2))
 
-    def share(study: str, seeds: np.ndarray) -> dict[str, Counter[str]]:
+    def share(seeds: np.ndarray) -> dict[str, Counter[str]]:
         with tempfile.TemporaryDirectory() as folder:
-            return scratch.call(Path(folder), f"benchmarks.gate:{study}", data, seeds.tolist())
+            return scratch.call(Path(folder), "benchmarks.gate:sound", data, seeds.tolist())
 
-    for study in ("sound", "sensors"):
-        with ThreadPoolExecutor(len(shares)) as pool:
-            found = list(pool.map(share, repeat(study), shares))
-        rows = [
-            [name, *(sum(each[name][finding] for each in found) for finding in Finding)]
-            for name in found[0]
-        ]
-        report.table(f"{RUNS} candidates each", ["", *Finding], rows)
+    with ThreadPoolExecutor(len(shares)) as pool:
+        found = list(pool.map(share, shares))
+    rows = [
+        [name, *(sum(each[name][finding] for each in found) for finding in Finding)]
+        for name in found[0]
+    ]
+    report.table(f"{RUNS} candidates each", ["", *Finding], rows)
 
 
 @one_thread()
@@ -52,30 +50,19 @@ def sound(data: Path, seeds: list[int]) -> dict[str, Counter[str]]:
     _first, *later = (floor.retrain("sound", seed=seed) for seed in [RUNS + seeds[0], *seeds])
     return {
         "MIMII, another seed": Counter(run.comparison["finding"] for run in later),
-        "MIMII, labels shuffled": _shuffled(later[-1], seeds, lambda example: True),
+        "MIMII, labels shuffled": _shuffled(later[-1], seeds),
     }
 
 
-@one_thread()
-def sensors(data: Path, seeds: list[int]) -> dict[str, Counter[str]]:
-    """The healthy labels stay right, so only the faults' names can give the candidate away."""
-    from benchmarks.floor import Floor
-
-    floor = Floor()
-    floor.bring(folders.scan(data / "hydraulic"), "rig")
-    found = _shuffled(floor.retrain("sensors"), seeds, lambda example: example.labels != (NORMAL,))
-    return {"hydraulic rig, faults' names shuffled": found}
-
-
-def _shuffled(run: Any, seeds: list[int], chosen: Callable[[Example], bool]) -> Counter[str]:
+def _shuffled(run: Any, seeds: list[int]) -> Counter[str]:
     from feedback import comparison, datasets
 
     dataset, found = datasets.freeze(run), Counter[str]()
     examples = datasets.examples(dataset.learned)
     for seed in seeds:
-        rng, mixed = np.random.default_rng(seed), [e for e in examples if not chosen(e)]
+        rng, mixed = np.random.default_rng(seed), []
         for machine in sorted({example.machine for example in examples}):
-            mixed += _mixed([e for e in examples if e.machine == machine and chosen(e)], rng)
+            mixed += _mixed([e for e in examples if e.machine == machine], rng)
         candidate = model.fit(mixed, kind=run.kind, costs=dataset.costs, types=dataset.types)
         found[comparison.compare(candidate, dataset, run.machines.all())["finding"]] += 1
     return found
