@@ -17,7 +17,7 @@ from tests.live.installation import Installation
 
 WIDTHS = (360, 820, 1920)
 # These look different for each kind of signal, so more than one of each is visited.
-SEVERAL = {"alarm": 6, "machine": 12, "clip": 3}
+SEVERAL = {"alarm": 6, "machine": 12, "clip": 3, "run": 2}
 FITS = "document.documentElement.scrollWidth <= innerWidth"
 
 
@@ -73,7 +73,10 @@ def look_after_a_machine(page, api):
     proposal = api.post("rebaselines/", json=body).raise_for_status().json()
     page.goto(url := f"/machines/baselines/{proposal['id']}/")
     expect(page.get_by_role("button", name="Accept")).to_be_visible(timeout=240_000)
-    return url, f"/machines/missed/{miss['id']}/", "/alarms/spot-checks/"
+    run = api.get("training-runs/?machine=simulated pump 3").json()["results"][0]
+    api.post(f"model-versions/{run['model_version']}/shadow/").raise_for_status()
+    compared = f"/models/runs/{run['id']}/", f"/models/runs/{run['id']}/shadow/"
+    return url, f"/machines/missed/{miss['id']}/", "/alarms/spot-checks/", *compared
 
 
 def test_every_page(demo, browser, tmp_path):

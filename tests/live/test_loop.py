@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests import sounds
-from tests.live.installation import send
+from tests.live.installation import send, until
 
 
 def click(page, name, role="button"):
@@ -99,8 +99,14 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
     click(admin, "Retrain")
     admin.wait_for_url("**/runs/*/")
     expect(admin.get_by_role("progressbar")).to_be_hidden(timeout=300_000)
-    false_alarms = admin.get_by_role("row", name="False alarms").get_by_role("cell")
-    expect(false_alarms).to_have_text(["1", "0"])
+    false_alarms = admin.get_by_role("row", name="False alarms, of").get_by_role("cell")
+    expect(false_alarms).to_have_text(["1", "0", ""])
+    click(admin, "Try it in shadow")
+    expect(admin.get_by_text("Waiting for live data.")).to_be_visible()
+    send(api, "fan-1", sounds.humming(299))
+    click(admin, "See where they disagree", "link")
+    expect(admin.locator("#disagreements td").nth(2)).to_have_text("Normal")
+    click(admin, "Version 2", "link")
     admin.get_by_label("Reason to promote").fill("It has learned the hum.")
     click(admin, "Promote")
     expect(admin.get_by_text("Version 2 is live.")).to_be_visible()
@@ -108,6 +114,17 @@ def test_from_healthy_clips_to_a_retrained_version(harken, browser, tmp_path):
         check(operator, sounds.write(tmp_path, make, [300]))
         expect(operator.locator("#headline .mark")).to_have_text(verdict)
         expect(operator.get_by_text("Version 2")).to_be_visible()
+
+    # 6. A rollback in mid-stream drops no clip, and holds from the next job.
+    ids = [send(api, "fan-1", sounds.healthy(seed)) for seed in range(400, 405)]
+    click(admin, "Roll fan-1 back to version 1")
+    expect(admin.get_by_text("Version 2 is rolled back.")).to_be_visible()
+    ids.append(send(api, "fan-1", sounds.healthy(405)))
+    found = [
+        until(lambda id=id: api.get(f"predictions/?capture={id}").json()["results"]) for id in ids
+    ]
+    assert [len(each) for each in found] == [1] * len(ids)
+    assert found[-1][0]["model_version"] == 1
 
     assert complaints == []
     assert hosts == {harken.url}
