@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks import clips, report, scratch
 from benchmarks.timing import one_thread
 from ml_core import model
-from ml_core.evaluation.gate import Finding
+from ml_core.evaluation.finding import Finding
 from ml_core.examples import Example
 
 RUNS = 20

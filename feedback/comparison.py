@@ -12,7 +12,7 @@ from feedback import datasets, recent
 from feedback.models import Label, TrainingRun
 from ml_core.evaluation import gate
 from ml_core.evaluation.cases import Case, Names, Outcome, is_novel
-from ml_core.evaluation.gate import Finding
+from ml_core.evaluation.finding import Finding
 from plant.faults import current
 from plant.models import Machine
 

@@ -13,7 +13,7 @@ from feedback import importing, runs
 from feedback.models import TrainingRun
 from ml_core import archives, portable, storage
 from ml_core.errors import Refusal
-from ml_core.evaluation.gate import Finding
+from ml_core.evaluation.finding import Finding
 from ml_core.examples import Example, canonical
 from ml_core.results import Kind
 from plant import audit, faults, files, machines, people

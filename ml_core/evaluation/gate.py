@@ -1,21 +1,14 @@
 """Whether a candidate may replace the live version, and all the evidence for that, as JSON."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from typing import Any
 
 from ml_core.evaluation import curves, intervals, measures
 from ml_core.evaluation.cases import Case
+from ml_core.evaluation.finding import Finding
 from ml_core.evaluation.measures import COST, FALSE_ALARMS, NAMED
 from ml_core.holdout import MIN_EPISODES
 from ml_core.language import gettext as _
-
-
-class Finding(StrEnum):
-    WORSE = "worse"
-    UNPROVEN = "unproven"
-    NO_WORSE = "no_worse"
-    BETTER = "better"
 
 
 def judge(cases: Sequence[Case]) -> dict[str, Any]:

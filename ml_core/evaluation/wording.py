@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ml_core.evaluation.cases import SIDES
+from ml_core.evaluation.finding import Finding
 from ml_core.examples import BACKGROUND, DISTURBANCE, NORMAL
 from ml_core.language import gettext as _
 
@@ -34,18 +35,18 @@ def rows(measures: Iterable[Mapping[str, Any]], finding: str = "") -> list[Row]:
         change = measure.get("change") or {"sign": 0, "test": ""}
         gain = -change["sign"] if measure["name"] in LOWER_IS_BETTER else change["sign"]
         cells = [_cell(measure, measure[side]) for side in SIDES]
-        said = Cell("") if finding == "unproven" and gain >= 0 else _change(change, gain)
+        said = Cell("") if finding == Finding.UNPROVEN and gain >= 0 else _change(change, gain)
         found.append(Row(_title(measure), cells, said, worse=gain < 0))
     return found
 
 
 def heading(finding: str) -> str:
     return {
-        "worse": _("Worse"),
-        "unproven": _("Not enough evidence"),
-        "no_worse": _("No worse"),
-        "better": _("Better"),
-    }[finding]
+        Finding.WORSE: _("Worse"),
+        Finding.UNPROVEN: _("Not enough evidence"),
+        Finding.NO_WORSE: _("No worse"),
+        Finding.BETTER: _("Better"),
+    }[Finding(finding)]
 
 
 def label(classes: Sequence[str]) -> str:
