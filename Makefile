@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: .venv/installed
 	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
 
+# With more threads each, the two processes would only fight for the cores.
 test: .venv/installed-test
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
