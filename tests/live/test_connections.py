@@ -83,7 +83,8 @@ def test_no_reading_is_lost_or_doubled_when_either_side_restarts(harken, broker)
     until(sender.is_connected)
     flows()
     until(lambda: all(sent[-1] in values(harken, "pump-1", name) for name in ("timed", "bare")))
-    assert values(harken, "pump-1", "timed") == values(harken, "pump-1", "bare") == sent
+    for name in ("timed", "bare"):  # a reading keeps its second, but not always its place in it
+        assert sorted(values(harken, "pump-1", name)) == sent
 
 
 def test_a_node_is_reborn_and_its_alarm_is_published_but_not_read_back(harken, broker):
