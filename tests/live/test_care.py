@@ -90,7 +90,8 @@ def test_history_is_taught_with_a_key_and_the_machine_looked_over(harken, api, b
     inspect(page)
     page.goto("/alarms/teach/")
     page.keyboard.press("u")
-    expect(page.get_by_text("No question just now")).to_be_visible()
+    # Whether another question follows depends on what the checkups have found by now.
+    expect(page.get_by_role("button", name="Take back").first).to_be_visible()
 
 
 def test_a_missed_fault_is_reported_explained_and_taken_back(harken, api, browser):
