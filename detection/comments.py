@@ -1,9 +1,7 @@
 """What people say on an alarm, in words and in photos."""
 
-import tempfile
 from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -29,8 +27,4 @@ def add(alarm: Alarm, *, by: User, text: str, photo: Path | None = None, name: s
 
 
 def _keep(photo: Path, name: str) -> str:
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        plain = Path(scratch, "photo.jpg")
-        plain.write_bytes(reading.jpeg(reading.read(photo, LONGEST_PX, name).pixels))
-        files.keep(plain, sha256 := files.digest(plain))
-    return sha256
+    return files.keep_bytes(reading.jpeg(reading.read(photo, LONGEST_PX, name).pixels))

@@ -1,10 +1,7 @@
 """Live versions as edge agents take them. A worker makes each when an agent first needs it."""
 
-import tempfile
 from datetime import timedelta
-from pathlib import Path
 
-from django.conf import settings
 from django.utils import timezone
 
 from detection import deployments
@@ -49,8 +46,5 @@ def give_up(export_id: int, why: str) -> None:
 
 
 def _keep(export: Export, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        (draft := Path(scratch, "export")).write_bytes(content)
-        export.sha256, export.error = files.digest(draft), ""
-        files.keep(draft, export.sha256)
+    export.sha256, export.error = files.keep_bytes(content), ""
     export.save(update_fields=["sha256", "error"])

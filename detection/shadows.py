@@ -159,5 +159,5 @@ def _way(live: Outcome, candidate: Outcome) -> Disagreement.Way:
 
 
 def _record(action: Action, version: ModelVersion, by: User) -> None:
-    audit.record(action, version, by=by, detail=_("Version %(id)d") % {"id": version.id})
+    audit.record(action, version, by=by, detail=str(version))
     events.publish(events.Topic.SHADOW, version.id)

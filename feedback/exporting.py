@@ -30,7 +30,7 @@ UNSAFE = re.compile(r'[/\\:*?"<>|]|^[. ]|^~(?=\$)|[. ]$|^$|^(?=__MACOSX$)')
 def version(version: ModelVersion, *, by: User | None) -> Iterator[Entry]:
     """With the names that its machines and faults have now, and the costs that they go by now."""
     people.require(by, Role.ADMIN)
-    name = _("Version %(id)d") % {"id": version.id}
+    name = str(version)
     manifest = portable.read(version.folder, name)
     plant = {machine.key: machine for machine in Machine.objects.all()}
     own = {key: plant[key] for key in manifest["machines"]}

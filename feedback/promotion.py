@@ -98,5 +98,5 @@ def _deploy(
     version: ModelVersion, to: Sequence[Machine], action: Action, by: User, note: str
 ) -> None:
     deployments.deploy(version, to)
-    detail = ": ".join(filter(None, [_("Version %(id)d") % {"id": version.id}, note]))
+    detail = ": ".join(filter(None, [str(version), note]))
     audit.record(action, version, by=by, detail=detail)

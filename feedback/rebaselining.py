@@ -113,8 +113,7 @@ def roll_back(proposal: Rebaseline, *, by: User) -> None:
     proposal.leaving.update(withdrawn_at=None)
     _close(proposal, State.ROLLED_BACK, by)
     deployments.deploy(proposal.replaces, [proposal.machine])
-    detail = _("Version %(id)d") % {"id": proposal.replaces.id}
-    audit.record(Action.ROLLED_BACK, proposal, by=by, detail=detail)
+    audit.record(Action.ROLLED_BACK, proposal, by=by, detail=str(proposal.replaces))
 
 
 def outdated(proposal: Rebaseline) -> bool:

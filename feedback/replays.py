@@ -51,9 +51,7 @@ def trial(deployment: Deployment) -> Trial | None:
 
 def supervise(_subject: int) -> None:
     """In a process of its own, so that the models' memory comes back."""
-    with processes.start("feedback.trainer", "replays") as replayer:
-        if code := replayer.wait():
-            raise ChildProcessError(_("The replay stopped (exit code %d).") % code)
+    processes.run("feedback.trainer", "replays", failure=_("The replay stopped (exit code %d)."))
 
 
 def refresh(_subject: int = 0) -> None:

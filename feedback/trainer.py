@@ -1,4 +1,4 @@
-"""The training subprocess: `python -m feedback.trainer RUN_ID`, or `replays` for an id."""
+"""The train worker's subprocess: `python -m feedback.trainer RUN_ID|replays|checkups`."""
 
 import sys
 
@@ -10,9 +10,15 @@ if __name__ == "__main__":
     processes.end_with_parent()
     processes.give_way()  # verdicts come first
     django.setup()
-    from feedback import replays, training
-
     if sys.argv[1] == "replays":
+        from feedback import replays
+
         replays.refresh()
+    elif sys.argv[1] == "checkups":
+        from feedback.checkups import examining
+
+        examining.take_a_turn()
     else:
+        from feedback import training
+
         training.train(int(sys.argv[1]))

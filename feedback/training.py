@@ -155,7 +155,7 @@ def _go_live(version: ModelVersion) -> None:
     unwatched = list(version.machines.exclude(deployments__kind=version.kind))
     deployments.deploy(version, unwatched)
     for machine in unwatched:
-        audit.record(Action.WENT_LIVE, machine, detail=_("Version %(id)d") % {"id": version.id})
+        audit.record(Action.WENT_LIVE, machine, detail=str(version))
 
 
 def _reporter(run: TrainingRun) -> Callable[[float, str], None]:

@@ -31,6 +31,14 @@ def keep(source: Path, sha256: str) -> None:
     _flush(target.parent)
 
 
+def keep_bytes(content: bytes) -> str:
+    """Gives the digest that it is kept under."""
+    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
+        (draft := Path(scratch, "draft")).write_bytes(content)
+        keep(draft, sha256 := digest(draft))
+    return sha256
+
+
 def write(target: Path, content: memoryview) -> None:
     """Make a new file, which is on the disk when this returns."""
     if not target.parent.exists():

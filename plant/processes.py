@@ -22,6 +22,13 @@ def start(module: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, **options)
 
 
+def run(module: str, *args: str, failure: str) -> None:
+    """Start it and wait for it. `failure` has a %d for its exit code."""
+    with start(module, *args) as child:
+        if code := child.wait():
+            raise ChildProcessError(failure % code)
+
+
 def watch(child: subprocess.Popen[bytes], most_bytes: int, wanted: Callable[[], bool]) -> int:
     """Wait for it, and kill it once it is too large or no longer wanted. Gives its peak size.
 

@@ -12,18 +12,13 @@ import pytest
 from paho.mqtt import client as paho
 from sparkplub_b_packets.core.sparkplug_b_pb2 import Payload
 
-from tests.live.installation import until
+from tests.live.installation import free_port, until
 
 PROGRAM = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
 needs_mosquitto = pytest.mark.skipif(
     not PROGRAM and not os.environ.get("CI"), reason="needs Mosquitto"
 )
 DOUBLE = 10
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Mosquitto:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext
 
 from ml_core.costs import USUAL_MISS, Costs
 from plant.models import KINDS, Machine
@@ -21,6 +22,9 @@ class ModelVersion(models.Model):
 
     class Meta:
         ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return gettext("Version %(id)d") % {"id": self.id}
 
     @property
     def folder(self) -> Path:

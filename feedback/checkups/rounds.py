@@ -24,9 +24,8 @@ def ask_for() -> None:
 def supervise(_subject: int) -> None:
     """In a process of its own, so that the models' memory comes back."""
     if due().exists():
-        with processes.start("feedback.checkups") as examiner:
-            if code := examiner.wait():
-                raise ChildProcessError(_("The checkup stopped (exit code %d).") % code)
+        failure = _("The checkup stopped (exit code %d).")
+        processes.run("feedback.trainer", "checkups", failure=failure)
 
 
 def due() -> QuerySet[Deployment]:

@@ -16,7 +16,7 @@ from rest_framework.response import Response
 
 from detection import agents
 from detection.models import Agent
-from harken.api.base import MachineName, parsed
+from harken.api.base import MachineName, parsed, queried
 from ml_core.errors import Refusal
 from ml_core.results import Prediction, Verdict
 from ml_core.sound.reading import CLIP_SECONDS
@@ -116,10 +116,8 @@ class Models(AgentView):
     @extend_schema(parameters=[WantedSerializer], responses={200: OpenApiTypes.BINARY})
     def get(self, request: Request) -> HttpResponse:
         """The machine's share of a version, by the hash that its assignment names."""
-        wanted = WantedSerializer(data=request.query_params, context={"request": request})
-        wanted.is_valid(raise_exception=True)
-        machine, sha256 = wanted.validated_data["machine"], wanted.validated_data["sha256"]
-        export = machine.exports.filter(sha256=sha256).first()
+        wanted = queried(request, WantedSerializer)
+        export = wanted["machine"].exports.filter(sha256=wanted["sha256"]).first()
         if not export or not export.ready:
             raise Http404
         return HttpResponse(export.path.read_bytes(), content_type="application/octet-stream")

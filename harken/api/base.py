@@ -56,9 +56,16 @@ def by_machine(
 
 
 def parsed(request: Request, shape: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
-    body = shape(data=request.data, context={"request": request}, **options)
-    body.is_valid(raise_exception=True)
-    return body.validated_data
+    return _valid(shape(data=request.data, context={"request": request}, **options))
+
+
+def queried(request: Request, shape: type[serializers.Serializer]) -> dict[str, Any]:
+    return _valid(shape(data=request.query_params, context={"request": request}))
+
+
+def _valid(given: serializers.Serializer) -> dict[str, Any]:
+    given.is_valid(raise_exception=True)
+    return given.validated_data
 
 
 class Resource(viewsets.ReadOnlyModelViewSet):

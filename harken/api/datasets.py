@@ -13,7 +13,7 @@ from feedback import dataset_imports, exporting
 from feedback.models import DatasetImport
 from harken import downloads
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine, parsed
+from harken.api.base import MachineName, Resource, by_machine, parsed, queried
 from plant.models import KINDS, Role
 
 ZIP = {(200, "application/zip"): bytes}
@@ -57,8 +57,7 @@ class Datasets(Resource):
     @action(["GET"], detail=False)
     def export(self, request: Request) -> Any:
         """The accepted labels of one kind, with their data. For admins."""
-        query = ExportSerializer(data=request.query_params, context={"request": request})
-        query.is_valid(raise_exception=True)
-        kind, machines = query.validated_data["kind"], query.validated_data.get("machine", [])
+        query = queried(request, ExportSerializer)
+        kind, machines = query["kind"], query.get("machine", [])
         entries = exporting.labels(kind, machines, by=caller(request))
         return downloads.zipped(f"{kind}-labels", entries)

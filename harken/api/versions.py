@@ -17,7 +17,7 @@ from feedback import exporting, lineage, promotion, reviews, version_imports
 from feedback.models import Label, TrainingRun
 from harken import downloads
 from harken.api.access import caller
-from harken.api.base import MachineFilter, MachineName, Resource, by_machine, parsed
+from harken.api.base import MachineFilter, MachineName, Resource, by_machine, parsed, queried
 from harken.api.datasets import ZIP
 from harken.api.reviews import LabelSerializer
 from harken.api.runs import RunSerializer
@@ -151,9 +151,9 @@ class Versions(Resource):
     @action(["GET"], detail=True)
     def labels(self, request: Request, pk: str) -> Response:
         """Those that it learned from, that were held out, or that have been withdrawn since."""
-        (query := UseSerializer(data=request.query_params)).is_valid(raise_exception=True)
+        use = queried(request, UseSerializer)["use"]
         run = get_object_or_404(TrainingRun, version=pk)
-        used = lineage.labels(run, query.validated_data["use"])
+        used = lineage.labels(run, use)
         chosen = MachineFilter("machine").filter(used, request.query_params.get("machine", ""))
         ids = self.paginate_queryset(chosen.values_list("id", flat=True)) or []
         shown = Label.objects.filter(id__in=ids)

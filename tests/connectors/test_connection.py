@@ -16,8 +16,8 @@ from connectors.mqtt.connection import Connection, Lost
 from connectors.mqtt.decoding import Decoder
 from connectors.mqtt.routes import Routes
 from ml_core.errors import Refusal
-from tests.brokers import Mosquitto, free_port, needs_mosquitto
-from tests.live.installation import until
+from tests.brokers import Mosquitto, needs_mosquitto
+from tests.live.installation import free_port, until
 
 pytestmark = needs_mosquitto
 PASSWORD = "p@ss/w#rd?"

@@ -32,10 +32,14 @@ def until(condition, seconds=120):
     raise TimeoutError(f"line {condition.__code__.co_firstlineno} never came true")
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Installation:
     def __init__(self, folder, command=(sys.executable, "-m", "harken")):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command, self.folder, self.log = command, folder, folder / "log"
         self.env = os.environ | {"HARKEN_HOME": str(folder / "home"), "HARKEN_PASSWORD": PASSWORD}
