@@ -65,6 +65,11 @@ def parser() -> Parser:
         server.add_argument("--port", type=int, default=8000, help=_("8000 by default"))
     worker = command("worker", "serving:worker", _("run one more worker"))
     worker.add_argument("--queues", metavar="Q,...", help="score, explain, train, chores")
+    command("doctor", "doctor:run", _("say what is wrong with this installation"))
+    backup = command("backup", "backups:backup", _("save everything in one file, while running"))
+    restore = command("restore", "backups:restore", _("fill an empty installation from a backup"))
+    for copier in (backup, restore):
+        copier.add_argument("file", type=Path)
 
     adduser = command("adduser", "people:add", _("add a person, with HARKEN_PASSWORD or a prompt"))
     adduser.add_argument("name")

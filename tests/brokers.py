@@ -12,7 +12,8 @@ import pytest
 from paho.mqtt import client as paho
 from sparkplub_b_packets.core.sparkplug_b_pb2 import Payload
 
-from tests.live.installation import free_port, until
+from tests.live.installation import until
+from tests.services import free_port
 
 PROGRAM = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
 needs_mosquitto = pytest.mark.skipif(

@@ -10,7 +10,7 @@ from asyncua.crypto import cert_gen
 from asyncua.crypto.permission_rules import User, UserRole
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from tests.live.installation import free_port
+from tests.services import free_port
 
 URI, PASSWORD = "urn:plant;line 1", "the PLC's own password"
 POLICIES = [

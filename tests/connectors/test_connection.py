@@ -17,7 +17,8 @@ from connectors.mqtt.decoding import Decoder
 from connectors.mqtt.routes import Routes
 from ml_core.errors import Refusal
 from tests.brokers import Mosquitto, needs_mosquitto
-from tests.live.installation import free_port, until
+from tests.live.installation import until
+from tests.services import free_port
 
 pytestmark = needs_mosquitto
 PASSWORD = "p@ss/w#rd?"

@@ -18,7 +18,7 @@ from harken.pages.urls import urlpatterns
 from plant import captures, imports, repairs
 from plant.models import FaultType, Import
 from tests import readings, sounds
-from tests.live.installation import free_port
+from tests.services import free_port
 
 ROLES = ["operator", "supervisor", "admin"]
 PAGES = {

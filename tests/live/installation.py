@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from safetensors.numpy import load
 
 from ml_core.tables.table import Table, merge
+from tests.services import free_port
 
 PASSWORD = "a long password"
 
@@ -32,17 +32,13 @@ def until(condition, seconds=120):
     raise TimeoutError(f"line {condition.__code__.co_firstlineno} never came true")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 class Installation:
-    def __init__(self, folder, command=(sys.executable, "-m", "harken")):
+    def __init__(self, folder, command=(sys.executable, "-m", "harken"), **env):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command, self.folder, self.log = command, folder, folder / "log"
         self.env = os.environ | {"HARKEN_HOME": str(folder / "home"), "HARKEN_PASSWORD": PASSWORD}
+        self.env |= env
         self.process = None
 
     def run(self, *args):

@@ -12,7 +12,8 @@ from playwright.sync_api import expect
 
 from harken.pages.urls import urlpatterns
 from tests import readings
-from tests.live.installation import Installation, free_port
+from tests.live.installation import Installation
+from tests.services import free_port
 
 WIDTHS = (360, 820, 1920)
 # These look different for each kind of signal, so more than one of each is visited.

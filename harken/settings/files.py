@@ -1,0 +1,1 @@
+"""Where stored files are shared, if not on the disk."""

@@ -1,0 +1,71 @@
+"""Pages and the API."""
+
+from importlib.resources import files
+
+from harken.settings.base import ASSETS_DIR, SCRATCH_DIR, env
+
+ROOT_URLCONF = "harken.urls"
+# Links in messages use the address that an admin confirmed, so nothing trusts a request's host.
+ALLOWED_HOSTS = env.list("HARKEN_ALLOWED_HOSTS", default=["*"])
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("HARKEN_HTTPS", False)
+SESSION_COOKIE_NAME = env.str("HARKEN_COOKIE_NAME", "harken")
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "harken.pages.headers.protect",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "harken.pages.entrance.LoginRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "harken.pages.frame.context",
+            ],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "harken.pages.tags",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static", ("plotly", str(files("plotly") / "package_data"))]
+WHITENOISE_USE_FINDERS = True  # so that there is no collecting step
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["harken.api.access.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["harken.api.access.HasRole"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "harken.api.paging.Pages",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": "1000/second"},
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "harken.api.errors.respond",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Harken",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20  # harken.limits has refused a larger body by then
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # several for each of a machine's channels
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each stays open until the request ends

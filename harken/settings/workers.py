@@ -1,0 +1,29 @@
+"""Celery: its broker, and what is done by the clock."""
+
+from harken.settings.base import BROKER_DIR, env
+
+if not (CELERY_BROKER_URL := env.str("REDIS_URL", "")):
+    CELERY_BROKER_URL = "localhost"  # unused, but kombu warns without a host
+    CELERY_BROKER_TRANSPORT = "harken.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": BROKER_DIR,
+        "data_folder_out": BROKER_DIR,
+        "control_folder": BROKER_DIR,
+        "polling_interval": 0.03,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "chores"
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "chores.sweep", "schedule": 3},
+    "expire": {"task": "chores.expire", "schedule": 10},
+    "shadow": {"task": "chores.shadow", "schedule": 10},
+    "deliver": {"task": "chores.deliver", "schedule": 5},
+    "care": {"task": "chores.care", "schedule": 60},
+    "chase": {"task": "chores.chase", "schedule": 300},
+    "check feeds": {"task": "chores.check_feeds", "schedule": 30},
+    "checkups": {"task": "chores.checkups", "schedule": 300},
+    "tidy": {"task": "chores.tidy", "schedule": 300},
+}
