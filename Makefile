@@ -2,15 +2,17 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# With more threads each, the two processes would only fight for the cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test lint bench
 
 demo: .venv/installed
 	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
 
-# With more threads each, the two processes would only fight for the cores.
 test: .venv/installed-test
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+	HARKEN_TEST_MODE=production $(PYTEST)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -6,6 +6,8 @@ import pytest
 
 from tests import readings, sounds
 
+pytest_plugins = ["tests.modes"]
+
 
 @pytest.fixture(autouse=True)
 def _clock():

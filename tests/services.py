@@ -15,6 +15,9 @@ import redis
 
 # Debian keeps PostgreSQL's server off the path.
 PATH = ":".join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+WANTED = os.environ.get("HARKEN_TEST_MODE") == "production"
+INSTALLED = all(shutil.which(program, path=PATH) for program in ("initdb", "redis-server"))
+UNSAFE = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off", "jit": "off"}
 
 
 def free_port():
@@ -73,6 +76,7 @@ class Postgres(Service):
         if self.user:
             shutil.chown(self.folder, self.user)
         options = ["--username=harken", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8"]
+        options += ["--locale-provider=icu", "--icu-locale=en-US"]  # sorts as most servers do
         assert not self.run("initdb", *options, "--no-sync", "data").wait()
 
     def command(self):

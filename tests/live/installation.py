@@ -13,7 +13,9 @@ from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
+import psycopg
 from playwright.sync_api import sync_playwright
+from psycopg.types.json import set_json_loads
 from safetensors.numpy import load
 
 from ml_core.tables.table import Table, merge
@@ -52,6 +54,12 @@ class Installation:
         return subprocess.check_output(command, env=self.env, cwd=self.folder, text=True)
 
     def ask(self, query, *values):
+        """SQL, with a ? for each value."""
+        if url := self.env.get("DATABASE_URL"):
+            with psycopg.connect(url) as database:
+                set_json_loads(bytes.decode, database)  # text, as from SQLite
+                found = database.execute(query.replace("?", "%s"), values or None)
+                return found.fetchall() if found.description else []
         with closing(sqlite3.connect(self.folder / "home/harken.sqlite3", timeout=20)) as database:
             return database.execute(query, values).fetchall()
 
@@ -80,6 +88,12 @@ class Installation:
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
+
+    def child(self, role):
+        """The process of "web", "scheduler", "connections" or a queue, such as "score"."""
+        own = psutil.Process(self.process.pid).children()
+        [found] = (process for process in own if role in process.cmdline()[-2:])
+        return found
 
     def api(self, role):
         """Adds a person named after the role, and gives their client."""
