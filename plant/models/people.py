@@ -15,6 +15,8 @@ class Role(models.TextChoices):
 
 class User(AbstractUser):
     role = models.CharField(max_length=20, choices=Role, default=Role.OPERATOR)
+    # Of someone who signs in through OpenID Connect: the issuer, a space, and its id for them.
+    subject = models.TextField(null=True, blank=True, unique=True)
 
     def has_role(self, role: Role) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
