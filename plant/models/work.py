@@ -15,7 +15,7 @@ class Job(models.Model):
     backlog = models.BooleanField(default=False)  # waits while any other job is queued
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
-    worker = models.CharField(max_length=200, blank=True)
+    worker = models.CharField(max_length=200, blank=True)  # the last to have taken it
     due_at = models.DateTimeField(default=timezone.now)  # or, while running, the lease's end
     error = models.TextField(blank=True)
 
@@ -24,7 +24,7 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["task", "subject_id"],
-                condition=models.Q(status="queued", attempts=0),
+                condition=models.Q(status="queued", worker=""),
                 name="one_fresh_job",
             )
         ]
