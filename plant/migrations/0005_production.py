@@ -7,9 +7,21 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveConstraint(
+            model_name="job",
+            name="one_fresh_job",
+        ),
         migrations.AddField(
             model_name="user",
             name="subject",
             field=models.TextField(blank=True, null=True, unique=True),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "queued"), ("worker", "")),
+                fields=("task", "subject_id"),
+                name="one_fresh_job",
+            ),
         ),
     ]
