@@ -5,46 +5,61 @@ crash or a lapsed lease, so every handler must be harmless to repeat.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from celery import current_app, shared_task
-from django.db import close_old_connections, transaction
-from django.db.models import F
-from django.utils import timezone
+from celery import shared_task
+from django import db
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant import workers
+from plant import claims, clock, outages, workers
+from plant.claims import LEASE, Claim
 from plant.models import Job
+from plant.waking import queue_of
+from plant.waking import wake as wake
 
-LEASE = timedelta(seconds=30)
 RETRY_DELAY = timedelta(seconds=2)  # doubled by each failure
 MAX_ATTEMPTS = 5
+OUTAGE_PAUSE_S = 1.0
 
 log = logging.getLogger(__name__)
+
+GiveUp = Callable[[int, str], None]
 
 
 @dataclass(frozen=True)
 class Handler:
-    run: Callable[[int], None]
-    give_up: Callable[[int, str], None] | None
+    run: Callable[[Any], None]
+    give_up: GiveUp | None
+    batch: int | None = None
 
 
 HANDLERS: dict[str, Handler] = {}
 
 
 def register(
-    task: str, run: Callable[[int], None], give_up: Callable[[int, str], None] | None = None
+    task: str,
+    run: Callable[[int], None] | Callable[[list[int]], None],
+    give_up: GiveUp | None = None,
+    *,
+    batch: int | None = None,
 ) -> None:
-    """Have `run(subject_id)` do a task's jobs, and `give_up(subject_id, why)` own up to failure."""
-    HANDLERS[task] = Handler(run, give_up)
+    """Have `run(subject_id)` do a task's jobs, and `give_up(subject_id, why)` own up to failure.
+
+    With `batch`, `run` takes a list of up to so many subjects, oldest first. If it fails, each is
+    run again in a list of its own.
+    """
+    HANDLERS[task] = Handler(run, give_up, batch)
 
     @shared_task(name=task)
     def wake_up() -> None:
-        close_old_connections()
-        drain(*(other for other in HANDLERS if _queue(other) == _queue(task)))
+        db.close_old_connections()
+        drain(*(other for other in HANDLERS if queue_of(other) == queue_of(task)))
 
 
 def enqueue(task: str, *subject_ids: int, backlog: bool = False, soon: bool = True) -> None:
@@ -52,79 +67,119 @@ def enqueue(task: str, *subject_ids: int, backlog: bool = False, soon: bool = Tr
 
     Unless it is wanted `soon`, a job waits for the next sweep, and gathers its repeats meanwhile.
     """
-    rows = [Job(task=task, subject_id=subject_id, backlog=backlog) for subject_id in subject_ids]
-    Job.objects.bulk_create(rows, ignore_conflicts=True)
-    # With the broker down the request still succeeds, and the sweeper tries again.
-    if soon and rows:
-        transaction.on_commit(lambda: wake(task), robust=True)
-
-
-def wake(task: str) -> None:
-    current_app.send_task(task, queue=_queue(task), retry=False, ignore_result=True)
+    if subject_ids:
+        claims.add(task, subject_ids, backlog=backlog)
+        if soon:
+            transaction.on_commit(lambda: wake(task), robust=True)
 
 
 def drain(*tasks: str) -> int:
     """Do some tasks' jobs until none is due, and say how many there were."""
     count = 0
-    while not workers.stopping.is_set() and (job := claim(*tasks)):
-        count += 1
+    while not workers.stopping.is_set() and (taken := claim(*tasks)):
+        count += len(taken)
+        workers.in_hand = [job.id for job in taken]
         try:
-            HANDLERS[job.task].run(job.subject_id)
-        except Refusal as refusal:
-            _fail(job, str(refusal), retry=False)
-        except Exception as error:
-            log.exception("%s %s failed", job.task, job.subject_id)
-            _fail(job, f"{type(error).__name__}: {error}")
-        else:
-            job.delete()
+            _do(taken)
+        finally:
+            workers.in_hand = []
     return count
 
 
-def claim(*tasks: str) -> Job | None:
-    due = Job.objects.filter(task__in=tasks, status=Job.Status.QUEUED, due_at__lte=timezone.now())
-    while job := due.order_by("backlog", "id").first():
-        won = due.filter(id=job.id, attempts=job.attempts).update(
-            status=Job.Status.RUNNING,
-            attempts=F("attempts") + 1,
-            worker=workers.name(),
-            due_at=timezone.now() + LEASE,
-        )
-        if won:
-            job.attempts += 1
-            return job
-    return None
+def claim(*tasks: str) -> list[Claim]:
+    batches = {task: (task in HANDLERS and HANDLERS[task].batch) or 1 for task in tasks}
+    among = max(workers.sharing[queue_of(tasks[0])], 1)
+    taken = claims.take(batches, among)
+    if taken and among > 1:
+        wake(taken[0].task)  # for the others' shares
+    return taken
 
 
 def renew_leases() -> None:
-    held = Job.objects.filter(status=Job.Status.RUNNING, worker=workers.name())
-    held.update(due_at=timezone.now() + LEASE)
+    """Only of what is in hand: a claim whose answer never arrived must lapse."""
+    if in_hand := workers.in_hand:
+        _running(workers.name()).filter(id__in=in_hand).update(due_at=clock.now() + LEASE)
 
 
 def release(worker: str) -> None:
     """End the leases of a worker that is known to be gone, so that its jobs need not wait."""
-    Job.objects.filter(status=Job.Status.RUNNING, worker=worker).update(due_at=timezone.now())
+    _running(worker).update(due_at=clock.now())
 
 
 def sweep() -> None:
     """Take back the jobs of dead workers, and repeat wake-ups that the broker may have lost."""
-    due = Job.objects.filter(due_at__lte=timezone.now())
-    for job in due.filter(status=Job.Status.RUNNING):
-        _fail(job, _("Its worker stopped before the work was done."))
-    for task in due.filter(status=Job.Status.QUEUED).values_list("task", flat=True).distinct():
+    if not workers.was_cut_off():  # the living could not renew their leases either
+        lapsed = Job.objects.filter(status=Job.Status.RUNNING, due_at__lte=clock.now())
+        for job in lapsed.values_list(*Claim._fields):
+            _fail(Claim(*job), _("Its worker stopped before the work was done."))
+    due = Job.objects.filter(status=Job.Status.QUEUED, due_at__lte=clock.now())
+    for task in due.values_list("task", flat=True).distinct():
         wake(task)
 
 
-def _queue(task: str) -> str:
-    return task.partition(".")[0]
+def _do(taken: Sequence[Claim]) -> None:
+    task, subjects = taken[0].task, [job.subject_id for job in taken]
+    handler = HANDLERS[task]
+    try:
+        handler.run(subjects if handler.batch else subjects[0])
+        claims.finish(taken)
+    except Exception as error:
+        if outages.explains(error):
+            log.warning("%s waits for the database or the disk: %s", task, error)
+            _outlast(lambda: _hand_back(taken))
+            return
+        if not (refused := isinstance(error, Refusal)):
+            log.exception("%s %s failed", task, ", ".join(map(str, subjects)))
+        why = str(error) if refused else f"{type(error).__name__}: {error}"
+        _outlast(lambda: [_fail(job, why, retry=not refused or len(taken) > 1) for job in taken])
+
+
+def _outlast(note: Callable[[], object]) -> None:
+    """Write down how a job ended, as soon as the database takes it."""
+    while True:
+        try:
+            note()
+            return
+        except Exception as error:
+            if not outages.explains(error) or workers.stopping.wait(OUTAGE_PAUSE_S):
+                raise
+            db.close_old_connections()
+
+
+def _hand_back(taken: Sequence[Claim]) -> None:
+    """For a later try, at no cost to the jobs."""
+    for job in taken:
+        attempts, due_at = max(job.attempts - 1, 0), clock.now() + RETRY_DELAY
+        _held(job).update(status=Job.Status.QUEUED, attempts=attempts, due_at=due_at)
 
 
 @transaction.atomic
-def _fail(job: Job, why: str, *, retry: bool = True) -> None:
-    this_attempt = Job.objects.filter(id=job.id, status=Job.Status.RUNNING, attempts=job.attempts)
-    if retry and job.attempts < MAX_ATTEMPTS:
-        due_at = timezone.now() + RETRY_DELAY * 2 ** (job.attempts - 1)
-        this_attempt.update(status=Job.Status.QUEUED, due_at=due_at, error=why)
-    elif this_attempt.update(status=Job.Status.FAILED, error=why) and (
-        give_up := HANDLERS[job.task].give_up
-    ):
-        give_up(job.subject_id, why)
+def _fail(job: Claim, why: str, *, retry: bool = True) -> None:
+    if retry and not job.attempts:  # another of its batch may be to blame
+        _held(job).update(status=Job.Status.QUEUED, due_at=clock.now())
+    elif retry and job.attempts < MAX_ATTEMPTS:
+        due_at = clock.now() + RETRY_DELAY * 2 ** (job.attempts - 1)
+        _held(job).update(status=Job.Status.QUEUED, due_at=due_at, error=why)
+    elif _held(job).update(status=Job.Status.FAILED, error=why):
+        _give_up(job, why)
+
+
+def _give_up(job: Claim, why: str) -> None:
+    log.warning("%s %s is given up: %s", job.task, job.subject_id, why)
+    if (handler := HANDLERS.get(job.task)) and handler.give_up:
+        try:
+            with transaction.atomic():
+                handler.give_up(job.subject_id, why)
+        except Exception as error:  # or the sweeper would stumble here for ever
+            if outages.explains(error):
+                raise
+            log.exception("%s %s could not be marked as failed", job.task, job.subject_id)
+
+
+def _running(worker: str) -> QuerySet[Job]:
+    return Job.objects.filter(status=Job.Status.RUNNING, worker=worker)
+
+
+def _held(job: Claim) -> QuerySet[Job]:
+    """Nothing, if it has been taken back meanwhile."""
+    return _running(job.worker).filter(id=job.id, attempts=job.attempts)

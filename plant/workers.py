@@ -3,11 +3,12 @@
 import os
 import socket
 import threading
+import time
+from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.utils import timezone
-
+from plant import clock
 from plant.models import Worker
 
 QUEUES = ("score", "explain", "train", "chores")
@@ -15,6 +16,9 @@ HEARTBEAT = timedelta(seconds=5)
 PRESUMED_DEAD = 4 * HEARTBEAT
 
 stopping = threading.Event()  # set when this worker should finish its job and take no other
+in_hand: Sequence[int] = ()  # the ids of the jobs that it is doing
+sharing: Counter[str] = Counter()  # how many served each queue at its last heartbeat
+cut_off_at: float | None = None  # when a heartbeat last failed, by time.monotonic()
 
 
 def name(pid: int | None = None) -> str:
@@ -22,14 +26,20 @@ def name(pid: int | None = None) -> str:
 
 
 def beat(queues: Sequence[str]) -> None:
+    global sharing
     Worker.objects.update_or_create(
-        name=name(), defaults={"queues": list(queues), "seen_at": timezone.now()}
+        name=name(), defaults={"queues": list(queues), "seen_at": clock.now()}
     )
+    sharing = _serving()
+
+
+def was_cut_off() -> bool:
+    """Whether the database was out of reach so lately that others may not have found it again."""
+    return cut_off_at is not None and time.monotonic() - cut_off_at < 3 * HEARTBEAT.total_seconds()
 
 
 def stopped_queues() -> list[str]:
-    alive = Worker.objects.filter(seen_at__gt=timezone.now() - PRESUMED_DEAD)
-    served = {queue for worker in alive for queue in worker.queues}
+    served = _serving()
     return [queue for queue in QUEUES if queue not in served]
 
 
@@ -40,3 +50,8 @@ def forget(worker: str) -> None:
 def forget_all() -> None:
     """Start afresh. Workers that are in fact alive are back at their next heartbeat."""
     Worker.objects.all().delete()
+
+
+def _serving() -> Counter[str]:
+    alive = Worker.objects.filter(seen_at__gt=clock.now() - PRESUMED_DEAD)
+    return Counter(queue for worker in alive for queue in worker.queues)
