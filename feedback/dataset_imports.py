@@ -1,6 +1,5 @@
 """A zipped folder of examples, which a worker unpacks and imports as `harken import` would."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ from ml_core import archives, folders
 from ml_core.errors import Refusal
 from ml_core.examples import Example
 from ml_core.results import Kind
-from plant import events, jobs, names, people
+from plant import events, files, jobs, names, people
 from plant.models import Machine, Role, User
 
 UNPACK = "train.unpack_dataset"
@@ -29,7 +28,7 @@ def begin(path: Path, name: str, machine: str = "", *, by: User) -> DatasetImpor
         archives.require_room(archive.infolist(), settings.SCRATCH_DIR)
     with transaction.atomic():
         upload = DatasetImport.objects.create(name=name, machine_name=names.tidy(machine), by=by)
-        shutil.move(path, upload.path)
+        files.move(path, upload.path)
         jobs.enqueue(UNPACK, upload.id, backlog=True)
         events.publish(events.Topic.IMPORT, 0)
     return upload
@@ -39,7 +38,7 @@ def unpack(upload_id: int) -> None:
     if not (upload := DatasetImport.objects.filter(id=upload_id, status=Status.QUEUED).first()):
         return
     with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        with archives.opened(upload.path, upload.name) as archive:
+        with archives.opened(files.local(upload.path), upload.name) as archive:
             archive.extractall(scratch)
         folder = _unwrapped(Path(scratch), upload.name)
         try:
@@ -83,5 +82,5 @@ def _bring_in(examples: list[Example], by: User) -> tuple[str, list[Machine]]:
 def _end(upload_id: int, status: Status, message: str) -> None:
     upload = DatasetImport.objects.filter(id=upload_id)
     upload.filter(status=Status.QUEUED).update(status=status, message=message)
-    upload.get().path.unlink(missing_ok=True)
+    files.try_to_remove(upload.get().path)
     events.publish(events.Topic.IMPORT, 0)

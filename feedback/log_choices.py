@@ -10,7 +10,7 @@ from ml_core import log_plan
 from ml_core.errors import Refusal
 from ml_core.examples import RESERVED, canonical
 from ml_core.tables.logs import Events, LogFile
-from plant import faults
+from plant import faults, files
 
 MAX_DAYS = 3650
 
@@ -51,7 +51,8 @@ class Code:
 
 
 def file_of(log: Log) -> LogFile:
-    return LogFile(log.path, log.name, log.timezone, log.date_order, Choices.of(log).columns)
+    path = files.local(log.path)
+    return LogFile(path, log.name, log.timezone, log.date_order, Choices.of(log).columns)
 
 
 def codes(events: Events) -> list[Code]:

@@ -1,6 +1,5 @@
 """Making labels from an alarm or maintenance log, and undoing that."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -19,7 +18,7 @@ from feedback.models import Excerpt, Label, Log
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL
 from ml_core.results import Kind
-from plant import audit, events, faults, imports, machines, people
+from plant import audit, events, faults, files, imports, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 from plant.stored import Stored
@@ -53,7 +52,7 @@ def begin(log: Log, file: Path, *, by: User | None) -> Log:
         discard(old)
     log.by = by
     log.save()
-    shutil.copyfile(file, log.path)
+    files.copy(file, log.path)
     return log
 
 
@@ -70,7 +69,7 @@ def discard(log: Log) -> None:
     path = log.path
     if not Log.objects.filter(id=log.id, accepted_at=None).delete()[0]:
         raise Conflict(_("Labels have been made from this log, so it is kept."))
-    transaction.on_commit(lambda: path.unlink(missing_ok=True))
+    files.discard(path)
 
 
 def accept(log: Log, preview: Preview, *, by: User | None) -> Report:

@@ -1,6 +1,6 @@
 """A training run's life: asked for, watched over in a subprocess, and ended."""
 
-import shutil
+import os
 import signal
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from detection.models import ModelVersion
 from feedback.models import Label, TrainingRun
 from ml_core.errors import Refusal
 from ml_core.results import Kind
-from plant import audit, events, jobs, memory, people, processes
+from plant import audit, bucket, events, files, jobs, memory, people, processes
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
@@ -84,6 +84,8 @@ def supervise(run_id: int) -> None:
             "Raise HARKEN_TRAINING_MEMORY_GB, or give the server more memory."
         )
         fail(run_id, why % {"size": filesizeformat(limit)})
+    elif trainer.returncode == os.EX_TEMPFAIL:
+        raise bucket.Unavailable(_("Training could not reach the stored files."))
     elif unfinished(run_id).filter(first_baseline=True).exists():
         # No one is there to start it again, so the job must.
         raise ChildProcessError(_why_it_stopped(trainer.returncode))
@@ -116,9 +118,10 @@ def tidy(run_id: int) -> None:
     ended = TrainingRun.objects.filter(id=run_id).exclude(status__in=TrainingRun.UNFINISHED)
     if not (run := ended.first()):
         return
-    for folder in settings.MODELS_DIR.glob(f"*run-{run_id}-*"):  # drafts begin with a dot
+    pattern = f"*run-{run_id}-*"  # drafts begin with a dot
+    for folder in {run.upload, *settings.MODELS_DIR.glob(pattern)}:
         if not ModelVersion.objects.filter(folder_name=folder.name).exists():
-            shutil.rmtree(folder, ignore_errors=True)
+            files.try_to_remove(folder)
     if not run.version_id:
         run.learned.clear()
         run.held_out.clear()

@@ -1,10 +1,11 @@
 """The train worker's subprocess: `python -m feedback.trainer RUN_ID|replays|checkups`."""
 
+import os
 import sys
 
 import django
 
-from plant import processes
+from plant import bucket, processes
 
 if __name__ == "__main__":
     processes.end_with_parent()
@@ -21,4 +22,7 @@ if __name__ == "__main__":
     else:
         from feedback import training
 
-        training.train(int(sys.argv[1]))
+        try:
+            training.train(int(sys.argv[1]))
+        except bucket.Unavailable:
+            sys.exit(os.EX_TEMPFAIL)

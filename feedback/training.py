@@ -20,7 +20,7 @@ from feedback.models import Label, LossCurve, Rebaseline, TrainingRun
 from ml_core import model as models
 from ml_core.detector import Point
 from ml_core.errors import Refusal
-from plant import audit, machines
+from plant import audit, bucket, file_cache, files, machines
 from plant.models import Action
 
 Status = TrainingRun.Status
@@ -34,7 +34,10 @@ log = logging.getLogger(__name__)
 def train(run_id: int) -> None:
     try:
         if run := runs.unfinished(run_id).first():
-            _train(run)
+            with file_cache.for_long_work():
+                _train(run)
+    except bucket.Unavailable:
+        raise  # the run is tried again
     except Refusal as refusal:
         runs.fail(run_id, str(refusal))
     except Exception as error:
@@ -109,7 +112,8 @@ def _store(
         miss_cost=model.costs.miss,
         notes=[*model.notes, *dataset.notes],
     )
-    model.save(version.folder)
+    model.save(folder := settings.MODELS_DIR / version.folder_name)
+    files.share_model(folder)
     _link(run, run.learned, [] if run.imported else dataset.learned)
     _link(run, run.held_out, dataset.held_out)
     with transaction.atomic():

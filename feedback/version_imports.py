@@ -36,8 +36,8 @@ def begin(path: Path, name: str, machine: Machine | None = None, *, by: User | N
             why: dict[str, Any] = {"cause": TrainingRun.Cause.IMPORT, "file_name": name[-255:]}
             run = runs.queue(manifest["kind"], list(matched.values()), by=by, **why)
             audit.record(Action.VERSION_IMPORTED, run, by=by, detail=run.file_name)
-            shutil.rmtree(run.upload, ignore_errors=True)  # of a run that was never committed
-            shutil.move(folder, run.upload)
+            for file in MAX_BYTES:
+                files.move(folder / file, run.upload / file)
     return run
 
 
@@ -45,8 +45,9 @@ def load(run: TrainingRun) -> Any:
     """In the trainer, under its memory limit."""
     from ml_core import foreign
 
-    with TemporaryDirectory(dir=run.upload) as scratch:
-        model = foreign.load(run.upload, run.file_name, settings.DEVICE, Path(scratch))
+    upload = files.local_model(run.upload)
+    with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
+        model = foreign.load(upload, run.file_name, settings.DEVICE, Path(scratch))
     for fault in model.faults:
         faults.spelled([fault])
     for machine in run.machines.all() if run.kind == Kind.SENSORS else ():
@@ -82,7 +83,7 @@ def settle(run: TrainingRun, model: Any) -> None:
         importing.import_examples([Example(name, file, by_key[key].name, (), name)], by=None)
         return str(by_key[key].captures.filter(sha256=files.digest(file))[0].id)
 
-    with TemporaryDirectory(dir=run.upload) as scratch:
+    with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
         foreign.rehome(model, keep, Path(scratch))
     for fault in model.faults:
         faults.named([fault])

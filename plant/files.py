@@ -1,12 +1,42 @@
-"""Files that survive a power cut. Captures are named by their content."""
+"""Stored files, which survive a power cut and never change. Captures are named by their content.
+
+A file is stored before the row that names it commits, and removed after that row is gone. With
+HARKEN_FILES_URL the files are in S3, and a path here is that of a copy, which `local` fetches.
+"""
 
 import hashlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from ml_core.storage import MANIFEST, WEIGHTS
+from plant import bucket, file_cache, locks
+
+GRACE = timedelta(hours=1)  # between storing a capture and committing its row, at the very most
+
+
+class StoredFile(NamedTuple):
+    path: Path
+    size: int  # bytes
+    written_at: datetime  # of a capture, when its bytes last arrived
+
+
+def folders() -> dict[str, Path]:
+    """All that holds stored files."""
+    return {
+        "captures": settings.CAPTURES_DIR,
+        "readings": settings.READINGS_DIR,
+        "models": settings.MODELS_DIR,
+    }
 
 
 def digest(source: Path) -> str:
@@ -19,39 +49,145 @@ def path_of(sha256: str) -> Path:
 
 
 def keep(source: Path, sha256: str) -> None:
-    """Copy a file in. It appears whole or not at all, and is on the disk when this returns."""
+    """Store a capture. Bytes that are there already count as new, so that `remove` spares them."""
     target = path_of(sha256)
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        copy = Path(shutil.copyfile(source, Path(scratch, sha256)))
-        _flush(copy)
-        copy.replace(target)
-    _flush(target.parent)
+    with locks.held(f"captures-{sha256[:2]}", shared=True):
+        if not settings.FILES_URL and target.exists():
+            os.utime(target)
+        else:
+            copy(source, target)
 
 
 def keep_bytes(content: bytes) -> str:
     """Gives the digest that it is kept under."""
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        (draft := Path(scratch, "draft")).write_bytes(content)
+    with _draft() as draft:
+        draft.write_bytes(content)
         keep(draft, sha256 := digest(draft))
     return sha256
 
 
 def write(target: Path, content: memoryview) -> None:
-    """Make a new file, which is on the disk when this returns."""
-    if not target.parent.exists():
-        target.parent.mkdir(exist_ok=True)
-        _flush(target.parent.parent)
-    target.write_bytes(content)
-    _flush(target)
-    _flush(target.parent)
+    with _draft() as draft:
+        draft.write_bytes(content)
+        _store(draft, target)
 
 
-def _flush(path: Path) -> None:
+def copy(source: Path, target: Path) -> None:
+    with _draft() as draft:
+        shutil.copyfile(source, draft)
+        _store(draft, target)
+
+
+def move(source: Path, target: Path) -> None:
+    with _draft() as draft:
+        shutil.move(source, draft)
+        _store(draft, target)
+
+
+def share_model(folder: Path) -> None:
+    """Store a model that has just been written in its place."""
+    for name in (WEIGHTS, MANIFEST) if settings.FILES_URL else ():
+        bucket.put(folder / name, folder / name)
+        file_cache.admit(folder / name)
+
+
+def local(path: Path) -> Path:
+    """The same path, with its file on this host if it is stored at all."""
+    if settings.FILES_URL and path not in folders().values() and not file_cache.use(path):
+        with _draft() as draft:
+            if bucket.get(path, draft):
+                _place(draft, path)
+    return path
+
+
+def local_model(folder: Path) -> Path:
+    for name in (WEIGHTS, MANIFEST):
+        local(folder / name)
+    return folder
+
+
+def stored(path: Path) -> Iterator[StoredFile]:
+    """The file at a path, or all that are below it, in no order. Nothing is fetched."""
+    if settings.FILES_URL:
+        yield from map(StoredFile._make, bucket.listed(path))
+        return
+    with suppress(FileNotFoundError):
+        if path.is_dir():
+            for below in path.iterdir():
+                yield from stored(below)
+        else:
+            found = path.stat()
+            yield StoredFile(path, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC))
+
+
+def remove(path: Path) -> bool:
+    """Remove a file or folder that no row names any more. Says whether it is gone.
+
+    It stays while a backup is being made. So does a capture whose bytes came within GRACE, since
+    a new row may be about to name them.
+    """
+    with locks.held("removal", shared=True, wait=False) as allowed:
+        if not allowed:
+            return False
+        if not path.is_relative_to(settings.CAPTURES_DIR):
+            return _delete(path)
+        with locks.held(f"captures-{path.name[:2]}", wait=False) as alone:
+            old = alone and all(f.written_at < timezone.now() - GRACE for f in stored(path))
+            return old and _delete(path)
+
+
+def try_to_remove(path: Path) -> None:
+    """What cannot be removed just now is left to retention."""
+    with suppress(OSError):
+        remove(path)
+
+
+def discard(path: Path) -> None:
+    """Try to remove it once the caller's transaction commits."""
+    transaction.on_commit(lambda: try_to_remove(path), robust=True)
+
+
+def spared() -> AbstractContextManager[bool]:
+    """Nothing is removed during the block, on any host."""
+    return locks.held("removal")
+
+
+def flush(path: Path) -> None:
+    """Put a file, or a folder's list of names, on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _draft() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
+        yield Path(scratch, "draft")
+
+
+def _store(draft: Path, target: Path) -> None:
+    """It appears whole or not at all, and outlasts this host's power when this returns."""
+    if settings.FILES_URL:
+        bucket.put(draft, target)
+    _place(draft, target)
+
+
+def _place(draft: Path, target: Path) -> None:
+    if not target.parent.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        flush(target.parent.parent)
+    flush(draft)
+    draft.replace(target)
+    flush(target.parent)
+    if settings.FILES_URL:
+        file_cache.admit(target)
+
+
+def _delete(path: Path) -> bool:
+    for file in stored(path) if settings.FILES_URL else ():
+        bucket.delete(file.path)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return True

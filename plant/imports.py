@@ -1,7 +1,6 @@
 """A table's way in: read into blocks of its own, then given to a machine or thrown away."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
@@ -18,7 +17,7 @@ from ml_core.examples import canonical
 from ml_core.sensors import quality
 from ml_core.tables.files import TableFile
 from ml_core.tables.table import Table, merge
-from plant import blocks, channels, events, jobs, people, readings
+from plant import blocks, channels, events, files, jobs, people, readings
 from plant.errors import Conflict
 from plant.models import Block, Import, Machine, Role, User
 from plant.stored import Stored
@@ -35,7 +34,7 @@ def begin(draft: Import, upload: Path, *, by: User) -> Import:
     people.require(by, Role.ADMIN)
     draft.by = by
     draft.save()
-    shutil.move(upload, draft.upload)
+    files.move(upload, draft.upload)
     jobs.enqueue(READ, draft.id)
     return draft
 
@@ -50,7 +49,8 @@ def read_again(draft: Import, *, by: User, timezone: str, date_order: str) -> No
 
 def read_upload(import_id: int) -> None:
     if draft := Import.objects.filter(id=import_id, status=Status.READING).first():
-        stage(draft, draft.upload, lambda share: _update(draft, progress=READ_SHARE * share))
+        upload = files.local(draft.upload)
+        stage(draft, upload, lambda share: _update(draft, progress=READ_SHARE * share))
         survey(draft.id)
         _update(draft, status=Status.READY)
 
@@ -133,7 +133,7 @@ def attach(draft: Import, machine: Machine, mapping: Mapping[str, tuple[str, str
     if draft.quality is None:
         jobs.enqueue(SURVEY, draft.id, backlog=True)
     readings.owe(machine, draft.span, imported=True)
-    transaction.on_commit(lambda: draft.upload.unlink(missing_ok=True))
+    files.discard(draft.upload)
 
 
 def detach(done: Import) -> None:
@@ -152,8 +152,7 @@ def discard(draft: Import) -> None:
     """Throw away what never joined a machine."""
     if Import.objects.select_for_update().filter(id=draft.id, machine=None).first():
         _clear(draft)
-        upload = draft.upload
-        transaction.on_commit(lambda: upload.unlink(missing_ok=True))
+        files.discard(draft.upload)
         Import.objects.filter(id=draft.id).delete()
 
 
@@ -172,8 +171,7 @@ def move(table: Import, expected: list[Status], to: Status) -> None:
 
 def _clear(table: Import) -> None:
     table.blocks.all().delete()
-    folder = table.folder
-    transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+    files.discard(table.folder)
 
 
 def _update(table: Import, **fields: object) -> None:

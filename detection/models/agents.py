@@ -61,7 +61,7 @@ class Export(models.Model):
 
     @property
     def path(self) -> Path:
-        return files.path_of(self.sha256)
+        return files.local(files.path_of(self.sha256))
 
     @property
     def ready(self) -> bool:

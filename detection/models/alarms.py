@@ -181,4 +181,4 @@ class Comment(models.Model):
 
     @property
     def path(self) -> Path:
-        return files.path_of(self.photo)
+        return files.local(files.path_of(self.photo))

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext
 
 from ml_core.costs import USUAL_MISS, Costs
+from plant import files
 from plant.models import KINDS, Machine
 
 
@@ -28,7 +29,7 @@ class ModelVersion(models.Model):
 
     @property
     def folder(self) -> Path:
-        return settings.MODELS_DIR / self.folder_name
+        return files.local_model(settings.MODELS_DIR / self.folder_name)
 
 
 class Deployment(models.Model):

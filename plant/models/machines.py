@@ -156,7 +156,7 @@ class Capture(models.Model):
 
     @property
     def path(self) -> Path:
-        return files.path_of(self.sha256)
+        return files.local(files.path_of(self.sha256))
 
     @property
     def imported(self) -> bool:

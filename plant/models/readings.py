@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ml_core.examples import Span
+from plant import files
 from plant.models.machines import Machine
 from plant.models.people import User
 
@@ -106,7 +107,7 @@ class Block(models.Model):
 
     @property
     def path(self) -> Path:
-        return settings.READINGS_DIR / self.file
+        return files.local(settings.READINGS_DIR / self.file)
 
 
 class Arrival(models.Model):
