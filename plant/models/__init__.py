@@ -1,4 +1,5 @@
 from plant.models.audit import Action, AuditEntry
+from plant.models.housekeeping import Housekeeping, Retention, Timing
 from plant.models.machines import KINDS, Capture, FaultType, Machine
 from plant.models.people import DeviceKey, Role, Token, User
 from plant.models.readings import Arrival, Block, Channel, Import
@@ -16,12 +17,15 @@ __all__ = [
     "DeviceKey",
     "Event",
     "FaultType",
+    "Housekeeping",
     "Import",
     "Job",
     "Machine",
     "Maintenance",
     "Repair",
+    "Retention",
     "Role",
+    "Timing",
     "Token",
     "User",
     "Worker",

@@ -17,6 +17,7 @@ KINDS = [
 
 
 KEY = Lower(Coalesce("kept_key", "name"))
+KEPT = models.Q(cleared=False)
 
 
 class MachineQuerySet(models.QuerySet["Machine"]):
@@ -83,14 +84,14 @@ class FaultType(models.Model):
 
 class CaptureQuerySet(models.QuerySet["Capture"]):
     def with_file(self) -> "CaptureQuerySet":
-        return self.exclude(sha256="")
+        return self.filter(cleared=False).exclude(sha256="")
 
 
 class Capture(models.Model):
     """One clip or photo. Its verdict is that of its worst window, and empty until it is judged.
 
-    Of most clips, an edge agent sends only the verdict. Whatever reads files must ask `has_file`,
-    or take `Capture.objects.with_file()`.
+    Of most clips, an edge agent sends only the verdict, and old files are cleared away. Whatever
+    reads files must ask `has_file`, or take `Capture.objects.with_file()`.
     """
 
     class Source(models.TextChoices):
@@ -110,7 +111,8 @@ class Capture(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS, default=Kind.SOUND.value)
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=255)
-    sha256 = models.CharField(max_length=64)  # empty while it has no file
+    sha256 = models.CharField(max_length=64)  # empty until it has had a file
+    cleared = models.BooleanField(default=False, db_default=False)  # its file is no longer kept
     agent_clip = models.CharField(max_length=32, blank=True, default="")  # an edge agent's id of it
     duration_s = models.FloatField()  # 0 for a photo
     received_at = models.DateTimeField()
@@ -132,6 +134,8 @@ class Capture(models.Model):
             models.Index(fields=["machine", "status"]),
             models.Index(fields=["machine", "verdict"]),
             models.Index(fields=["id"], condition=models.Q(source="example"), name="examples"),
+            models.Index(fields=["machine", "recorded_at"], condition=KEPT, name="kept_by_time"),
+            models.Index(fields=["sha256"], condition=KEPT, name="kept_by_content"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -152,7 +156,7 @@ class Capture(models.Model):
 
     @property
     def has_file(self) -> bool:
-        return bool(self.sha256)
+        return bool(self.sha256) and not self.cleared
 
     @property
     def path(self) -> Path:

@@ -1,0 +1,1 @@
+"""Running Harken unattended: its health, its measurements and its housekeeping."""

@@ -1,1 +1,0 @@
-"""How long data is kept."""
