@@ -12,10 +12,10 @@ from typing import Any
 from harken import home
 
 
-def call(folder: Path, function: str, *arguments: object) -> Any:
+def call(folder: Path, function: str, *arguments: object, **env: str) -> Any:
     """Call `module:function` in a new process, since Django can be set up only once in each."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_call, folder, function, arguments).result()
+        return pool.submit(_call, folder, function, arguments, env).result()
 
 
 def worker() -> Callable[[], object]:
@@ -32,8 +32,8 @@ def worker() -> Callable[[], object]:
     return partial(jobs.drain, *jobs.HANDLERS.keys() - {EXPLAIN, replays.REFRESH})
 
 
-def _call(folder: Path, function: str, arguments: tuple[object, ...]) -> Any:
-    os.environ.update(HARKEN_HOME=str(folder), DATABASE_URL="", REDIS_URL="")
+def _call(folder: Path, function: str, arguments: tuple[object, ...], env: dict[str, str]) -> Any:
+    os.environ.update({"HARKEN_HOME": str(folder), "DATABASE_URL": "", "REDIS_URL": "", **env})
     home.open_installation()
     module, name = function.split(":")
     return getattr(import_module(module), name)(*arguments)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from django.db import transaction
@@ -46,15 +47,18 @@ class Sheet:
 
 def sheet(machine_id: int | None = None) -> Sheet:
     """As it stands: for the whole plant, or with one machine alone."""
-    plant = PlantCosts.objects.first() or PlantCosts()
     machines = Machine.objects.filter(id=machine_id) if machine_id else Machine.objects.all()
+    return _sheet(machines.only("criticality"), Deployment.objects.filter(machine__in=machines))
+
+
+def _sheet(machines: Iterable[Machine], deployed: Iterable[Deployment]) -> Sheet:
+    plant = PlantCosts.objects.first() or PlantCosts()
     types = list(FaultType.objects.values_list("name", "miss_cost", "replaced_by__name"))
-    deployed = Deployment.objects.filter(machine__in=machines)
     return Sheet(
         plant.false_alarm,
         plant.miss,
         {name: cost for name, cost, now in types if cost and not now},
-        dict(machines.values_list("id", "criticality")),
+        {machine.id: machine.criticality for machine in machines},
         {d.id: Sensitivity(d.alarms_per_week, d.limit) for d in deployed},
         {name: now for name, _cost, now in types if now},
     )
@@ -62,9 +66,20 @@ def sheet(machine_id: int | None = None) -> Sheet:
 
 def pricing(deployment: Deployment) -> Pricing:
     """The record of the costs that a deployment decides by now, for its predictions to name."""
-    values = asdict(sheet(deployment.machine_id).of(deployment.machine_id, deployment.id))
-    digest = hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-    return Pricing.objects.get_or_create(digest=digest, defaults={"values": values})[0]
+    return pricings([Deployment.objects.select_related("machine").get(id=deployment.id)])[0]
+
+
+def pricings(deployed: Sequence[Deployment]) -> list[Pricing]:
+    """The same of several, which have just been read with their machines."""
+    now = _sheet((each.machine for each in deployed), deployed)
+    texts = [json.dumps(asdict(now.of(d.machine_id, d.id)), sort_keys=True) for d in deployed]
+    found = {
+        text: Pricing.objects.get_or_create(
+            digest=hashlib.sha256(text.encode()).hexdigest(), defaults={"values": json.loads(text)}
+        )[0]
+        for text in set(texts)
+    }
+    return [found[text] for text in texts]
 
 
 def rank(alarm: Alarm, by: Sheet | None = None) -> None:

@@ -3,21 +3,32 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from cachetools import LRUCache
 from django.conf import settings
 from django.db.models import Max, Min, Q
 from django.utils import timezone
 
 from detection import costs
 from detection.models import Deployment, ModelVersion, Pricing
+from ml_core import storage
 from ml_core.results import Kind
-from plant import captures, events, jobs, machines, readings
+from plant import captures, events, jobs, machines, memory, readings
 from plant.models import Capture, Machine
 
 WAITED = timedelta(hours=1)  # readings fed this long before a first baseline are judged by it
+MODELS_SHARE, BESIDE_WEIGHTS_BYTES = 0.1, 100_000  # of the memory, for each worker's models
+
+
+class Loaded(NamedTuple):
+    model: Any
+    size: int  # bytes
+
+
+# Each machine may have a version of its own, and they take turns.
+loaded: LRUCache[Path, Loaded] = LRUCache(MODELS_SHARE * memory.total_bytes(), lambda m: m.size)
 
 
 def live_version(machine: Machine, kind: str) -> ModelVersion | None:
@@ -40,16 +51,22 @@ class Live:
 
 
 def live(machine: Machine, kind: str) -> Live | None:
-    if not (deployment := machine.deployments.filter(kind=kind).select_related("version").first()):
-        return None
-    pricing = costs.pricing(deployment)
-    return Live(deployment.version, pricing, load(deployment.version.folder).priced(pricing.costs))
+    return live_on([machine.id], kind).get(machine.id)
+
+
+def live_on(machine_ids: Iterable[int], kind: str) -> dict[int, Live]:
+    """For those of some machines that are watched."""
+    found = Deployment.objects.filter(machine__in=machine_ids, kind=kind)
+    deployed = list(found.select_related("machine", "version"))
+    return {
+        each.machine_id: Live(each.version, priced, load(each.version.folder).priced(priced.costs))
+        for each, priced in zip(deployed, costs.pricings(deployed), strict=True)
+    }
 
 
 def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     """Make a version live, from the next job on. Runs in the caller's transaction."""
-    for machine in to:
-        machines.lock(machine.id)
+    for machine in machines.lock_all(each.id for each in to).values():
         deployment, first = machine.deployments.get_or_create(
             kind=version.kind, defaults={"version": version}
         )
@@ -67,11 +84,15 @@ def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     events.publish(events.Topic.MODEL, version.id)
 
 
-@lru_cache(maxsize=32)
 def load(folder: Path) -> Any:
+    if folder in loaded:
+        return loaded[folder].model
     from ml_core import model  # only workers come here; the web process stays light
 
-    return model.load(folder, device=settings.DEVICE)
+    found = model.load(folder, device=settings.DEVICE)
+    size = (folder / storage.WEIGHTS).stat().st_size + BESIDE_WEIGHTS_BYTES
+    loaded[folder] = Loaded(found, min(size, int(loaded.maxsize)))
+    return found
 
 
 def score_what_waited(machine: Machine, kind: str) -> None:

@@ -33,7 +33,14 @@ SILENT_AGENT = gettext_lazy("the edge agent has gone silent")
 
 def of(machine: Machine, kind: str) -> Feed:
     """Its feed of that kind, unsaved if nothing has come yet."""
-    return machine.feeds.filter(kind=kind).first() or Feed(machine=machine, kind=kind)
+    return of_each([machine], kind)[0]
+
+
+def of_each(machines: Sequence[Machine], kind: str) -> list[Feed]:
+    found = {feed.machine_id: feed for feed in Feed.objects.filter(machine__in=machines, kind=kind)}
+    for machine in machines:
+        found.setdefault(machine.id, Feed(kind=kind)).machine = machine
+    return [found[machine.id] for machine in machines]
 
 
 def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
@@ -51,14 +58,14 @@ def note_capture(capture: Capture, predictions: Sequence[Prediction]) -> Feed:
 
 
 def note_readings(
-    machine: Machine,
+    feed: Feed,
     arrivals: Sequence[Arrival],
     predictions: Sequence[Prediction],
     step_s: int,
     *,
     watched: bool,
-) -> Feed:
-    feed, step = of(machine, Kind.SENSORS), timedelta(seconds=step_s)
+) -> None:
+    step = timedelta(seconds=step_s)
     if predictions and predictions[-1].end >= (feed.judged_to or predictions[-1].end):
         last = predictions[-1]
         feed.judged_to, feed.latest_verdict, feed.state = last.end, last.verdict, last.state
@@ -75,7 +82,6 @@ def note_readings(
         feed.latest_at = datetime.fromtimestamp(newest_s, UTC)
         _note_reading_rhythm(feed, news, step_s, watched)
     feed.save()
-    return feed
 
 
 def expect_again(machine: Machine) -> None:

@@ -1,5 +1,7 @@
 """The verdicts on a machine's readings: its live model's, overruled by its fixed limits."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
@@ -12,11 +14,11 @@ from ml_core.results import Kind, Verdict
 from ml_core.sensors import limits
 from ml_core.sensors.pace import Pace
 from ml_core.tables.table import US, Table
-from plant import channels
-from plant.models import Machine
+from plant.models import Channel, Machine
 from plant.stored import Stored
 
 LEARNING_BEAT_S = 10
+CHANNEL_FIELDS = ("machine", "name", "low", "high", "fed_to_s")
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,28 @@ class Judge:
     machine: Machine
     live: deployments.Live | None  # None while it is learning
     pace: Pace
+    fixed: limits.Limits
+    fed_to_s: list[float]  # the latest time of each channel
 
     @classmethod
-    def of(cls, machine: Machine) -> Self:
-        if live := deployments.live(machine, Kind.SENSORS):
-            return cls(machine, live, live.model.pace(machine.key))
-        step_s = max(round(Stored(machine.id).spacing_s()), 1)
-        beat_s = max(step_s, LEARNING_BEAT_S // step_s * step_s)
-        return cls(machine, None, Pace(step_s, beat_s, memory_s=0))
+    def of(cls, machines: Sequence[Machine]) -> list[Self]:
+        ids = [machine.id for machine in machines]
+        lives = deployments.live_on(ids, Kind.SENSORS)
+        fixed: dict[int, dict[str, tuple[float | None, float | None]]] = defaultdict(dict)
+        fed_to_s = defaultdict(list)
+        channels = Channel.objects.filter(machine__in=ids)
+        for id, name, low, high, to_s in channels.values_list(*CHANNEL_FIELDS):
+            fed_to_s[id].append(to_s)
+            if (low, high) != (None, None):
+                fixed[id][name] = low, high
+        return [
+            cls(m, lives.get(m.id), _pace(m, lives.get(m.id)), fixed[m.id], fed_to_s[m.id])
+            for m in machines
+        ]
 
     def __call__(self, span: Span) -> list[Prediction]:
         """Unsaved, one for each beat of the span that holds a row."""
-        fixed = channels.limits(self.machine.id)
-        if not self.live and not fixed:
+        if not self.live and not self.fixed:
             return []
         table = Stored(self.machine.id).table((span[0] - self.pace.memory_s, span[1]))
         if self.live:
@@ -46,11 +57,10 @@ class Judge:
             windows = (
                 results.Prediction(*self._rows(table, b).span, Verdict.NORMAL) for b in beats
             )
-        return [self._held_to(fixed, window, table) for window in windows]
+        return [self._held_to(window, table) for window in windows]
 
-    def _held_to(
-        self, fixed: limits.Limits, window: results.Prediction, table: Table
-    ) -> Prediction:
+    def _held_to(self, window: results.Prediction, table: Table) -> Prediction:
+        fixed = self.fixed
         crossed = fixed and limits.crossed(self._rows(table, self.pace.beat(window.end)), fixed)
         return Prediction.of(
             limits.enforce(window) if crossed else window,
@@ -65,3 +75,10 @@ class Judge:
 
     def _rows(self, table: Table, beat: int) -> Table:
         return table.within(self.pace.span(beat, beat))
+
+
+def _pace(machine: Machine, live: deployments.Live | None) -> Pace:
+    if live:
+        return live.model.pace(machine.key)
+    step_s = max(round(Stored(machine.id).spacing_s()), 1)
+    return Pace(step_s, max(step_s, LEARNING_BEAT_S // step_s * step_s), memory_s=0)

@@ -1,6 +1,7 @@
 """From stored readings to their predictions, a beat at a time."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from django.db import transaction
 from django.utils import timezone
@@ -8,56 +9,57 @@ from django.utils.translation import gettext as _
 
 from detection import alarms, beats, feeds, watching
 from detection.judging import Judge
-from detection.models import Prediction
+from detection.models import Feed, Prediction
 from ml_core.examples import Span
 from ml_core.results import Kind, Verdict
 from plant import events, jobs, machines, readings
-from plant.models import Arrival, Import, Job
+from plant.models import Arrival, Import, Job, Machine
 from plant.stored import Stored
 
 LEARN, FORGET = "chores.learn_readings", "score.forget"
-FORGOTTEN_AT_ONCE = 2000
+MACHINES_AT_ONCE, FORGOTTEN_AT_ONCE = 16, 2000
 
 
-def score_fed(machine_id: int) -> None:
-    if not (owed := _owed(machine_id, imported=False)):
+class Turn(NamedTuple):
+    """One machine's verdicts, reached and not yet stored."""
+
+    judge: Judge
+    owed: list[Arrival]
+    runs: dict[Span, list[Prediction]]
+    due_to_s: float
+
+    @classmethod
+    def taken(cls, judge: Judge, owed: list[Arrival], last_beat: int) -> Self:
+        runs = {span: judge(span) for span in beats.due(owed, judge.pace, last_beat)}
+        return cls(judge, owed, runs, judge.pace.span(0, last_beat)[1])
+
+
+def score_fed(machine_ids: list[int]) -> None:
+    """Several machines share their queries and one commit, so a worker that is behind speeds up."""
+    if not (owed := _owed(machine_ids, imported=False)):
         return
-    judge = Judge.of(owed[0].machine)
-    feed = feeds.of(judge.machine, Kind.SENSORS)
-    judged_s = feed.judged_to.timestamp() if feed.judged_to else None
-    latest = judge.machine.channels.values_list("fed_to_s", flat=True)
-    heard_s = max(beats.heard_to(owed, latest, judged_s), judged_s or 0)
-    # A feed that is faster than the grid has not filled a step with its first reading.
-    spacing_s = min(Stored(machine_id, fed_only=True).spacing_s(), judge.pace.step_s)
-    last_beat = judge.pace.beat(heard_s + max(spacing_s, 1)) - 1
-    runs = {span: judge(span) for span in beats.due(owed, judge.pace, last_beat)}
-
+    judges = Judge.of(list(owed))
+    turns = [
+        Turn.taken(judge, owed[judge.machine], _last_beat(judge, owed[judge.machine], feed))
+        for judge, feed in zip(judges, feeds.of_each(list(owed), Kind.SENSORS), strict=True)
+    ]
     with transaction.atomic():
-        if not _settle(owed, list(runs), judge.pace.span(0, last_beat)[1]):
-            return
-        stored = [_store(judge, span, verdicts, history=False) for span, verdicts in runs.items()]
-        predictions = [prediction for run in stored for prediction in run]
-        step_s, watched = judge.pace.step_s, bool(judge.live)
-        feed = feeds.note_readings(judge.machine, owed, predictions, step_s, watched=watched)
-        for run in filter(None, stored):
-            watching.watch(run, feed, max(arrival.received_at for arrival in owed))
-        if not watched:
-            watching.resume(feed)
-            jobs.enqueue(LEARN, machine_id, soon=False)
+        turns = _settle(turns, imported=False)
+        fresh = feeds.of_each([turn.judge.machine for turn in turns], Kind.SENSORS)
+        for turn, feed in zip(turns, fresh, strict=True):
+            _act(turn, feed)
 
 
 def score_imported(machine_id: int) -> None:
     """It waits for the machine's first baseline, and raises nothing."""
-    if not (owed := _owed(machine_id, imported=True)):
-        return
-    if not (judge := Judge.of(owed[0].machine)).live:
-        return
-    newest_s = max(arrival.end_s for arrival in owed)
-    runs = {span: judge(span) for span in beats.due(owed, judge.pace, judge.pace.beat(newest_s))}
-    with transaction.atomic():
-        if _settle(owed, list(runs), newest_s):
-            for span, verdicts in runs.items():
-                _store(judge, span, verdicts, history=True)
+    for machine, owed in _owed([machine_id], imported=True).items():
+        if not (judge := Judge.of([machine])[0]).live:
+            return
+        turn = Turn.taken(judge, owed, judge.pace.beat(max(arrival.end_s for arrival in owed)))
+        with transaction.atomic():
+            if _settle([turn], imported=True):
+                for span, verdicts in turn.runs.items():
+                    _store(judge, span, verdicts, history=True)
 
 
 @transaction.atomic
@@ -84,23 +86,57 @@ def give_up(machine_id: int, why: str) -> None:
     alarms.report_data_problem(machines.lock(machine_id), Kind.SENSORS, problem, timezone.now())
 
 
-@transaction.atomic
-def _owed(machine_id: int, *, imported: bool) -> list[Arrival]:
-    """Under the lock: a request that found this job already queued may not have committed yet."""
-    return list(machines.lock(machine_id).arrivals.filter(imported=imported))
+def _owed(machine_ids: Sequence[int], *, imported: bool) -> dict[Machine, list[Arrival]]:
+    owed: dict[Machine, list[Arrival]] = {}
+    arrivals = Arrival.objects.filter(machine__in=machine_ids, imported=imported)
+    for arrival in arrivals.select_related("machine"):
+        owed.setdefault(arrival.machine, []).append(arrival)
+    return owed
 
 
-def _settle(owed: Sequence[Arrival], runs: Sequence[Span], due_to_s: float) -> bool:
-    """Strike off what the runs cover, and queue what is still due; unless another worker has."""
-    machine, imported = machines.lock(owed[0].machine_id), owed[0].imported
-    still_owed = machine.arrivals.filter(imported=imported, id__lte=owed[-1].id)
-    if (ours := still_owed.count() == len(owed)) and runs:
-        next_s = round(runs[-1][1])
-        still_owed.filter(end_s__lt=next_s).delete()
-        still_owed.filter(start_s__lt=next_s).update(start_s=next_s)
-    if not ours or still_owed.filter(start_s__lte=due_to_s).exists():
-        readings.wake(machine.id, imported=imported)
+def _last_beat(judge: Judge, owed: Sequence[Arrival], feed: Feed) -> int:
+    """The latest whose readings are all here."""
+    judged_s = feed.judged_to.timestamp() if feed.judged_to else None
+    heard_s = max(beats.heard_to(owed, judge.fed_to_s, judged_s), judged_s or 0)
+    # A feed that is faster than the grid has not filled a step with its first reading.
+    if (spacing_s := float(judge.pace.step_s)) > 1:
+        spacing_s = min(Stored(judge.machine.id, fed_only=True).spacing_s(), spacing_s)
+    return judge.pace.beat(heard_s + max(spacing_s, 1)) - 1
+
+
+def _settle(turns: Sequence[Turn], *, imported: bool) -> list[Turn]:
+    """Strike off what they cover, and queue what is still due. Gives those no other worker took."""
+    locked = machines.lock_all(turn.judge.machine.id for turn in turns)
+    arrivals = Arrival.objects.filter(machine__in=locked, imported=imported)
+    still_owed = set(arrivals.order_by().values_list("id", flat=True))
+    ours, covered, again = [], [], []
+    for turn in turns:
+        if not still_owed.issuperset(arrival.id for arrival in turn.owed):
+            again.append(turn.judge.machine.id)
+            continue
+        ours.append(turn)
+        next_s = max((round(end_s) for _start_s, end_s in turn.runs), default=0)
+        covered += [arrival.id for arrival in turn.owed if arrival.end_s < next_s]
+        left = [arrival for arrival in turn.owed if arrival.end_s >= next_s]
+        if begun := [arrival.id for arrival in left if arrival.start_s < next_s]:
+            Arrival.objects.filter(id__in=begun).update(start_s=next_s)
+        if any(max(arrival.start_s, next_s) <= turn.due_to_s for arrival in left):
+            again.append(turn.judge.machine.id)
+    Arrival.objects.filter(id__in=covered).delete()
+    readings.wake(*again, imported=imported)
     return ours
+
+
+def _act(turn: Turn, feed: Feed) -> None:
+    judge, watched = turn.judge, bool(turn.judge.live)
+    stored = [_store(judge, span, verdicts, history=False) for span, verdicts in turn.runs.items()]
+    predictions = [prediction for run in stored for prediction in run]
+    feeds.note_readings(feed, turn.owed, predictions, judge.pace.step_s, watched=watched)
+    for run in filter(None, stored):
+        watching.watch(run, feed, max(arrival.received_at for arrival in turn.owed))
+    if not watched:
+        watching.resume(feed)
+        jobs.enqueue(LEARN, judge.machine.id, soon=False)
 
 
 def _store(

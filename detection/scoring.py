@@ -1,6 +1,9 @@
 """From a stored clip or photo to its predictions."""
 
-from collections.abc import Sequence
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -10,19 +13,47 @@ from detection.models import LIVE, Prediction
 from ml_core import captures, results
 from ml_core.results import Kind, Verdict
 from plant import events, faults, jobs, machines
+from plant.captures import SCORE
 from plant.models import Capture
 
 LEARN = "chores.learn"
+AT_ONCE = 16
+BACKLOG_TURN_S = 0.2  # after which imported files make way for live ones
 
 
-def score(capture_id: int) -> None:
-    capture = Capture.objects.select_related("machine").get(id=capture_id)
-    if capture.verdict:
-        return
-    if live := deployments.live(capture.machine, capture.kind):
-        record(capture, live, list(live.model.predict(capture.machine.key, capture.path)))
-        return
+def score(capture_ids: list[int]) -> None:
+    """Those that one version judges by the same costs go through its network together."""
+    began = time.monotonic()
+    found = Capture.objects.filter(id__in=capture_ids, verdict="").select_related("machine")
+    waiting = list(found.order_by("id"))
+    for capture, live, windows in _judged(list(waiting)):
+        record(capture, live, windows) if live else _survey(capture)
+        waiting.remove(capture)
+        if time.monotonic() - began > BACKLOG_TURN_S and all(each.imported for each in waiting):
+            jobs.enqueue(SCORE, *(each.id for each in waiting), backlog=True)
+            return
 
+
+def _judged(
+    waiting: Sequence[Capture],
+) -> Iterator[tuple[Capture, deployments.Live | None, list[results.Prediction]]]:
+    for kind in {capture.kind for capture in waiting}:
+        own = [capture for capture in waiting if capture.kind == kind]
+        lives = deployments.live_on({capture.machine_id for capture in own}, kind)
+        alike = defaultdict(list)
+        for capture in own:
+            if live := lives.get(capture.machine_id):
+                alike[live.version, live.pricing].append(capture)
+            else:
+                yield capture, None, []
+        for group in alike.values():
+            live = lives[group[0].machine_id]
+            judged = live.model.predict_each([(each.machine.key, each.path) for each in group])
+            yield from zip(group, repeat(live), judged)
+
+
+def _survey(capture: Capture) -> None:
+    """Of a machine that is learning."""
     windows = captures.survey(capture.path, capture.kind)
     if usable := sum(not problem for _span, problem in windows):
         _offer_for_learning(capture, usable)

@@ -39,8 +39,7 @@ def start(version: ModelVersion, *, by: User) -> None:
     people.require(by, Role.ADMIN)
     if not (chosen := list(could_run_on(version))):
         raise Conflict(_("There is no other live version for it to run beside."))
-    for machine in chosen:
-        machines.lock(machine.id)
+    machines.lock_all(machine.id for machine in chosen)
     running = Shadow.objects.filter(machine__in=chosen, kind=version.kind, ended_at=None)
     running.exclude(version=version).update(ended_at=timezone.now())
     through_id = Prediction.objects.aggregate(id=Max("id"))["id"] or 0

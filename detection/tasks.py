@@ -5,8 +5,8 @@ from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
 
-jobs.register(captures.SCORE, scoring.score, scoring.give_up)
-jobs.register(SCORE, readings.score_fed, readings.give_up)
+jobs.register(captures.SCORE, scoring.score, scoring.give_up, batch=scoring.AT_ONCE)
+jobs.register(SCORE, readings.score_fed, readings.give_up, batch=readings.MACHINES_AT_ONCE)
 jobs.register(SCORE_IMPORTED, readings.score_imported)
 jobs.register(readings.FORGET, readings.forget)
 jobs.register(shadows.FOLLOW, shadows.follow, shadows.give_up)

@@ -15,6 +15,8 @@ MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read
 
 def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
+    if _all_is_well(predictions, feed):
+        return
     if not Machine.objects.in_service().filter(id=feed.machine_id).exists():
         return  # it was retired while these waited to be scored
     others = feed.machine.predictions.filter(kind=feed.kind, history=False)
@@ -57,6 +59,13 @@ def resume(feed: Feed) -> None:
     problem = feed.machine.alarms.active_data_problem(feed.kind)
     if problem and feed.latest_at and not feed.overdue:
         alarms.return_to_normal(problem, feed.latest_at)
+
+
+def _all_is_well(predictions: Sequence[Prediction], feed: Feed) -> bool:
+    """As with nearly every verdict: there is nothing to open, and nothing to end."""
+    if feed.troubled_since or any(new.flagged or new.problem for new in predictions):
+        return False
+    return not Alarm.objects.active().filter(machine=feed.machine_id).exists()
 
 
 def _watch_for_faults(

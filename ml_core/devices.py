@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
+
+Result = TypeVar("Result")
 
 
 def resolve(name: str) -> torch.device:
@@ -38,6 +41,20 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def in_parts(work: Callable[[slice], Result], count: int, most: int) -> list[Result]:
+    """Work through `count` items, `most` at once, and half as many whenever memory runs out."""
+    results, done = [], 0
+    while done < count:
+        most = min(most, count - done)
+        try:
+            results.append(work(slice(done, done + most)))
+            done += most
+        except torch.OutOfMemoryError:
+            if not (most := most // 2):
+                raise
+    return results
 
 
 def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:

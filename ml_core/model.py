@@ -60,6 +60,10 @@ class Model(ABC, Generic[Source]):
     ) -> Iterator[Prediction]:
         """One prediction for each window of the source, or of a span of it."""
 
+    def predict_each(self, sources: Sequence[tuple[str, Source]]) -> Iterator[list[Prediction]]:
+        """`predict` for several machines' sources, which a kind may work on together."""
+        return (list(self.predict(machine, source)) for machine, source in sources)
+
     @abstractmethod
     def explain(
         self, machine: str, source: Source, span: Span | None = None, seed: int = 0

@@ -14,7 +14,7 @@ from safetensors import numpy as safetensors
 
 from ml_core.examples import Span, canonical
 from ml_core.tables.table import US, Table
-from plant import files
+from plant import columns, files
 from plant.models import Block
 
 ROW_GROUP = 8192  # the least that is read from a file
@@ -28,19 +28,22 @@ def loose(table: Table) -> Block:
 
 def filed(table: Table, folder: Path) -> Block:
     """An unsaved block whose rows are in a new file, which is on the disk when this returns."""
-    columns = {"time": pa.array(table.times_us, pa.timestamp("us", "UTC"))}
+    times = pa.array(table.times_us, pa.timestamp("us", "UTC"))
     by_channel = np.ascontiguousarray(table.values.T)
     # A channel may be named anything, `time` included, so its place makes the name unique.
-    columns |= {f"{i} {name}": by_channel[i] for i, name in enumerate(table.channels)}
+    packed = [
+        columns.Column(pa.field("time", times.type), times, "DELTA_BINARY_PACKED"),
+        *(columns.packed(f"{i} {name}", by_channel[i]) for i, name in enumerate(table.channels)),
+    ]
     content = io.BytesIO()
     pq.write_table(
-        pa.table(columns),
+        pa.table([c.array for c in packed], schema=pa.schema(c.field for c in packed)),
         content,
         row_group_size=ROW_GROUP,
         compression="zstd",
         use_dictionary=False,
         write_statistics=["time"],
-        column_encoding={"time": "DELTA_BINARY_PACKED"},
+        column_encoding={c.field.name: c.encoding for c in packed},
     )
     path = folder / f"{uuid.uuid4().hex}.parquet"
     files.write(path, content.getbuffer())
@@ -68,15 +71,18 @@ def read(block: Block, span: Span | None = None, keys: Collection[str] | None = 
         names = file.schema_arrow.names
         found = file.read_row_groups(groups, ["time", *(names[1 + place] for place in places)])
     values = np.empty((len(places), len(found)))
-    for row, column in enumerate(found.columns[1:]):
-        values[row] = column.to_numpy()
+    for row in range(len(places)):
+        values[row] = columns.unpacked(found.field(1 + row), found.column(1 + row))
     channels = tuple(block.channels[place] for place in places)
     return Table(found["time"].cast(pa.int64()).to_numpy(), channels, values.T).within(span)
 
 
 def unpacked(block: Block, keys: Collection[str] | None = None) -> Table:
     """A loose block's rows. Of a file, rows that hold its extremes, in no order."""
-    arrays, places = safetensors.load(zlib.decompress(block.content)), _places(block, keys)
+    arrays = safetensors.load(zlib.decompress(block.content))
+    if keys is None and all(block.channels):
+        return Table(arrays["times_us"], tuple(block.channels), arrays["values"].T)
+    places = _places(block, keys)
     channels = tuple(block.channels[place] for place in places)
     return Table(arrays["times_us"], channels, arrays["values"][places].T)
 

@@ -19,6 +19,9 @@ SETTINGS = ("unit", "context", "low", "high")
 
 def enrol(machine: Machine, units: Mapping[str, str]) -> list[str]:
     """The machine's spelling of each name, adding those that are new. The caller holds its lock."""
+    usual = dict(machine.channels.values_list("name", "unit"))
+    if all(name in usual and unit in ("", usual[name]) for name, unit in units.items()):
+        return list(units)
     known = {channel.key: channel for channel in machine.channels.all()}
     changed = [c for name, unit in units.items() if (c := _admit(machine, known, name, unit))]
     Channel.objects.bulk_update([channel for channel in changed if channel.id], ["unit"])
@@ -82,11 +85,6 @@ def describe(channel: Channel, *, by: User | None, **settings: Any) -> bool:
 def mark_context(machine: Machine, names: Collection[str], *, by: User | None) -> None:
     for channel in machine.channels.filter(key__in=[canonical(name) for name in names]):
         describe(channel, by=by, context=True)
-
-
-def limits(machine_id: int) -> dict[str, tuple[float | None, float | None]]:
-    limited = Channel.objects.filter(machine=machine_id).exclude(low=None, high=None)
-    return {channel.name: (channel.low, channel.high) for channel in limited}
 
 
 def _unit_key(unit: str) -> tuple[str, bool]:

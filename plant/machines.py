@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
@@ -101,6 +103,12 @@ def require_in_service(machine: Machine) -> None:
 def lock(machine_id: int) -> Machine:
     """Take turns, until the transaction ends, with all else that changes this machine's records."""
     return Machine.objects.select_for_update().get(id=machine_id)
+
+
+def lock_all(machine_ids: Iterable[int]) -> dict[int, Machine]:
+    """Always in one order, so that two who want several cannot each wait for the other."""
+    locked = Machine.objects.select_for_update().filter(id__in=machine_ids).order_by("id")
+    return {machine.id: machine for machine in locked}
 
 
 def _free(name: str, own: Machine | None = None) -> str:

@@ -26,6 +26,7 @@ MIN_WAIT_S, MAX_WAIT_S = 15, 300
 RUN_GAP_S, MOST_RUNS = 3600, 100
 MINUTE_ROWS = 600  # a block with more is not rewritten to take in the next request
 FILE_ROWS, FILE_AFTER = 3600, timedelta(days=1)  # an hour at 1 Hz, or a slow feed's day
+RECENT_ROWS = 1800  # stay loose in a fast feed, since each of its verdicts reads them again
 
 
 def receive(machine: Machine, table: Table) -> None:
@@ -38,9 +39,11 @@ def receive(machine: Machine, table: Table) -> None:
         machines.require_in_service(machines.lock(machine.id))
         names = channels.enrol(machine, {n: table.units.get(n, "") for n in table.channels})
         _append(machine, replace(table, channels=tuple(names), units={}))
-        fed = machine.channels.filter(name__in=names, fed_to_s__lt=table.span[1])
+        count = machine.channels.count()
+        fed = machine.channels.filter(fed_to_s__lt=table.span[1])
+        fed = fed.filter(name__in=names) if len(names) < count else fed
         fed.update(fed_to_s=table.span[1], held=Q(key__in=table.held) if table.held else False)
-        partial = len(names) < MOST_CHANNELS * machine.channels.count()
+        partial = len(names) < MOST_CHANNELS * count
         owe(machine, *_runs(table), partial=partial)
 
 
@@ -102,7 +105,9 @@ def find_work() -> None:
     """Queue the machines whose loose blocks are worth a file."""
     loose = Block.objects.filter(file="").order_by().values("machine")
     sized = loose.annotate(total=Sum("rows"), since=Min("received_at"))
-    due = sized.filter(Q(total__gte=FILE_ROWS) | Q(since__lt=timezone.now() - FILE_AFTER))
+    due = sized.filter(
+        Q(total__gte=FILE_ROWS + RECENT_ROWS) | Q(since__lt=timezone.now() - FILE_AFTER)
+    )
     jobs.enqueue(COMPACT, *due.values_list("machine", flat=True), backlog=True)
 
 
@@ -115,6 +120,9 @@ def compact(machine_id: int) -> None:
     if between := imported.values_list("id", flat=True).first():
         loose = loose.filter(id__lt=between)  # what the import overrode must stay beneath it
     sizes = list(loose.values_list("id", "rows", "channels"))
+    if (total := sum(rows for _id, rows, _names in sizes)) >= FILE_ROWS + RECENT_ROWS:
+        older = accumulate((rows for _id, rows, _names in sizes), initial=0)
+        sizes = sizes[: len(list(takewhile((total - RECENT_ROWS).__gt__, older)))]
     before = accumulate((rows * len(names) for _id, rows, names in sizes), initial=0)
     if not (taken := sizes[: len(list(takewhile(PIECE_CELLS.__gt__, before)))]):
         return

@@ -17,6 +17,7 @@ from plant.models import Block, Channel, Import
 PIECE_ROWS = 65_536
 PIECE_CELLS = 3_000_000
 MOST_ROWS_PLOTTED = 150_000  # beyond these, a file's outline serves
+LOOSE_ROWS = Case(When(file="", then=F("content")), output_field=BinaryField())
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,9 @@ class Stored:
         first_s, last_s = span or (-math.inf, math.inf)
         last_s = min(last_s, self.until_s)
         # In one query, so that a compaction cannot take rows away between the pieces.
-        rows = Case(When(file="", then=F("content")), output_field=BinaryField())
-        found = list(self._blocks((first_s, last_s)).defer("content").annotate(loose=rows))
-        for block in found:
-            block.content = block.loose
+        fields = ("start_s", "end_s", "rows", "channels", "file")
+        rows = self._blocks((first_s, last_s)).values_list(*fields, LOOSE_ROWS)
+        found = [Block(**dict(zip((*fields, "content"), row, strict=True))) for row in rows]
         units, held = self._channels()
         for piece in _pieces(found, first_s, last_s):
             parts = [blocks.read(b, piece) for b in found if _overlap(b, piece) is not None]
@@ -132,6 +132,9 @@ def _pieces(found: Sequence[Block], first_s: float, last_s: float) -> Iterator[S
     last_s = min(last_s, max(block.end_s for block in found))
     widest = max(len(block.channels) for block in found)
     most_rows = min(PIECE_ROWS, PIECE_CELLS // max(widest, 1))
+    if sum(block.rows for block in found) < most_rows:
+        yield first_s, last_s
+        return
     # Marks spread evenly through each block, each standing for some of its rows.
     counts = [math.ceil(block.rows / blocks.OUTLINE_ROWS) for block in found]
     pairs = list(zip(found, counts, strict=True))

@@ -69,6 +69,10 @@ class Baseline(Detector[TrainingSet, Batch]):
         reference = self.machines[machine].reference(batch.seconds, batch.bandwidth_hz)
         return Evidence(reference.score(batch.profile))
 
+    def together(self, heard: Sequence[tuple[str, Batch]]) -> list[Batch]:
+        """Several machines' batches, with whatever is quicker to work out for all at once."""
+        return [batch for _machine, batch in heard]
+
     def mel_rows(self, machine: str) -> int:
         """How fine a mel spectrogram the machine's batches must carry."""
         return 0

@@ -1,6 +1,7 @@
 """The detector that learns from labels: the CNN-Transformer and its linear path, on a baseline."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -136,7 +137,7 @@ class Classifier(Baseline):
 
     def _testimony(self, machine: str, batch: Batch) -> Testimony:
         outputs, own = self.stage.outputs, self.likenesses[machine]
-        logits = self.logits(machine, batch)
+        logits = self.logits(machine, batch) if batch.logits is None else batch.logits
         if self.variant != Variant.CALIBRATED:
             return witnesses.network_alone(outputs, own, logits)
         return witnesses.together(outputs, own, self._spectra(machine, batch), logits)
@@ -147,6 +148,21 @@ class Classifier(Baseline):
     def logits(self, machine: str, batch: Batch) -> np.ndarray:
         """(window, output): the network's own, uncalibrated."""
         return self.network.logits(batch.mels, list(self.likenesses).index(machine))
+
+    def together(self, heard: Sequence[tuple[str, Batch]]) -> list[Batch]:
+        """Windows of one length pass through the network at once, whichever machine made them."""
+        numbers = {machine: number for number, machine in enumerate(self.likenesses)}
+        batches, alike = [batch for _machine, batch in heard], defaultdict(list)
+        for place, (machine, batch) in enumerate(heard):
+            if machine in numbers:
+                alike[batch.mels.shape].append(place)
+        for (count, *_size), places in alike.items():
+            mels = np.concatenate([batches[place].mels for place in places])
+            machines = np.repeat([numbers[heard[place][0]] for place in places], count)
+            logits = np.split(self.network.logits(mels, machines), len(places))
+            for place, own in zip(places, logits, strict=True):
+                batches[place] = replace(batches[place], logits=own)
+        return batches
 
     def mel_rows(self, machine: str) -> int:
         return self.preset.mel_rows if machine in self.likenesses else 0

@@ -100,6 +100,7 @@ class Batch:
     mels: np.ndarray  # (window, mel, frame) in dB, with as many rows as the detector asked for
     seconds: float
     bandwidth_hz: float
+    logits: np.ndarray | None = None  # (window, output), if the network has already seen it
 
 
 @dataclass(frozen=True)

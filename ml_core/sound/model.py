@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from ml_core.sound import reading
 from ml_core.sound.baseline import Baseline
 from ml_core.sound.features import Batch, hear
 from ml_core.sound.training_set import gather
+
+WINDOWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,35 @@ class SoundModel(Model[Path]):
         self.require(machine)
         return (self.judge(machine, window) for window in reading.windows(source, span))
 
-    def judge(self, machine: str, window: reading.Window) -> Prediction:
+    def predict_each(self, sources: Sequence[tuple[str, Path]]) -> Iterator[list[Prediction]]:
+        judged = groupby(self._judge_together(sources), key=lambda pair: pair[0])
+        return ([prediction for _place, prediction in own] for _place, own in judged)
+
+    def _judge_together(
+        self, sources: Sequence[tuple[str, Path]]
+    ) -> Iterator[tuple[int, Prediction]]:
+        """Each window's prediction, with the place of its source."""
+        for machine, _source in sources:
+            self.require(machine)
+        windows = (
+            (place, machine, window)
+            for place, (machine, source) in enumerate(sources)
+            for window in reading.windows(source)
+        )
+        while some := list(islice(windows, WINDOWS_AT_ONCE)):
+            heard = [(m, self._hear(m, window)) for _place, m, window in some if not window.problem]
+            batches = iter(self.detector.together(heard))
+            for place, machine, window in some:
+                yield place, self.judge(machine, window, None if window.problem else next(batches))
+
+    def judge(self, machine: str, window: reading.Window, heard: Batch | None = None) -> Prediction:
         if window.problem:
             return Prediction(*window.span, Verdict.NO_DATA, problem=window.problem)
-        batch = hear(window).batch(self.detector.mel_rows(machine))
-        evidence = self.detector.score(machine, batch)
+        evidence = self.detector.score(machine, heard or self._hear(machine, window))
         return decision.decide(evidence, self.costs, [window.span])[0]
+
+    def _hear(self, machine: str, window: reading.Window) -> Batch:
+        return hear(window).batch(self.detector.mel_rows(machine))
 
     def explain(
         self, machine: str, source: Path, span: Span | None = None, seed: int = 0
@@ -78,5 +104,5 @@ class SoundModel(Model[Path]):
             return decision.scores(self.detector.score(machine, batch), self.costs)
 
         healthy, mel_rows = self.detector.machines[machine], self.detector.mel_rows(machine)
-        naming = self.detector.naming(machine, hear(window).batch(mel_rows))
+        naming = self.detector.naming(machine, self._hear(machine, window))
         return explain(window, prediction, score, naming, healthy, mel_rows=mel_rows, seed=seed)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ml_core import devices
 from ml_core.sound.presets import Preset
 
 # Activations of one forward pass grow with this, so it bounds the memory of scoring.
@@ -63,13 +64,17 @@ class CnnTransformer(nn.Module):
         return self.head(torch.cat([steps.mean(dim=1), steps.amax(dim=1)], dim=1))
 
     @torch.inference_mode()
-    def logits(self, mels: np.ndarray, machine: int) -> np.ndarray:
-        """`forward` for one machine, from and to numpy."""
+    def logits(self, mels: np.ndarray, machine: int | np.ndarray) -> np.ndarray:
+        """`forward` from and to numpy, for one machine or with the machine of each window."""
         mels, device = self.preset.filled(mels), self.usual.device
+        machines = torch.tensor(np.broadcast_to(machine, len(mels)))
+
+        def some(part: slice) -> np.ndarray:
+            windows = torch.from_numpy(mels[part]).to(device).float()
+            return self(windows, machines[part].to(device)).cpu().numpy()
+
         cells = CUDA_CELLS_AT_ONCE if device.type == "cuda" else CPU_CELLS_AT_ONCE
-        parts = torch.from_numpy(mels).to(device).float().split(max(1, cells // mels[0].size))
-        logits = [self(part, torch.full((len(part),), machine, device=device)) for part in parts]
-        return torch.cat(logits).cpu().numpy()
+        return np.concatenate(devices.in_parts(some, len(mels), max(1, cells // mels[0].size)))
 
     def on(self, device: torch.device) -> "CnnTransformer":
         """Moved there, in the memory layout that convolves and pools fastest."""

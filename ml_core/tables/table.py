@@ -45,8 +45,8 @@ class Table:
         """Its rows must be in time order."""
         if span is None:
             return self
-        first = np.searchsorted(self.times_us, round(span[0] * US), "left")
-        return self.take(slice(first, np.searchsorted(self.times_us, round(span[1] * US), "right")))
+        first, last = self.times_us.searchsorted([round(span[0] * US), round(span[1] * US) + 1])
+        return self if last - first == len(self) else self.take(slice(first, last))
 
     def columns(self, channels: Sequence[str]) -> np.ndarray:
         """(row, channel) for the channels named, whatever their case; NaN for those it lacks."""
@@ -69,8 +69,8 @@ def merge(tables: Iterable[Table]) -> Table:
     if not tables:
         return Table(np.empty(0, np.int64), (), np.empty((0, 0)))
     spellings: dict[str, str] = {}
-    for table in tables:
-        for name in table.channels:
+    for names in dict.fromkeys(table.channels for table in tables):
+        for name in names:
             spellings.setdefault(canonical(name), name)
     channels = tuple(spellings.values())
     units = {spellings[canonical(n)]: unit for table in tables for n, unit in table.units.items()}

@@ -208,7 +208,7 @@ def test_a_machine_that_its_sensors_show_to_be_off_raises_no_alarm_by_sound(
 def test_a_damaged_model_tells_people_and_loses_no_reading(sensed, feed):
     folder = deployments.live_version(sensed, "sensors").folder
     away = folder.rename(folder.with_suffix(".away"))
-    deployments.load.cache_clear()
+    deployments.loaded.clear()
     first = feed(30)
     feed(30)
     assert sensed.alarms.active().get().problem == "its readings could not be scored"

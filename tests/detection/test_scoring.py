@@ -15,7 +15,7 @@ def test_a_prediction_names_its_version_and_threshold(watched, send):
 
 
 def test_scoring_again_changes_nothing(watched, send):
-    scoring.score(send(sounds.faulty).id)
+    scoring.score([send(sounds.faulty).id])
     assert Prediction.objects.filter(history=False).count() == 1
     assert not watched.alarms.exists()
 
@@ -40,7 +40,7 @@ def test_a_damaged_model_fails_the_clip_and_tells_people(watched, send):
     version = deployments.live_version(watched, "sound")
     for file in version.folder.iterdir():
         file.write_bytes(b"damaged")
-    deployments.load.cache_clear()
+    deployments.loaded.clear()
     capture = send(sounds.healthy)
     assert capture.status == "failed"
     assert capture.error == Job.objects.get(status="failed").error
@@ -50,7 +50,7 @@ def test_a_damaged_model_fails_the_clip_and_tells_people(watched, send):
 def test_a_failed_clip_is_scored_when_it_is_sent_again(watched, send):
     folder = deployments.live_version(watched, "sound").folder
     away = folder.rename(folder.with_suffix(".away"))
-    deployments.load.cache_clear()
+    deployments.loaded.clear()
     failed = send(lambda seed: sounds.healthy(99))
     away.rename(folder)
     again = send(lambda seed: sounds.healthy(99))

@@ -59,10 +59,11 @@ def test_single_rows_are_kept_by_the_minute_and_then_in_a_file(machine, work, mo
     work()
     assert machine.blocks.count() == 3
 
-    monkeypatch.setattr(readings, "FILE_ROWS", 180)
+    monkeypatch.setattr(readings, "FILE_ROWS", 120)
+    monkeypatch.setattr(readings, "RECENT_ROWS", 60)
     readings.find_work()
     work()
-    assert machine.blocks.get().path.suffix == ".parquet"
+    assert [(b.rows, b.file[-8:]) for b in machine.blocks.all()] == [(120, ".parquet"), (60, "")]
     again = Stored(machine.id).table(table.span)
     np.testing.assert_array_equal(again.values, table.values)
     assert again.units == table.units
