@@ -20,7 +20,7 @@ from ml_core.errors import Refusal
 from ml_core.evaluation.trials import Trial
 from ml_core.packing import Packed, pack, unpack
 from ml_core.results import Kind, Prediction
-from plant import events, jobs, processes
+from plant import events, jobs, outages, processes
 
 REFRESH = "train.replay"
 STALE_AFTER = timedelta(hours=6)
@@ -65,7 +65,9 @@ def refresh(_subject: int = 0) -> None:
         try:
             tree, arrays = pack(_try(deployment))
             found |= {"tree": tree, "arrays": safetensors.save(arrays)}
-        except Exception:  # one machine must not keep the others from their replays
+        except Exception as error:  # one machine must not keep the others from their replays
+            if outages.explains(error):
+                raise
             log.exception("%s could not be replayed", deployment.machine)
         Replay.objects.update_or_create(deployment=deployment, defaults=found)
         events.publish(events.Topic.MODEL, deployment.version_id)

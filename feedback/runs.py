@@ -17,7 +17,7 @@ from detection.models import ModelVersion
 from feedback.models import Label, TrainingRun
 from ml_core.errors import Refusal
 from ml_core.results import Kind
-from plant import audit, bucket, events, files, jobs, memory, people, processes
+from plant import audit, events, files, jobs, memory, outages, people, processes
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
@@ -85,7 +85,7 @@ def supervise(run_id: int) -> None:
         )
         fail(run_id, why % {"size": filesizeformat(limit)})
     elif trainer.returncode == os.EX_TEMPFAIL:
-        raise bucket.Unavailable(_("Training could not reach the stored files."))
+        raise outages.Outage(_("Training could not reach the database or the stored files."))
     elif unfinished(run_id).filter(first_baseline=True).exists():
         # No one is there to start it again, so the job must.
         raise ChildProcessError(_why_it_stopped(trainer.returncode))
@@ -118,8 +118,8 @@ def tidy(run_id: int) -> None:
     ended = TrainingRun.objects.filter(id=run_id).exclude(status__in=TrainingRun.UNFINISHED)
     if not (run := ended.first()):
         return
-    pattern = f"*run-{run_id}-*"  # drafts begin with a dot
-    for folder in {run.upload, *settings.MODELS_DIR.glob(pattern)}:
+    left = settings.MODELS_DIR.glob(f"*run-{run_id}-*")  # drafts begin with a dot
+    for folder in {*left, run.upload}:
         if not ModelVersion.objects.filter(folder_name=folder.name).exists():
             files.try_to_remove(folder)
     if not run.version_id:

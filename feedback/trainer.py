@@ -5,24 +5,31 @@ import sys
 
 import django
 
-from plant import bucket, processes
+from plant import outages, processes
 
-if __name__ == "__main__":
-    processes.end_with_parent()
-    processes.give_way()  # verdicts come first
-    django.setup()
-    if sys.argv[1] == "replays":
+
+def work(what: str) -> None:
+    if what == "replays":
         from feedback import replays
 
         replays.refresh()
-    elif sys.argv[1] == "checkups":
+    elif what == "checkups":
         from feedback.checkups import examining
 
         examining.take_a_turn()
     else:
         from feedback import training
 
-        try:
-            training.train(int(sys.argv[1]))
-        except bucket.Unavailable:
-            sys.exit(os.EX_TEMPFAIL)
+        training.train(int(what))
+
+
+if __name__ == "__main__":
+    processes.end_with_parent()
+    processes.give_way()  # verdicts come first
+    django.setup()
+    try:
+        work(sys.argv[1])
+    except Exception as error:
+        if outages.explains(error):
+            sys.exit(os.EX_TEMPFAIL)  # which has the job wait, and not fail
+        raise

@@ -20,7 +20,7 @@ from feedback.models import Label, LossCurve, Rebaseline, TrainingRun
 from ml_core import model as models
 from ml_core.detector import Point
 from ml_core.errors import Refusal
-from plant import audit, bucket, file_cache, files, machines
+from plant import audit, file_cache, files, machines, outages
 from plant.models import Action
 
 Status = TrainingRun.Status
@@ -36,12 +36,11 @@ def train(run_id: int) -> None:
         if run := runs.unfinished(run_id).first():
             with file_cache.for_long_work():
                 _train(run)
-    except bucket.Unavailable:
-        raise  # the run is tried again
-    except Refusal as refusal:
-        runs.fail(run_id, str(refusal))
     except Exception as error:
-        log.exception("Training run %s failed", run_id)
+        if outages.explains(error):
+            raise  # the run is tried again
+        if not isinstance(error, Refusal):
+            log.exception("Training run %s failed", run_id)
         runs.fail(run_id, _in_words(error))
     runs.tidy(run_id)
 
@@ -145,6 +144,8 @@ def _link(run: TrainingRun, linked: Any, labels: list[Label]) -> None:
 
 
 def _in_words(error: Exception) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
     if isinstance(error, MemoryError):
         return _("The server ran out of memory.")
     if type(error).__name__ == "OutOfMemoryError":  # torch's, which readings alone never load

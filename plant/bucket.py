@@ -13,8 +13,10 @@ from django.conf import settings
 from django.core.files import File
 from django.utils.translation import gettext as _
 
+from plant.outages import Outage
 
-class Unavailable(ConnectionError):
+
+class Unavailable(Outage, ConnectionError):
     """S3 is down, or turns Harken away. That says nothing of the file, so try again later."""
 
 

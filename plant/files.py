@@ -17,7 +17,9 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from ml_core.errors import Refusal
 from ml_core.storage import MANIFEST, WEIGHTS
 from plant import bucket, file_cache, locks
 
@@ -93,7 +95,7 @@ def share_model(folder: Path) -> None:
 
 def local(path: Path) -> Path:
     """The same path, with its file on this host if it is stored at all."""
-    if settings.FILES_URL and path not in folders().values() and not file_cache.use(path):
+    if _lies_within(path) and settings.FILES_URL and not file_cache.use(path):
         with _draft() as draft:
             if bucket.get(path, draft):
                 _place(draft, path)
@@ -127,7 +129,7 @@ def remove(path: Path) -> bool:
     a new row may be about to name them.
     """
     with locks.held("removal", shared=True, wait=False) as allowed:
-        if not allowed:
+        if not (allowed and _lies_within(path)):
             return False
         if not path.is_relative_to(settings.CAPTURES_DIR):
             return _delete(path)
@@ -159,6 +161,14 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _lies_within(path: Path) -> bool:
+    """False for a row that names no file. One from a foreign backup may name anything."""
+    roots = folders().values()
+    if ".." in path.parts or not any(map(path.is_relative_to, roots)):
+        raise Refusal(_("%(path)s: this is not one of Harken's files.") % {"path": path})
+    return path not in roots
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from feedback.models import Advice, Checkup, Label, SpotCheck
 from ml_core.photos import cache
 from ml_core.results import Kind
 from ml_core.watching import drift
-from plant import events
+from plant import events, outages
 from plant.models import AuditEntry, Capture
 
 EVERY, AFTER_FAILURE, SOON = timedelta(hours=12), timedelta(hours=1), timedelta(minutes=1)
@@ -46,7 +46,9 @@ def examine(live: Deployment) -> None:
     try:
         findings = _findings(live)
         wait = SOON if importing or blame.pending(live) else EVERY
-    except Exception:  # one machine must not keep the others from their checkups
+    except Exception as error:  # one machine must not keep the others from their checkups
+        if outages.explains(error):
+            raise
         log.exception("%s could not be looked over", live.machine)
         findings = {"failure": advice.finding(Advice.READ_LOG, _("It could not be looked over."))}
         wait = AFTER_FAILURE
