@@ -1,12 +1,12 @@
 import gc
 from importlib import import_module
 
+import django
 from channels.routing import ProtocolTypeRouter
-from django.core.asgi import get_asgi_application
 
-django_application = get_asgi_application()
+django.setup(set_prefix=False)
 
-from harken.limits import BodyLimit  # noqa: E402  (these need Django set up)
+from harken import handler  # noqa: E402  (these need Django set up)
 from harken.sockets import EventsConsumer  # noqa: E402
 
 # A full collection costs its request 100 ms. So the collector is spared the pages' code, which
@@ -17,7 +17,7 @@ gc.set_threshold(50_000)
 
 application = ProtocolTypeRouter(
     {
-        "http": BodyLimit(django_application),
+        "http": handler.application(),
         "websocket": EventsConsumer.as_asgi(),
     }
 )

@@ -14,6 +14,7 @@ from plant.errors import Conflict
 from plant.models import Action, DeviceKey, Machine, Role, User
 
 USE_NOTED_EVERY = timedelta(minutes=1)
+MARK = "key_"  # it begins each, and so says which table to look in
 
 
 @transaction.atomic
@@ -25,7 +26,7 @@ def issue(name: str, machines: Sequence[Machine] | None, *, by: User) -> tuple[D
         raise Conflict(_("There is already a key named “%(name)s”.") % {"name": name})
     if machines is not None and not machines:
         raise Refusal(_("Choose the machines that it may send for."))
-    secret = credentials.new()
+    secret = MARK + credentials.new()
     key = DeviceKey.objects.create(
         name=name, digest=credentials.digest(secret), ending=secret[-4:], for_all=machines is None
     )

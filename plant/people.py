@@ -1,5 +1,7 @@
 """Logins, roles and API tokens. Services take `by=None` from the command line, which may do all."""
 
+import itertools
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,12 +35,22 @@ def add(name: str, role: Role, password: str, *, by: User | None = None) -> User
         raise Refusal(_("%(name)s: that login already exists") % {"name": name})
     user = User(username=name, role=role)
     _give_password(user, password)
-    with _checking(user):
-        user.full_clean()
-    user.save()
-    audit.record(Action.USER_ADDED, user, by=by, detail=f"{name} ({role.label})")
-    events.publish(events.Topic.MACHINE, 0)  # of no one machine: the plant's setup has changed
-    return user
+    return _enter(user, by)
+
+
+@transaction.atomic
+def vouched_for(subject: str, name: str) -> User:
+    """The person whom a provider knows as `subject`, who begins as an operator with no password.
+
+    They may have chosen the name themselves, so it never leads to a login that exists.
+    """
+    if known := User.objects.filter(subject=subject).first():
+        return known
+    stem = re.sub(r"[^\w.@+-]+", ".", User.normalize_username(name)).strip(".")[:100] or "person"
+    spellings = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    free = next(n for n in spellings if not User.objects.filter(username__iexact=n).exists())
+    (user := User(username=free, role=Role.OPERATOR, subject=subject)).set_unusable_password()
+    return _enter(user, by=None)
 
 
 def set_role(user: User, role: Role, *, by: User) -> None:
@@ -88,6 +100,15 @@ def bearer(authorization: str) -> User | None:
     """The person whose token an Authorization header carries."""
     digest = credentials.carried(authorization)
     return User.objects.filter(tokens__digest=digest, is_active=True).first()
+
+
+def _enter(user: User, by: User | None) -> User:
+    with _checking(user):
+        user.full_clean()
+    user.save()
+    audit.record(Action.USER_ADDED, user, by=by, detail=f"{user} ({Role(user.role).label})")
+    events.publish(events.Topic.MACHINE, 0)  # of no one machine: the plant's setup has changed
+    return user
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
+from harken import callers
 from plant import keys, people
 from plant.models import DeviceKey, Role, User
 
@@ -24,10 +25,10 @@ class BearerAuthentication(authentication.BaseAuthentication):
     ) -> tuple[User | AnonymousUser, DeviceKey | None] | None:
         if not (authorization := request.headers.get("Authorization")):
             return None
-        if user := people.bearer(authorization):
-            return user, None
-        if key := keys.bearer(authorization):
-            return AnonymousUser(), key
+        if isinstance(holder := callers.holder(authorization), User):
+            return holder, None
+        if holder:
+            return AnonymousUser(), holder
         raise exceptions.AuthenticationFailed(_("That is not `Bearer` and a valid token or key."))
 
     def authenticate_header(self, request: Request) -> str:

@@ -11,7 +11,7 @@ from detection import alarms, comments
 from detection.models import Alarm, AlarmQuerySet
 from feedback import closing, reviews
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine, parsed
+from harken.api.base import MachineName, Named, Resource, by_machine, parsed
 from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer
 from plant.models import User
 
@@ -38,9 +38,7 @@ class AlarmSerializer(serializers.ModelSerializer):
 
 
 class AssignmentSerializer(serializers.Serializer):
-    to = serializers.SlugRelatedField(
-        "username", queryset=User.objects.filter(is_active=True), allow_null=True
-    )
+    to = Named("username", queryset=User.objects.filter(is_active=True), allow_null=True)
 
 
 class ShelvingSerializer(serializers.Serializer):

@@ -15,6 +15,13 @@ from plant import keys, machines
 from plant.models import Machine
 
 
+class Named(serializers.SlugRelatedField):
+    """A row by its name, which is checked as text before the database is asked."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(serializers.CharField().run_validation(data))
+
+
 class MachineName(serializers.SlugRelatedField):
     """In a body, it is a machine in service that the caller may send for."""
 

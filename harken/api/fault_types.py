@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from feedback import fault_types
 from harken.api.access import caller
-from harken.api.base import Resource, by_machine, parsed
+from harken.api.base import Named, Resource, by_machine, parsed
 from plant import faults
 from plant.models import FaultType, Role
 
@@ -28,7 +28,7 @@ class RenamingSerializer(serializers.Serializer):
 
 
 class MergingSerializer(serializers.Serializer):
-    into = serializers.SlugRelatedField(slug_field="name", queryset=faults.in_use())
+    into = Named(slug_field="name", queryset=faults.in_use())
 
 
 class FaultTypes(Resource):

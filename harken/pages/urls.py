@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
 from harken.pages import (
@@ -7,6 +6,7 @@ from harken.pages import (
     clips,
     contradictions,
     costs,
+    entrance,
     evidence,
     fault_types,
     imports,
@@ -27,8 +27,7 @@ from harken.pages.reports import urls as reports
 from harken.pages.setup import urls as setup
 
 urlpatterns = [
-    path("login/", LoginView.as_view(template_name="login.html"), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
+    *entrance.urlpatterns,
     path("", machines.plant, name="plant"),
     path("machines/<int:id>/", machines.machine, name="machine"),
     path("machines/<int:id>/trend.json", machines.trend, name="trend"),

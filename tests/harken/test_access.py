@@ -14,6 +14,7 @@ from feedback import labels, log_imports, misses, reviews
 from feedback.checkups import examining
 from feedback.models import DatasetImport, Doubt, Log, Rebaseline, SpotCheck, TrainingRun
 from harken.api.urls import router
+from harken.pages import entrance
 from harken.pages.urls import urlpatterns
 from plant import captures, imports, repairs
 from plant.models import FaultType, Import
@@ -210,7 +211,8 @@ def may(role, needed):
 
 
 def test_these_tables_hold_every_route():
-    routes = {str(route.pattern) for route in urlpatterns} - {"login/", "logout/", "setup/welcome/"}
+    ways_in = {"setup/welcome/", *(str(route.pattern) for route in entrance.urlpatterns)}
+    routes = {str(route.pattern) for route in urlpatterns} - ways_in
     assert routes == {re.sub(r"{\w+}", "<int:id>", path) for path in PAGES}
     assert sum("post" in route.callback.actions for route in router.urls) == len(WRITES)
     assert len(get_resolver().url_patterns) == 4  # those two, /healthz and the schema

@@ -120,4 +120,5 @@ def test_every_page(demo, browser, tmp_path):
     assert not problems, "\n".join(problems)
     assert hosts == {demo.url}
     pages = {route.name for route in urlpatterns if "." not in str(route.pattern)}
-    assert pages - set(visits) == {"login", "logout", "welcome", "cases"}  # the last is in an alarm
+    ways_in = {"login", "logout", "welcome", "provider", "provider-callback"}
+    assert pages - set(visits) == {*ways_in, "cases"}  # that one is in an alarm
