@@ -98,7 +98,7 @@ def local(path: Path) -> Path:
     if _lies_within(path) and settings.FILES_URL and not file_cache.use(path):
         with _draft() as draft:
             if bucket.get(path, draft):
-                _place(draft, path)
+                place(draft, path)
     return path
 
 
@@ -154,6 +154,18 @@ def spared() -> AbstractContextManager[bool]:
     return locks.held("removal")
 
 
+def place(draft: Path, target: Path) -> None:
+    """Rename a file from the scratch folder, on this host alone."""
+    if not target.parent.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        flush(target.parent.parent)
+    flush(draft)
+    draft.replace(target)
+    flush(target.parent)
+    if settings.FILES_URL:
+        file_cache.admit(target)
+
+
 def flush(path: Path) -> None:
     """Put a file, or a folder's list of names, on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
@@ -181,18 +193,7 @@ def _store(draft: Path, target: Path) -> None:
     """It appears whole or not at all, and outlasts this host's power when this returns."""
     if settings.FILES_URL:
         bucket.put(draft, target)
-    _place(draft, target)
-
-
-def _place(draft: Path, target: Path) -> None:
-    if not target.parent.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        flush(target.parent.parent)
-    flush(draft)
-    draft.replace(target)
-    flush(target.parent)
-    if settings.FILES_URL:
-        file_cache.admit(target)
+    place(draft, target)
 
 
 def _delete(path: Path) -> bool:

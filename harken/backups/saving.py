@@ -1,0 +1,99 @@
+"""Making a backup of a running installation."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from harken.backups import archive, copying, manifest, rows, schema, snapshot, target
+from harken.backups.tally import Show, Tally
+from ml_core.errors import Refusal
+from plant import files
+
+
+def save(path: Path, show: Show) -> Tally:
+    """The rows are those of one moment.
+
+    A file is stored before any row names it, and none is removed meanwhile. So the files that are
+    there after that moment include all that those rows need.
+    """
+    tally = Tally()
+    # The lock lasts as long as its connection, so the file gets its name only if that has held.
+    with _replacing(path) as file, files.spared():
+        writer = archive.Writer(file)
+        _save_rows(writer, tally, show)
+        total = sum(found.size for _name, found in copying.listed())
+        for size in copying.save(writer):
+            tally.count_file(size)
+            show(tally.file_bytes / max(total, 1), _("Saving files"))
+        writer.finish()
+    return tally
+
+
+def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> None:
+    with snapshot.taken() as database:
+        migrations = schema.applied(database)
+        if not migrations or target.UNFINISHED in database.introspection.table_names():
+            why = _("there is no installation to save; check HARKEN_HOME and DATABASE_URL.")
+            raise Refusal(why)
+        if not (known := schema.after(migrations)):
+            raise Refusal(_("the database is of a later version of Harken; save it with that."))
+        tables = {name: snapshot.contents(database, each) for name, each in known.tables.items()}
+        made_at = timezone.now().isoformat(timespec="seconds")
+        head = manifest.Manifest(made_at, str(settings.SECRET_KEY), migrations, tables)
+        writer.add_bytes(manifest.NAME, head.dumps())
+        total, numbers = sum(each.rows for each in tables.values()), count()
+        for table in known.tables.values():
+            for batch in snapshot.batches(database, table):
+                for packed in rows.pack(batch, list(table.fields.values())):
+                    writer.add_bytes(f"rows/{table.name}/{next(numbers)}.msgpack.gz", packed)
+                tally.rows += len(batch)
+                show(tally.rows / total, _("Saving rows"))
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A private file that takes the place of an earlier backup once it is whole and on the disk."""
+    path = path.resolve()
+    if path.exists() and not _may_be_replaced(path):
+        raise Refusal(_("it exists and is not a backup; choose a new name for a file."))
+    draft = path.with_name(f".{path.name}.partial")
+    with _alone(draft) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            draft.replace(path)
+        except BaseException:
+            draft.unlink()
+            raise
+    files.flush(path.parent)
+
+
+@contextmanager
+def _alone(draft: Path) -> Iterator[IO[bytes]]:
+    """What a killed backup left is thrown away, so that it does not fill the disk."""
+    with suppress(FileNotFoundError), draft.open("rb") as left:
+        try:
+            fcntl.flock(left, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal(_("another backup is being written to it.")) from None
+        draft.unlink()
+    with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield file
+
+
+def _may_be_replaced(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return manifest.begins(file) or not file.read(1)

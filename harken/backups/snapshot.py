@@ -1,0 +1,50 @@
+"""The database as it stood at one moment, read without holding up its writers."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+from harken.backups import rows
+from harken.backups.manifest import Contents
+from harken.backups.schema import Table
+
+LARGE_ROWS = 50  # fetched at a time where each may hold arrays or pictures
+BEGIN = {
+    "sqlite": "BEGIN DEFERRED",
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+
+
+@contextmanager
+def taken() -> Iterator[Any]:
+    """A connection of its own, since Django's transactions take SQLite's lock for writing."""
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as database:
+        with database.cursor() as cursor:
+            cursor.execute(BEGIN[database.vendor])
+        yield database
+        database.rollback()
+
+
+def contents(database: Any, table: Table) -> Contents:
+    with database.cursor() as cursor:
+        cursor.execute(f"SELECT count(*) FROM {database.ops.quote_name(table.name)}")
+        [count], last = cursor.fetchone(), None
+        if table.serial and database.vendor == "sqlite":
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table.name])
+            [last] = cursor.fetchone()
+        elif table.serial:
+            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+            cursor.execute(query, [table.name, table.serial])
+            [last] = cursor.fetchone()
+    return Contents(list(table.fields), count, last or 0)
+
+
+def batches(database: Any, table: Table) -> Iterator[list[tuple[Any, ...]]]:
+    quote = database.ops.quote_name
+    large = "BinaryField" in map(rows.kind_of, table.fields.values())
+    with database.chunked_cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(map(quote, table.fields))} FROM {quote(table.name)}")
+        while batch := cursor.fetchmany(LARGE_ROWS if large else rows.MOST_ROWS):
+            yield batch

@@ -1,0 +1,97 @@
+"""The installation that a backup goes into: empty before, and empty again if that fails."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils.translation import gettext as _
+from filelock import FileLock, Timeout
+
+from harken.backups import schema
+from ml_core.errors import Refusal
+from plant import bucket, files
+
+# While this table is there Harken will not start, and a restore may throw away what it finds.
+UNFINISHED = "harken_restoring"
+SIGNS_OF_USE = {"plant_user", "plant_machine"}
+
+
+@contextmanager
+def claimed() -> Iterator[None]:
+    """Refuses one that is running or in use, and keeps it from starting during the block."""
+    try:
+        serving = FileLock(settings.HOME / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        why = _("Harken is running in %(home)s; restore into a new HARKEN_HOME.")
+        raise Refusal(why % {"home": settings.HOME}) from None
+    with serving, FileLock(settings.HOME / "setup.lock"):
+        _require_empty()
+        yield
+
+
+@contextmanager
+def being_filled() -> Iterator[None]:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"CREATE TABLE IF NOT EXISTS {UNFINISHED} (store text)")
+        cursor.execute(f"INSERT INTO {UNFINISHED} VALUES (%s)", [_store()])
+    _clear()
+    try:
+        yield
+    except BaseException:
+        with suppress(Error, OSError):  # then it stays marked, and the first error is the news
+            _clear()
+            _drop({UNFINISHED})
+        raise
+    _drop({UNFINISHED})
+
+
+def _require_empty() -> None:
+    tables, begun = set(connection.introspection.table_names()), []
+    if UNFINISHED in tables:
+        begun = _column(f"SELECT store FROM {UNFINISHED}")
+    elif tables and not _are_unused(tables):
+        raise Refusal(
+            _("the database is not empty; restore into a new HARKEN_HOME, or a new database.")
+        )
+    folders = files.folders().values()
+    if _store() not in begun and any(next(files.stored(folder), None) for folder in folders):
+        why = _("%(store)s already holds stored files; restore into an empty place.")
+        raise Refusal(why % {"store": _store()})
+
+
+def _are_unused(tables: set[str]) -> bool:
+    """Whether they are only what a first `harken serve` or `harken doctor` makes."""
+    known = schema.after(schema.applied(connection))
+    if not known or not tables <= {*known.tables, MigrationRecorder.Migration._meta.db_table}:
+        return False
+    return not any(_column(f"SELECT 1 FROM {name} LIMIT 1") for name in tables & SIGNS_OF_USE)
+
+
+def _clear() -> None:
+    for folder in files.folders().values():
+        for file in files.stored(folder) if settings.FILES_URL else ():
+            bucket.delete(file.path)
+        for entry in folder.glob("*"):
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+    _drop(set(connection.introspection.table_names()) - {UNFINISHED})
+
+
+def _drop(tables: set[str]) -> None:
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        for table in tables:
+            with connection.cursor() as cursor:
+                cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
+
+
+def _store() -> str:
+    return settings.FILES_URL or str(settings.HOME)
+
+
+def _column(query: str) -> list[object]:
+    with connection.cursor() as cursor:
+        cursor.execute(query)
+        return [value for [value] in cursor.fetchall()]
