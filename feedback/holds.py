@@ -18,12 +18,13 @@ from detection.alarms import EXPLAIN
 from detection.models import Deployment, ModelVersion, Prediction, Shadow
 from feedback.models import Excerpt, Rebaseline
 from ml_core import spans as span_maths
+from ml_core.errors import Refusal
 from ml_core.examples import Span
 from ml_core.results import Kind
 from plant.captures import SCORE
 from plant.models import Capture, Job, Machine
 
-LEAST_LEAD_S = 3600
+LEAST_LEAD_S, UNKNOWN_MEMORY_S = 3600, 30 * 86_400
 LEAD_MARGIN = 2  # a later version, tested on the same labels, may look further back
 
 
@@ -45,7 +46,7 @@ def reading_spans(machine: Machine, lead_s: float) -> list[Span]:
 def lead_s(machine: Machine) -> float:
     """How far before its window a verdict of any of the machine's versions may have looked."""
     versions = ModelVersion.objects.filter(machines=machine, kind=Kind.SENSORS)
-    memories_s = [_memories_s(version).get(machine.id, 0) for version in versions]
+    memories_s = [_memories_s(v, v.folder_name).get(machine.id, 0) for v in versions]
     return max(LEAD_MARGIN * max(memories_s, default=0), LEAST_LEAD_S)
 
 
@@ -133,9 +134,14 @@ def _of_windows(machine: Machine) -> Iterator[Span]:
 
 
 @cache
-def _memories_s(version: ModelVersion) -> dict[int, int]:
-    model = deployments.load(version.folder)
-    return {machine.id: model.pace(machine.key).memory_s for machine in version.machines.all()}
+def _memories_s(version: ModelVersion, _folder_name: str) -> dict[int, int]:
+    """By machine. One version may serve hundreds, and is read once for them all."""
+    served = version.machines.all()
+    try:
+        model = deployments.load(version.folder)
+    except Refusal:  # it is damaged, and may yet be put back from a backup
+        return {machine.id: UNKNOWN_MEMORY_S for machine in served}
+    return {machine.id: model.pace(machine.key).memory_s for machine in served}
 
 
 def _seconds(moment: datetime | None) -> float:

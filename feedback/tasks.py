@@ -12,6 +12,7 @@ from feedback import (
     spot_checks,
 )
 from feedback.checkups import rounds
+from feedback.retention import rounds as retention
 from plant import jobs
 
 jobs.register(scoring.LEARN, learning.learn_captures)
@@ -33,3 +34,8 @@ def care() -> None:
 @shared_task(name="chores.checkups")
 def checkups() -> None:
     rounds.ask_for()
+
+
+@shared_task(name="chores.retention")
+def keep_house() -> None:
+    retention.start_if_due()

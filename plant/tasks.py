@@ -1,10 +1,11 @@
-from celery import shared_task
+from celery import shared_task, signals
 
-from plant import events, imports, jobs, readings
+from plant import events, imports, jobs, readings, timings
 
 jobs.register(imports.READ, imports.read_upload, imports.refuse)
 jobs.register(imports.SURVEY, imports.survey, imports.do_without_survey)
 jobs.register(readings.COMPACT, readings.compact)
+signals.worker_ready.connect(lambda **_: timings.keep_sharing(), weak=False)
 
 
 @shared_task(name="chores.sweep")

@@ -49,6 +49,10 @@ class Housekeeping(models.Model):
     def get(cls) -> "Housekeeping":
         return cls.objects.first() or cls(id=1)
 
+    @classmethod
+    def note(cls, **fields: object) -> None:
+        cls.objects.update_or_create(id=1, defaults=fields)
+
 
 class Timing(models.Model):
     """One bar of a histogram that every process adds to."""

@@ -1,0 +1,1 @@
+"""Removing old data, and never evidence: docs/operations.md."""
