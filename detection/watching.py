@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from detection import alarms, episodes
 from detection.models import LIVE, Alarm, Feed, Prediction
 from ml_core.results import Verdict
+from plant import timings
 from plant.models import Machine
 
 MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read back for weeks
@@ -15,6 +17,7 @@ MOST_PASSED_OVER = 60  # so that each verdict on a stopped machine need not read
 
 def watch(predictions: Sequence[Prediction], feed: Feed, received_at: datetime) -> None:
     """Open, feed or end the machine's alarms. The caller holds the machine's lock."""
+    timings.observe("verdict", feed.kind, (timezone.now() - received_at).total_seconds())
     if _all_is_well(predictions, feed):
         return
     if not Machine.objects.in_service().filter(id=feed.machine_id).exists():

@@ -59,6 +59,9 @@ def parser() -> Parser:
 
     serve = command("serve", "serving:serve", _("run the web server, workers and scheduler"))
     serve.add_argument("--host", default="127.0.0.1", help=_("0.0.0.0 opens it to the network"))
+    serve.add_argument(
+        "--queues", metavar="Q,...", help=_("those to run workers for, or none; all by default")
+    )
     demo = command("demo", "serving:demo", _("serve a throwaway plant with a live feed"))
     demo.add_argument("--data", type=Path, metavar="FOLDER", help=_("real examples to play"))
     for server in (serve, demo):

@@ -52,6 +52,9 @@ def receive(
                 earlier.status = Capture.Status.QUEUED
                 earlier.save(update_fields=["status"])
                 jobs.enqueue(SCORE, earlier.id)
+            if earlier.cleared and earlier.sha256 == sha256:  # it has just been stored again
+                earlier.cleared = False
+                earlier.save(update_fields=["cleared"])
             return earlier
         capture = machine.captures.create(
             kind=kind,

@@ -17,6 +17,7 @@ from plant.stored import Stored
 
 LIVE = timedelta(minutes=10)  # data that arrives younger than this
 SOUND_LAG = timedelta(seconds=30)
+HOLDS_OTHERS = Q(packed__isnull=False)
 VERDICTS = [
     (Verdict.NORMAL.value, _("normal")),
     (Verdict.FAULT.value, _("fault")),
@@ -60,7 +61,7 @@ class Feed(models.Model):
 class PredictionQuerySet(models.QuerySet["Prediction"]):
     def with_data(self) -> "PredictionQuerySet":
         """Those that can be heard, explained or scored again: see `Prediction.has_data`."""
-        return self.exclude(capture__sha256="")
+        return self.exclude(capture__sha256="").exclude(capture__cleared=True)
 
     def sample(self) -> "PredictionQuerySet":
         """The same, less what an edge agent sent for being flagged, which would skew a rate."""
@@ -94,6 +95,9 @@ class Prediction(models.Model):
     problem = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=20, blank=True)
     limits = models.JSONField(null=True)  # those that were crossed, as they stood: [low, high]
+    # How many earlier verdicts it holds, and their contents: see folds.py. None until that is due.
+    folded = models.PositiveIntegerField(null=True)
+    packed = models.BinaryField(null=True)
 
     objects = PredictionQuerySet.as_manager()
 
@@ -110,6 +114,10 @@ class Prediction(models.Model):
             ),
             # It holds all that a timeline draws, so that a month is read without its rows.
             models.Index(fields=["machine", "kind", "end_s", "state", "score"], name="timeline"),
+            models.Index(fields=["machine", "kind", "end"], condition=Q(folded=None), name="fresh"),
+            models.Index(
+                fields=["machine", "kind", "end", "folded"], condition=HOLDS_OTHERS, name="folds"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["capture", "start_s"], name="one_verdict_per_window"),
@@ -131,6 +139,7 @@ class Prediction(models.Model):
             clear=window.clear,
             disturbance=window.disturbance,
             problem=window.problem[:200],
+            folded=0 if fields["kind"] == Kind.PHOTO else None,
             **{"state": window.state, **fields},
         )
 
@@ -158,7 +167,7 @@ class Prediction(models.Model):
 
     @property
     def has_data(self) -> bool:
-        """False where an edge agent sent the verdict, and the sound has not followed."""
+        """False where an edge agent's sound has not followed, or a file is no longer kept."""
         return self.capture is None or self.capture.has_file
 
     @property

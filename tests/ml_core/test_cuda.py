@@ -16,6 +16,8 @@ from ml_core.examples import NORMAL, Example
 from ml_core.photos import backbone, weights
 from ml_core.results import FLAGGED
 from ml_core.sensors.simulator import SPEED, simulate
+from ml_core.sound.network import CnnTransformer
+from ml_core.sound.presets import FULL_SIZE
 from tests.ml_core.photos.conftest import Station
 from tests.photos import require_weights
 from tests.sensors import LATER_S, START_S
@@ -173,3 +175,18 @@ def test_a_full_device_is_not_blamed_on_the_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.nn.Module, "to", full)
     with pytest.raises(torch.OutOfMemoryError):
         backbone.load("vgg16", torch.device("cuda"))
+
+
+def test_a_batch_too_large_for_the_device_gets_the_same_answers():
+    network = CnnTransformer(FULL_SIZE, machines=2, classes=2).on(torch.device("cuda")).eval()
+    mels = np.random.default_rng(0).normal(size=(100, FULL_SIZE.mel_rows, 313)).astype("f")
+    machines = np.arange(len(mels)) % 2
+    roomy = network.logits(mels, machines)
+    torch.cuda.empty_cache()
+    before, allowed = torch.cuda.memory_stats()["num_ooms"], torch.cuda.memory_reserved() + 2**28
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        np.testing.assert_allclose(network.logits(mels, machines), roomy, atol=0.01)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > before

@@ -170,3 +170,18 @@ def test_a_faint_fault_is_scored_by_its_own_cost_and_not_by_anothers(classifier,
         return decision.scores(evidence, Costs(1, by_fault))[0]
 
     assert score(knocking=50) == score() < score(cavitation=50)
+
+
+def test_clips_of_several_machines_get_the_same_verdicts_together_as_alone(classifier, studio):
+    sounds = [
+        ("pump", studio.sound("pump", "knocking")),
+        ("fan", studio.sound("fan")),
+        ("pump", np.zeros(20_000)),
+        ("pump", studio.sound("pump", seconds=45)),
+        ("pump", studio.sound("pump", "cavitation")),
+    ]
+    sources = [(machine, studio.file(samples)) for machine, samples in sounds]
+    for source, together in zip(sources, classifier.predict_each(sources), strict=True):
+        for one, other in zip(together, classifier.predict(*source), strict=True):
+            assert (one.end, one.verdict, one.faults) == (other.end, other.verdict, other.faults)
+            assert one.score == pytest.approx(other.score, abs=1e-4)
