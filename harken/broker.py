@@ -2,11 +2,12 @@
 
 import uuid
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from filelock import FileLock
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
+from kombu.utils.json import dumps, loads
 
 
 class Channel(filesystem.Channel):
@@ -17,8 +18,24 @@ class Channel(filesystem.Channel):
         unique = uuid.uuid4().hex
         name = payload["headers"].get("task", unique).replace(".", "-")
         draft = Path(self.data_folder_out, f"{unique}.draft")
-        draft.write_text(dumps(payload))
-        draft.replace(draft.with_name(f"{name}.{queue}.msg"))
+        try:
+            draft.write_text(dumps(payload))
+            draft.replace(draft.with_name(f"{name}.{queue}.msg"))
+        finally:
+            draft.unlink(missing_ok=True)  # a full disk leaves it empty
+
+    def _get(self, queue: str) -> dict[str, Any]:
+        # Kombu takes a message by moving it to /tmp, under its own name. One that a killed worker
+        # left there would bar that task for good.
+        for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            taken = message.with_name(f"{uuid.uuid4().hex}.draft")
+            try:
+                return loads(message.rename(taken).read_bytes())
+            except (OSError, ValueError):  # another worker has it, or a power cut emptied it
+                continue
+            finally:
+                taken.unlink(missing_ok=True)
+        raise Empty
 
     # Kombu creates an exchange's file before it locks it, and a reader can come in between.
 

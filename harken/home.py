@@ -2,11 +2,16 @@
 
 import os
 import secrets
+from contextlib import ExitStack
 from pathlib import Path
 
 from filelock import FileLock
 
+from ml_core.errors import Refusal
+from ml_core.language import gettext as _
+
 FOLDERS = ("broker", "captures", "models", "readings", "scratch")
+MIGRATING = 2**32  # the number of a lock; those of plant.locks are smaller
 
 
 def path() -> Path:
@@ -34,12 +39,29 @@ def open_installation() -> None:
     """Set Django up on this installation, making and migrating it if need be."""
     prepare()
     import django
+    from django.db import OperationalError
+
+    django.setup()
+    with FileLock(path() / "setup.lock"):
+        try:
+            _migrate()
+        except OperationalError as error:
+            why = _("The database cannot be used; check that it runs and has room (%(why)s)")
+            raise Refusal(why % {"why": str(error).partition("\n")[0]}) from error
+
+
+def _migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    django.setup()
-    with FileLock(path() / "setup.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+    if "harken_restoring" in connection.introspection.table_names():
+        raise Refusal(_("A restore has not finished; wait for it, or run harken restore again"))
+    executor = MigrationExecutor(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return
+    with connection.cursor() as cursor, ExitStack() as ending:
+        if connection.vendor == "postgresql":  # another host may be about to do the same
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
+            ending.callback(cursor.execute, "SELECT pg_advisory_unlock(%s)", [MIGRATING])
+        call_command("migrate", verbosity=0, skip_checks=True)

@@ -10,18 +10,31 @@ from collections.abc import Sequence
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, Error, connection
+from django.utils.translation import gettext as _
+from kombu.exceptions import OperationalError
 
-from detection.models import Deployment
+from detection.models import Deployment, ModelVersion
 from harken.celery import app
 from ml_core.errors import Refusal
 from ml_core.photos import weights
 from ml_core.results import Kind
-from plant import jobs, workers
+from plant import jobs, outages, workers
 
 LOOK_EVERY_S = 2
 
 log = logging.getLogger(__name__)
+
+
+def require_files() -> None:
+    """A worker that cannot see the stored files would give up every job that it took."""
+    live = ModelVersion.objects.filter(deployments__isnull=False)
+    if not settings.FILES_URL and live and not any(each.folder.exists() for each in live):
+        why = _(
+            "%(folder)s: the installation's models are not here; "
+            "set HARKEN_HOME to its shared folder, or HARKEN_FILES_URL to its bucket"
+        )
+        raise Refusal(why % {"folder": settings.MODELS_DIR})
 
 
 def run(queues: Sequence[str]) -> None:
@@ -31,6 +44,7 @@ def run(queues: Sequence[str]) -> None:
     heart = threading.Thread(target=_beat, args=[queues], daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: workers.stopping.set(), weak=False)
+    signals.task_failure.connect(_recover)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Django has set it up
     warnings.filterwarnings("ignore", category=SecurityWarning)  # root is usual in a container
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page
@@ -74,9 +88,25 @@ def _keep_warm(explain: bool) -> None:
 def _beat(queues: Sequence[str]) -> None:
     while True:
         try:
-            workers.beat(queues)
             jobs.renew_leases()
-        except DatabaseError:
-            log.exception("A heartbeat did not reach the database")
-            connection.close()
+            workers.beat(queues if _can_be_woken() else [])
+        except Error as error:
+            log.warning("A heartbeat did not reach the database: %s", error)
+            workers.cut_off_at = time.monotonic()
+            outages.reconnect()
         time.sleep(workers.HEARTBEAT.total_seconds())
+
+
+def _can_be_woken() -> bool:
+    """Without its broker a worker serves no queue, and people should see that."""
+    try:
+        with app.connection() as broker:
+            broker.ensure_connection(max_retries=0)
+    except OperationalError:
+        return False
+    return True
+
+
+def _recover(exception: BaseException, **_: object) -> None:
+    if outages.explains(exception):
+        outages.reconnect()

@@ -11,21 +11,20 @@ from datetime import timedelta
 from typing import Any
 
 from celery import shared_task
-from django import db
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant import claims, clock, outages, workers
+from plant import claims, clock, logs, outages, workers
 from plant.claims import LEASE, Claim
 from plant.models import Job
+from plant.redaction import redact
 from plant.waking import queue_of
 from plant.waking import wake as wake
 
 RETRY_DELAY = timedelta(seconds=2)  # doubled by each failure
 MAX_ATTEMPTS = 5
-OUTAGE_PAUSE_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +57,6 @@ def register(
 
     @shared_task(name=task)
     def wake_up() -> None:
-        db.close_old_connections()
         drain(*(other for other in HANDLERS if queue_of(other) == queue_of(task)))
 
 
@@ -73,6 +71,14 @@ def enqueue(task: str, *subject_ids: int, backlog: bool = False, soon: bool = Tr
             transaction.on_commit(lambda: wake(task), robust=True)
 
 
+@transaction.atomic
+def revive(failed: QuerySet[Job]) -> None:
+    """Give jobs that were given up a fresh start, behind the work that is new."""
+    for job in failed.order_by("id"):
+        enqueue(job.task, job.subject_id, backlog=True)
+        job.delete()
+
+
 def drain(*tasks: str) -> int:
     """Do some tasks' jobs until none is due, and say how many there were."""
     count = 0
@@ -80,7 +86,8 @@ def drain(*tasks: str) -> int:
         count += len(taken)
         workers.in_hand = [job.id for job in taken]
         try:
-            _do(taken)
+            with logs.about(job=taken[0].task, subjects=[job.subject_id for job in taken]):
+                _do(taken)
         finally:
             workers.in_hand = []
     return count
@@ -126,24 +133,14 @@ def _do(taken: Sequence[Claim]) -> None:
     except Exception as error:
         if outages.explains(error):
             log.warning("%s waits for the database or the disk: %s", task, error)
-            _outlast(lambda: _hand_back(taken))
+            workers.outlast(lambda: _hand_back(taken))
             return
         if not (refused := isinstance(error, Refusal)):
             log.exception("%s %s failed", task, ", ".join(map(str, subjects)))
-        why = str(error) if refused else f"{type(error).__name__}: {error}"
-        _outlast(lambda: [_fail(job, why, retry=not refused or len(taken) > 1) for job in taken])
-
-
-def _outlast(note: Callable[[], object]) -> None:
-    """Write down how a job ended, as soon as the database takes it."""
-    while True:
-        try:
-            note()
-            return
-        except Exception as error:
-            if not outages.explains(error) or workers.stopping.wait(OUTAGE_PAUSE_S):
-                raise
-            db.close_old_connections()
+        why = str(error) if refused else redact(f"{type(error).__name__}: {error}")
+        workers.outlast(
+            lambda: [_fail(job, why, retry=not refused or len(taken) > 1) for job in taken]
+        )
 
 
 def _hand_back(taken: Sequence[Claim]) -> None:

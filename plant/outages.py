@@ -28,9 +28,22 @@ def explains(error: BaseException | None) -> bool:
     return _is_one(error) or explains(error.__cause__ or error.__context__)
 
 
+def reconnect() -> None:
+    """Have this thread's next query made on a new connection."""
+    if not db.connection.in_atomic_block:
+        db.connection.close()
+    drop_dead_connections()
+
+
+def drop_dead_connections() -> None:
+    """Or, after PostgreSQL has restarted, each of the pool's would fail one more caller."""
+    if pool := getattr(db.connection, "pool", None):
+        pool.check()
+
+
 def _is_one(error: BaseException) -> bool:
     if isinstance(error, OSError):
-        return error.errno in NO_ROOM
+        return error.errno in NO_ROOM or isinstance(error, Outage)
     if not isinstance(error, db.Error):
         return isinstance(error, Outage)
     if code := getattr(error.__cause__, "sqlite_errorcode", 0):

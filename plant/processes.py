@@ -12,6 +12,8 @@ from typing import Any
 
 import psutil
 
+from plant.outages import Outage
+
 LOOK_EVERY_S = 0.1
 
 
@@ -25,7 +27,9 @@ def start(module: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:
 def run(module: str, *args: str, failure: str) -> None:
     """Start it and wait for it. `failure` has a %d for its exit code."""
     with start(module, *args) as child:
-        if code := child.wait():
+        if (code := child.wait()) == os.EX_TEMPFAIL:
+            raise Outage(failure % code)
+        if code:
             raise ChildProcessError(failure % code)
 
 

@@ -5,15 +5,16 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from plant import clock
+from plant import clock, outages
 from plant.models import Worker
 
 QUEUES = ("score", "explain", "train", "chores")
 HEARTBEAT = timedelta(seconds=5)
 PRESUMED_DEAD = 4 * HEARTBEAT
+OUTAGE_PAUSE_S = 1.0
 
 stopping = threading.Event()  # set when this worker should finish its job and take no other
 in_hand: Sequence[int] = ()  # the ids of the jobs that it is doing
@@ -33,9 +34,21 @@ def beat(queues: Sequence[str]) -> None:
     sharing = _serving()
 
 
+def outlast(note: Callable[[], object]) -> None:
+    """Write down what has been done, as soon as the database takes it."""
+    while True:
+        try:
+            note()
+            return
+        except Exception as error:
+            if not outages.explains(error) or stopping.wait(OUTAGE_PAUSE_S):
+                raise
+            outages.reconnect()
+
+
 def was_cut_off() -> bool:
     """Whether the database was out of reach so lately that others may not have found it again."""
-    return cut_off_at is not None and time.monotonic() - cut_off_at < 3 * HEARTBEAT.total_seconds()
+    return cut_off_at is not None and time.monotonic() - cut_off_at < PRESUMED_DEAD.total_seconds()
 
 
 def stopped_queues() -> list[str]:

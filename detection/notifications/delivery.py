@@ -2,6 +2,7 @@
 
 import logging
 from datetime import timedelta
+from functools import partial
 
 from django.db import connection
 from django.utils import timezone
@@ -32,9 +33,12 @@ def take_turn(recipient: Recipient) -> None:
             if failure and not failure.partial:
                 outbox.note_failure(recipient, batch, failure.why)
                 break
-            outbox.note_sent(recipient, batch, failure.why if failure else "")
+            # It has gone, and would go again if that were not written down.
+            workers.outlast(
+                partial(outbox.note_sent, recipient, batch, failure.why if failure else "")
+            )
     finally:
-        outbox.release(recipient)
+        workers.outlast(partial(outbox.release, recipient))
 
 
 def _withdraw(recipient: Recipient) -> None:

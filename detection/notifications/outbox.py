@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection.models.notifications import Notification, Recipient
-from plant import audit, events, jobs
+from plant import audit, clock, events, jobs, workers
 from plant.models import Action
 
 DELIVER = "chores.deliver"
@@ -51,14 +51,16 @@ def hurry(recipient: Recipient) -> None:
 
 def claim() -> list[Recipient]:
     """Take the lease of each recipient that is owed something now, and that no one else holds."""
+    if workers.was_cut_off():  # a sender may have yet to write down what it sent
+        return []
     owed = Recipient.objects.filter(id__in=due().values("recipient"))
-    return [each for each in owed.filter(busy_until__lte=timezone.now()) if hold(each)]
+    return [each for each in owed.filter(busy_until__lte=clock.now()) if hold(each)]
 
 
 def hold(recipient: Recipient, length: timedelta = LEASE) -> bool:
     """Take, renew or end a lease. It fails if someone else has done so since this was read."""
     ours = Recipient.objects.filter(id=recipient.id, busy_until=recipient.busy_until)
-    until = timezone.now() + length
+    until = clock.now() + length
     if held := ours.update(busy_until=until):
         recipient.busy_until = until
     return bool(held)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from celery import shared_task
-from django.db import close_old_connections, connection
+from django.db import connection
 
 from detection import alarms
 from detection.notifications import delivery, news, outbox, site
@@ -16,7 +16,6 @@ jobs.register(alarms.NOTIFY, news.announce)
 
 @shared_task(name=outbox.DELIVER)
 def deliver() -> None:
-    close_old_connections()
     news.catch_up()
     news.escalate_unheeded()
     for recipient in outbox.claim():

@@ -7,15 +7,17 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from harken import unavailable
 from ml_core.errors import Refusal
+from plant import outages
 from plant.errors import Conflict
 
 
 def respond(error: Exception, context: dict[str, Any]) -> Response | None:
+    if outages.explains(error):
+        return Response({"detail": unavailable.note(error)}, 503, headers=unavailable.HEADERS)
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, status=409 if isinstance(error, Conflict) else 400)
-    if isinstance(error, RecursionError):  # from Python's JSON parser
-        return Response({"detail": _("The body is nested too deeply.")}, status=400)
     return exception_handler(error, context)
 
 

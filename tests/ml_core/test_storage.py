@@ -1,5 +1,7 @@
 import json
+from contextlib import suppress
 
+import numpy as np
 import pytest
 
 from ml_core import model, storage
@@ -60,3 +62,17 @@ def test_a_manifest_that_makes_no_sense_is_refused(folder, changes):
     edit_manifest(folder, **changes)
     with pytest.raises(Refusal, match="damaged"):
         model.load(folder)
+
+
+def test_no_flipped_bit_changes_a_model_unnoticed(tmp_path):
+    manifest, arrays = {"threshold": 1.25, "machines": ["fan-1"]}, {"mean": np.arange(3.0)}
+    storage.write(folder := tmp_path / "model", manifest, arrays)
+    for path in folder.iterdir():
+        whole = path.read_bytes()
+        for at in range(len(whole)):
+            path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+            with suppress(Refusal), storage.opened(folder) as (read, read_arrays):
+                assert manifest.items() <= read.items()
+                assert read_arrays["mean"].tolist() == [0, 1, 2]
+        path.write_bytes(whole)
+    storage.verify(folder)

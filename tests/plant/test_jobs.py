@@ -1,10 +1,11 @@
 import errno
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from ml_core.errors import Refusal
@@ -208,8 +209,7 @@ def test_a_job_whose_end_cannot_be_noted_is_handed_back_when_the_database_return
     answers = iter([away, away, jobs._hand_back])
     monkeypatch.setattr(claims, "finish", away)
     monkeypatch.setattr(jobs, "_hand_back", lambda taken: next(answers)(taken))
-    monkeypatch.setattr(jobs, "OUTAGE_PAUSE_S", 0)
-    monkeypatch.setattr("django.db.close_old_connections", lambda: None)
+    monkeypatch.setattr(workers, "OUTAGE_PAUSE_S", 0)
     jobs.enqueue(TASK, 1)
     jobs.drain(TASK)
     assert Job.objects.values_list("status", "attempts").get() == ("queued", 0)
@@ -231,3 +231,20 @@ def test_failing_to_own_up_does_not_stop_the_sweeper(monkeypatch):
     Job.objects.update(status="running", attempts=jobs.MAX_ATTEMPTS, worker="gone")
     jobs.sweep()
     assert Job.objects.filter(status="failed").count() == 2
+
+
+@pytest.mark.production
+@pytest.mark.django_db(transaction=True)
+def test_a_job_that_is_being_asked_for_again_is_passed_over_until_that_commits():
+    def claim_elsewhere():
+        try:
+            return [job.subject_id for job in jobs.claim(TASK)]
+        finally:
+            connection.close()
+
+    jobs.enqueue(TASK, 1, 2)
+    with ThreadPoolExecutor(1) as other:
+        with transaction.atomic():
+            jobs.enqueue(TASK, 1)
+            assert [other.submit(claim_elsewhere).result(30) for _ in range(2)] == [[2], []]
+        assert other.submit(claim_elsewhere).result(30) == [1]

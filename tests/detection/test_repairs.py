@@ -1,0 +1,50 @@
+import pytest
+
+from detection import deployments, repairs
+from detection.models import Deployment
+from harken import worker
+from ml_core import storage
+from ml_core.errors import Refusal
+from plant.models import Job
+from tests import sounds
+
+
+def flip(version):
+    path = version.folder / storage.WEIGHTS
+    content = path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+    deployments.loaded.clear()
+
+
+def test_what_a_damaged_model_stopped_is_scored_once_it_is_repaired(watched, send, work):
+    flip(version := deployments.live_version(watched, "sound"))
+    capture = send(sounds.healthy)
+    assert "damaged" in capture.error
+    assert watched.alarms.get().data_problem
+    repairs.resume()
+    assert repairs.damaged() == [version]
+    assert Job.objects.get(task="score.capture").status == "failed"
+
+    flip(version)
+    repairs.resume()
+    work()
+    capture.refresh_from_db()
+    assert (capture.status, capture.verdict, capture.error) == ("scored", "normal", "")
+    assert not repairs.damaged()
+    assert not Job.objects.exists()
+
+
+def test_readings_are_scored_once_their_damaged_model_is_no_longer_live(sensed, feed):
+    flip(deployments.live_version(sensed, "sensors"))
+    feed(60)
+    assert Job.objects.get(task="score.readings").status == "failed"
+    Deployment.objects.all().delete()
+    repairs.resume()
+    assert Job.objects.get(task="score.readings").status == "queued"
+
+
+def test_a_worker_that_cannot_see_the_models_does_not_start(watched, settings, tmp_path):
+    worker.require_files()
+    settings.MODELS_DIR = tmp_path
+    with pytest.raises(Refusal, match="HARKEN_HOME"):
+        worker.require_files()
