@@ -39,6 +39,7 @@ class Action(models.TextChoices):
     COSTS_CHANGED = "costs_changed", _("Changed the costs")
     RETENTION_CHANGED = "retention_changed", _("Changed how long data is kept")
     MADE_ROOM = "made_room", _("The disk ran short")
+    BACKED_UP = "backed_up", _("Made a backup")
     JOB_RETRIED = "job_retried", _("Tried a job again")
     RAISED = "raised", _("Raised the alarm")
     WORSENED = "worsened", _("Alerted again")
