@@ -182,6 +182,7 @@ class Migration(migrations.Migration):
                     ("costs_changed", "Changed the costs"),
                     ("retention_changed", "Changed how long data is kept"),
                     ("made_room", "The disk ran short"),
+                    ("backed_up", "Made a backup"),
                     ("job_retried", "Tried a job again"),
                     ("raised", "Raised the alarm"),
                     ("worsened", "Alerted again"),
