@@ -7,7 +7,10 @@ const SIGNED_OUT = 4401;
 const SILENCE_MS = 12000; // the server sends a heartbeat every five seconds
 const ROUTINE_MS = 2000; // new scores can wait this long; alarms cannot
 const ROUTINE = ["capture", "readings"];
+const UNSEEN_MS = 30000; // for new scores, in a tab that no one is looking at
 const BREATH_MS = 100;
+const REST = 3; // times as long as a fetch took, so that a busy server is asked less often
+const MOST_REST_MS = 1000;
 const RETRY_MS = 400;
 
 const regions = () => [...document.querySelectorAll("[data-live]")];
@@ -17,7 +20,9 @@ const versionOf = (region) => region.dataset.version ?? region.outerHTML;
 const shown = new Map();
 const heldBack = new Map(); // by id: what would have moved something that is aimed at
 
-let number = Number(document.body.dataset.eventNumber);
+let number = Number(document.body.dataset.eventNumber); // every event up to it has been heard of
+let newest = number; // and so have some up to this
+let restUntil = 0;
 const changed = new Set();
 let timer = null;
 let dueAt = Infinity;
@@ -29,7 +34,8 @@ function note(topic) {
   if (!regions().some((region) => topicsOf(region).includes(topic))) return;
   changed.add(topic);
   const routine = ROUTINE.includes(topic) && !document.querySelector("[data-awaits-verdict]");
-  refreshIn(routine ? ROUTINE_MS : 0);
+  const patience = document.hidden ? UNSEEN_MS : ROUTINE_MS;
+  refreshIn(routine ? patience : 0);
 }
 
 const noteAll = () => regions().flatMap(topicsOf).forEach(note);
@@ -38,7 +44,7 @@ function begin() {
   heldBack.clear();
   const parts = document.querySelectorAll("[data-live], [data-list] > *");
   for (const part of parts) shown.set(part.id, versionOf(part));
-  if (number > Number(document.body.dataset.eventNumber)) noteAll();
+  if (newest > Number(document.body.dataset.eventNumber)) noteAll();
 }
 
 // A page about one machine need not hear of the others' readings.
@@ -58,7 +64,8 @@ async function refresh() {
   dueAt = Infinity;
   const main = document.querySelector("main");
   if (fetching || pressing || main.querySelector("form[aria-busy]")) return refreshIn(BREATH_MS);
-  const topics = new Set(changed);
+  if (performance.now() < restUntil) return refreshIn(restUntil - performance.now());
+  const [topics, began] = [new Set(changed), performance.now()];
   changed.clear();
   fetching = true;
   try {
@@ -79,6 +86,7 @@ async function refresh() {
     again(topics, ROUTINE_MS);
   } finally {
     fetching = false;
+    restUntil = performance.now() + Math.min(REST * (performance.now() - began), MOST_REST_MS);
     sayIfStale();
   }
 }
@@ -168,13 +176,16 @@ function connect() {
     const message = JSON.parse(data);
     clearTimeout(watchdog);
     watchdog = setTimeout(lost, SILENCE_MS);
-    if (!connected) noteAll(); // events are kept for a day, and the page may have slept longer
+    // Events are kept for a day, and the page may have slept longer.
+    if (!connected || message.incomplete) noteAll();
     connected = true;
     sayIfStale();
     document.body.dataset.connected = "";
     number = message.number;
-    message.events.filter(isOurs).forEach((event) => note(event.topic));
-    if (message.stopped.length || document.querySelector("#stopped p")) note("workers");
+    newest = Math.max(newest, number, ...message.events.map((event) => event.number));
+    new Set(message.events.filter(isOurs).map((event) => event.topic)).forEach(note);
+    const warned = message.stopped.length || document.querySelector("#stopped p");
+    if (warned && !message.events.length) note("workers");
   };
 }
 
@@ -188,6 +199,7 @@ document.getElementById("news").addEventListener("click", () => {
   retry();
 });
 document.addEventListener("live:replaced", begin);
+document.addEventListener("visibilitychange", () => changed.size && refreshIn(0));
 setInterval(retry, RETRY_MS);
 begin();
 if (!Number.isNaN(number)) connect();
