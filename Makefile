@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # With more threads each, the two processes would only fight for the cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench faults
 
 demo: .venv/installed
 	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
@@ -22,6 +22,10 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-test
 	$(BIN)/python -m benchmarks "$(or $(DATA),$(error Say where the data is: make bench DATA=FOLDER))" $(STUDY)
+
+faults: .venv/installed-test
+	$(BIN)/python -m benchmarks.drills --mode embedded
+	$(BIN)/python -m benchmarks.drills --mode production
 
 .venv/installed: pyproject.toml constraints.txt
 	@echo "Installing Harken into .venv. The first time, this takes a few minutes."

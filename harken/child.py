@@ -1,5 +1,6 @@
 """What each of the launcher's processes runs: `python -m harken.child ROLE [ARGUMENT]`."""
 
+import gc
 import socket
 import sys
 import warnings
@@ -7,12 +8,15 @@ from pathlib import Path
 
 import django
 
-from plant import processes
+from plant import logs, processes
 
 
 def web(descriptor: str) -> None:
     import uvicorn
 
+    from plant import timings
+
+    timings.keep_sharing()
     # WhiteNoise hands Django plain files, which it serves well enough from a thread.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
     config = uvicorn.Config(
@@ -22,6 +26,7 @@ def web(descriptor: str) -> None:
         access_log=False,
         server_header=False,
         ws_max_size=4096,
+        ws_per_message_deflate=False,  # or each message is compressed again for every socket
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
@@ -57,5 +62,8 @@ def feed(data: str = "") -> None:
 
 if __name__ == "__main__":
     processes.end_with_parent()
+    gc.set_threshold(50_000)  # the default collects hundreds of times while libraries load
     django.setup()
-    globals()[sys.argv[1]](*sys.argv[2:])
+    role, *arguments = sys.argv[1:]
+    logs.take_role(arguments[0] if role == "worker" else role)
+    globals()[role](*arguments)

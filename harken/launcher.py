@@ -3,7 +3,6 @@
 import errno
 import logging
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -15,14 +14,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
 from connectors import running
 from connectors.mqtt import address
+from harken import leftovers
+from harken.leader import Leader
 from ml_core.errors import Refusal
-from plant import jobs, processes, workers
+from plant import jobs, logs, processes, workers
 
 GRACE_S = 1.5  # to finish the job in hand; what is cut short resumes at the next start
 STEADY_S = 30.0  # a child that lasted this long is restarted at once
@@ -49,9 +50,10 @@ class Child:
         now = time.monotonic()
         if now - self.asked >= ASKING_S:
             try:
-                self.asked, self.needed = now, self.is_needed()
-            except DatabaseError:
+                self.needed = self.is_needed()
+            except Error:
                 connection.close()  # the next look opens another
+            self.asked = now = time.monotonic()
         if not self.needed:
             self.bury()
             return
@@ -77,9 +79,11 @@ class Child:
         if self.process:
             with self.process:
                 self.process.kill()
-            with suppress(DatabaseError):  # the lease and the heartbeat lapse by themselves
+            try:
                 jobs.release(workers.name(self.process.pid))
                 workers.forget(workers.name(self.process.pid))
+            except Error:  # the lease and the heartbeat lapse by themselves
+                connection.close()
         self.process = None
 
     @property
@@ -100,7 +104,9 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def serve(listener: socket.socket, extra: Sequence[Child] = ()) -> None:
+def serve(
+    listener: socket.socket, queues: Sequence[str] = workers.QUEUES, extra: Sequence[Child] = ()
+) -> None:
     """Run until Ctrl-C or SIGTERM."""
     if broker := address.configured():
         broker.tls()  # a setting that will not do is refused now, not in a child
@@ -111,42 +117,46 @@ def serve(listener: socket.socket, extra: Sequence[Child] = ()) -> None:
             _("%(home)s: Harken is already serving this installation") % {"home": settings.HOME}
         ) from None
 
+    leader = Leader()
+    children = [
+        Child(["web", str(listener.fileno())], descriptors=[listener.fileno()]),
+        *_workers(queues),
+        Child(["scheduler"]),
+        # Two would push each other off the MQTT broker, and store OPC UA's values twice.
+        Child(["connections"], is_needed=lambda: running.is_needed() and leader.is_us()),
+        *extra,
+    ]
+    with lock, listener:
+        leftovers.clear()
+        host, port = listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        _supervise(children, _("Harken is at %(url)s (Ctrl-C stops it)") % {"url": url})
+
+
+def work(queues: Sequence[str]) -> None:
+    """Run a worker for each queue, until Ctrl-C or SIGTERM."""
+    greeting = _("Working on %(queues)s (Ctrl-C stops it)") % {"queues": ", ".join(queues)}
+    _supervise(_workers(queues), greeting)
+
+
+def _workers(queues: Sequence[str]) -> list[Child]:
+    return [Child(["worker", queue], one_thread=queue != "train") for queue in queues]
+
+
+def _supervise(children: Sequence[Child], greeting: str) -> None:
+    logs.take_role("launcher")
     stop = threading.Event()
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
             signal.signal(signum, lambda *_args: stop.set())
-    children = [
-        Child(["web", str(listener.fileno())], descriptors=[listener.fileno()]),
-        *(Child(["worker", queue], one_thread=queue != "train") for queue in workers.QUEUES),
-        Child(["scheduler"]),
-        Child(["connections"], is_needed=running.is_needed),
-        *extra,
-    ]
-    with lock, listener:
-        _clear_leftovers()
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-        print(_("Harken is at %(url)s (Ctrl-C stops it)") % {"url": url}, file=sys.stderr)
-        try:
-            while not stop.is_set():
-                for child in children:
-                    child.tend()
-                stop.wait(0.25)
-        finally:
-            _stop(children)
-
-
-def _clear_leftovers() -> None:
-    workers.forget_all()
-    # A power cut can leave a message empty. The sweeper sends again whatever is owed.
-    for message in settings.BROKER_DIR.iterdir():
-        if message.suffix in (".msg", ".draft"):
-            message.unlink(missing_ok=True)
-    an_hour_ago = time.time() - 3600  # an import may be using the newer ones
-    for leftover in settings.SCRATCH_DIR.iterdir():
-        with suppress(FileNotFoundError):
-            if leftover.stat().st_mtime < an_hour_ago:
-                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    print(greeting, file=sys.stderr)
+    try:
+        while not stop.is_set():
+            for child in children:
+                child.tend()
+            stop.wait(0.25)
+    finally:
+        _stop(children)
 
 
 def _stop(children: Sequence[Child]) -> None:

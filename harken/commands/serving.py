@@ -14,11 +14,12 @@ def serve(args: Namespace) -> None:
     from harken import launcher
     from plant import first_admin
 
+    queues = _queues(vars(args).get("queues"))
     listener = launcher.listen(args.host, args.port)
     if first_admin.is_awaited():
         link = f"{_origin(listener)}/setup/welcome/?code={first_admin.code()}"
         print(_("No one can sign in yet. Make the first admin at %s") % link, file=sys.stderr)
-    launcher.serve(listener)
+    launcher.serve(listener, queues)
 
 
 def _origin(listener: socket.socket) -> str:
@@ -64,13 +65,24 @@ def demo(args: Namespace) -> None:
 
 def worker(args: Namespace) -> None:
     home.open_installation()
-    from harken import worker
+    from harken import launcher, worker
+
+    if not (queues := _queues(args.queues)):
+        raise Refusal(_("A worker needs a queue; leave --queues out to have it take all."))
+    worker.require_files()
+    launcher.work(queues)
+
+
+def _queues(listed: str | None) -> list[str]:
+    """One that is named twice gets two workers."""
     from plant.workers import QUEUES
 
-    queues = [name.strip() for name in args.queues.split(",")] if args.queues else QUEUES
+    if listed == "none":
+        return []
+    queues = [name.strip() for name in listed.split(",")] if listed else list(QUEUES)
     if strange := sorted(set(queues) - set(QUEUES)):
         raise Refusal(
             _("%(name)s: no such queue; choose from %(queues)s")
             % {"name": strange[0], "queues": ", ".join(QUEUES)}
         )
-    worker.run(queues)
+    return queues
