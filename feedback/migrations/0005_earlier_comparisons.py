@@ -26,7 +26,8 @@ def restate_comparisons(apps, _editor):
         kept = {key: case[key] for key in ("machine", "held_out", "lost", "live", "candidate")}
         return kept | {"label": label.id, "classes": case["faults"] or [case["statement"]]}
 
-    for run in apps.get_model("feedback.TrainingRun").objects.filter(comparison__has_key="learned"):
+    runs = apps.get_model("feedback.TrainingRun").objects.all()
+    for run in (run for run in runs if "learned" in (run.comparison or ())):
         old = run.comparison
         live = deployments.objects.filter(
             kind=run.kind, machine__in=run.version.machines.all(), version__in=old["against"]
