@@ -23,6 +23,8 @@ CONNECT_S, READ_S, WHOLE_S = 10, 20, 30  # a slow answer that is cut short means
 DESKTOPS = {"dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog", "windows"}
 LOCAL = {*DESKTOPS, "syslog", "blink1", "cups"}
 FILE_OPTIONS = re.compile(r"[?&;](template=(file:|[^&;]*[/\\.])|(pgp\w+|keyfile|subfile)=)", re.I)
+# Past a bare / or @ in a mail password, apprise takes the rest for an address, which is shown.
+SPLIT_PASSWORD = re.compile(r"mailtos?://[^:/?]*:[^?]*[/@][^?]*@", re.I)
 LITERAL = {"json", "xml", "form", "mailto"}  # which read no markup into text
 MARKDOWN_TITLES = {"workflows", "discord", "mmost"}  # and bodies, whatever apprise declares
 MARKUP = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=\()")  # inside @channel, <at> and [a](link)
@@ -44,6 +46,8 @@ def checked(url: str) -> tuple[str, str]:
         raise Refusal(_("That kind of URL acts on the server itself, where no one would see it."))
     if FILE_OPTIONS.search(url):
         raise Refusal(_("A URL cannot name a file, such as a template or a key."))
+    if SPLIT_PASSWORD.match(url):
+        raise Refusal(_("Write / and @ in a password as %2F and %40, and addresses after to=."))
     if scheme in ("http", "https") and _service(url) is None:
         url = _as_webhook(url)
     if (service := _service(url)) is None:

@@ -1,5 +1,6 @@
 """Archives and models that are not what they should be."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -103,6 +104,26 @@ def test_an_imported_model_can_fail_the_gate_but_not_pass_it(
     post("model-versions/", zipped(fitted))
     work()
     assert TrainingRun.objects.get().gate == gate
+
+
+def test_a_model_can_neither_run_code_nor_leave_a_file(post, fitted, machine, work, tmp_path):
+    mark = tmp_path / "ran"
+    pickled = b"cos\nmkdir\n(V%s\ntR." % bytes(mark)  # unpickling it would make that folder
+    manifest = json.loads(fitted[MANIFEST])
+    (link := zipfile.ZipInfo("link")).external_attr = 0o120777 << 16
+    for changed, weights in [
+        ({"sha256": hashlib.sha256(pickled).hexdigest()}, pickled),
+        ({"method": "os:mkdir"}, fitted[WEIGHTS]),
+        ({}, fitted[WEIGHTS]),
+    ]:
+        extra = {link: str(tmp_path), "link/ran": "", "__init__.py": "", "model.pkl": pickled}
+        files = {**extra, MANIFEST: json.dumps(manifest | changed), WEIGHTS: weights}
+        assert post("model-versions/", zipped(files)).status_code == 202
+        work()
+    runs = TrainingRun.objects.order_by("id")
+    assert [run.status for run in runs] == ["failed", "failed", "done"]
+    assert {file.name for file in runs.last().version.folder.iterdir()} == {MANIFEST, WEIGHTS}
+    assert not mark.exists()
 
 
 def test_a_damaged_model_fails_its_run_and_leaves_nothing(post, fitted, machine, work, settings):

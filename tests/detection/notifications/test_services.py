@@ -118,6 +118,16 @@ def test_no_secret_is_kept_or_logged_when_sending_fails(add, tick, web, mail, mo
     assert "s3cret" not in f"{kept} {log.getvalue()} {refusal.value}"
 
 
+@pytest.mark.parametrize("sign", "/@?#:&; %")
+def test_no_part_of_a_mail_password_is_taken_for_an_address(sign):
+    for rest in ("example.com", "smtp.example.com?from=a@example.com&to=b@example.com"):
+        try:
+            _url, shown = services.checked(f"mailtos://me:1234{sign}s3cret@{rest}")
+        except Refusal as refusal:
+            shown = str(refusal)
+        assert not re.search("1234|s3cret", shown)
+
+
 def test_a_recipient_that_never_answers_is_given_up_on(add, tick, web, monkeypatch):
     monkeypatch.setattr(services, "WHOLE_S", 0.05)
     web.gate.clear()
