@@ -103,6 +103,7 @@ def import_examples(
     kinds = sorted({file.kind for own in found.values() for file in own.values()})
     report = Report(list(plant.values()), kinds)
     with transaction.atomic():
+        machines.lock_all(machine.pk for machine in plant.values() if machine.pk)
         for name, machine in plant.items():
             if machine.pk is None:
                 machines.add(machine, by=by)
@@ -126,6 +127,9 @@ def _inspect(example: Example) -> Inspected:
 
 def _store(machine: Machine, found: Sequence[Inspected], report: Report, by: User | None) -> None:
     stored = {c.sha256: c for c in machine.captures.filter(sha256__in=[c.sha256 for c in found])}
+    for capture in (capture for capture in stored.values() if capture.cleared):
+        capture.cleared = False  # its file has just been stored again
+        capture.save(update_fields=["cleared"])
     now = timezone.now()
     added = Capture.objects.bulk_create(
         Capture(

@@ -12,7 +12,7 @@ from typing import Any
 
 from pythonjsonlogger.json import JsonFormatter
 
-from plant import redaction
+from plant import outages, redaction
 
 _in_hand: ContextVar[Mapping[str, object]] = ContextVar("in_hand", default=MappingProxyType({}))
 _process = {"role": "command"}
@@ -46,6 +46,9 @@ class Private(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         plain = logging.Formatter()
         trace = plain.formatException(record.exc_info) if record.exc_info else record.exc_text
+        if record.exc_info and outages.explains(error := record.exc_info[1]):
+            # Every request and chore meets it, and where they did so says nothing.
+            record.msg, record.args, trace = f"{record.getMessage()} ({error})", None, None
         record.msg, record.args = redaction.redact(record.getMessage()), None
         record.exc_info, record.exc_text = None, trace and redaction.redact(trace)
         record.role = _process["role"]

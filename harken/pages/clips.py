@@ -45,7 +45,7 @@ def clip(request: Request, id: int) -> HttpResponse:
 @page()
 def photo(request: Request, id: int) -> HttpResponse:
     """Its pixels alone. The file itself may say where it was taken, and is never served."""
-    capture = get_object_or_404(Capture, id=id, kind=Kind.PHOTO)
+    capture = get_object_or_404(Capture.objects.with_file(), id=id, kind=Kind.PHOTO)
     longest_px = next((px for size, px in OTHER_SIZES_PX.items() if size in request.GET), SHOWN_PX)
     return HttpResponse(_shrunk(capture.path, longest_px, capture.name), content_type="image/jpeg")
 

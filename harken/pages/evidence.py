@@ -18,6 +18,7 @@ from feedback import cases
 from harken.pages.base import Request, page
 from ml_core.results import Kind
 from ml_core.sound import reading
+from plant.models import Block
 
 PLAYBACK_PEAK = 0.8
 MAX_GAIN = 100.0
@@ -28,13 +29,24 @@ class Evidence:
     prediction: Prediction
     explanation: Explanation | None
     failure: str = ""
+    gone: bool = False  # its data is no longer kept
 
 
 def of(prediction: Prediction) -> Evidence:
     explanation = getattr(prediction, "explanation", None)
+    if not explanation and _is_gone(prediction):
+        return Evidence(prediction, None, gone=True)
     if explanation or prediction.score is None or not prediction.has_data:
         return Evidence(prediction, explanation)
     return Evidence(prediction, None, explanations.ask_for(prediction))
+
+
+def _is_gone(prediction: Prediction) -> bool:
+    if prediction.capture:
+        return prediction.capture.cleared
+    start_s, end_s = prediction.span
+    blocks = Block.objects.filter(machine=prediction.machine_id)
+    return not blocks.filter(end_s__gte=start_s, start_s__lte=end_s).exists()
 
 
 @page()

@@ -10,6 +10,7 @@ from detection.models import Alarm
 from detection.notifications import coverage
 from feedback import inbox
 from plant import workers
+from plant.models import Housekeeping
 
 STARTED = time.monotonic()
 START_UP_S = 20  # workers take longer to start than pages do
@@ -25,6 +26,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
             "waiting": inbox.count(),
             "stopped": workers.stopped_queues(),
             "untold": coverage.warning(),
+            "short": request.user.is_admin and Housekeeping.get().was_short,
             "starting": time.monotonic() < STARTED + START_UP_S,
             "demo": settings.DEMO,
             "event_number": getattr(request, "event_number", None),

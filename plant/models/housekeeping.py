@@ -1,7 +1,10 @@
 """What an installation keeps about itself."""
 
+from datetime import timedelta
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 DAYS = [MinValueValidator(1), MaxValueValidator(36_500)]
@@ -52,6 +55,11 @@ class Housekeeping(models.Model):
     @classmethod
     def note(cls, **fields: object) -> None:
         cls.objects.update_or_create(id=1, defaults=fields)
+
+    @property
+    def was_short(self) -> bool:
+        """Lately: for long enough that someone back from a weekend sees it."""
+        return bool(self.short_at and timezone.now() - self.short_at < timedelta(days=3))
 
 
 class Timing(models.Model):

@@ -84,6 +84,7 @@ PAGES = {
     "setup/keys/new/": "admin",
     "setup/agents/": "admin",
     "setup/notifications/": "admin",
+    "setup/system/": "admin",
     "setup/connections/": "admin",
     "setup/connections/mqtt/": "admin",
     "setup/connections/mqtt/mapping/": "admin",
@@ -215,7 +216,7 @@ def test_these_tables_hold_every_route():
     routes = {str(route.pattern) for route in urlpatterns} - ways_in
     assert routes == {re.sub(r"{\w+}", "<int:id>", path) for path in PAGES}
     assert sum("post" in route.callback.actions for route in router.urls) == len(WRITES)
-    assert len(get_resolver().url_patterns) == 4  # those two, /healthz and the schema
+    assert len(get_resolver().url_patterns) == 5  # those two, /healthz, /metrics and the schema
 
 
 def test_pages(client, people, ids):

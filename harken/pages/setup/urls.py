@@ -9,6 +9,7 @@ from harken.pages.setup import (
     people,
     spreadsheet,
     start,
+    system,
     welcome,
 )
 
@@ -25,5 +26,6 @@ urlpatterns = [
     path("setup/keys/", keys.listing, name="setup-keys"),
     path("setup/keys/new/", keys.issue, name="setup-new-key"),
     path("setup/agents/", agents.listing, name="setup-agents"),
+    path("setup/system/", system.system, name="setup-system"),
     path("account/", account.account, name="account"),
 ]
