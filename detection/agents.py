@@ -110,6 +110,7 @@ def take_sound(agent: Agent, clip: Clip, path: Path) -> None:
         captures.receive(machine, path, name=clip.name, recorded_at=at, agent_clip=clip.id)
         return
     with transaction.atomic():
+        machines.lock(machine.id)
         captures.supply(capture, path)
         flagged = capture.predictions.filter(verdict__in=FLAGGED)
         shown = machine.alarms.filter(shown__in=flagged).values_list("shown", flat=True)

@@ -12,7 +12,7 @@ from detection import episodes
 from detection.models import Alarm, Deployment, PlantCosts, Pricing
 from ml_core.costs import Costs
 from ml_core.errors import Refusal
-from plant import audit, events, faults, people
+from plant import audit, events, faults, people, turns
 from plant.models import Action, FaultType, Machine, Role, User
 
 WIDEST_RATIO = 10_000  # of a miss to a false alarm, either way
@@ -113,6 +113,7 @@ def check(new: Sheet) -> None:
 def save(new: Sheet, *, by: User) -> None:
     """It holds from the next verdict on, and puts the queue in its new order now."""
     people.require(by, Role.SUPERVISOR)
+    turns.with_the_whole_plant()
     check(new)
     if not (changes := _changes(sheet(), new)):
         return

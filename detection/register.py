@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from detection import alarms, costs, feeds
 from ml_core.errors import Refusal
-from plant import audit, events, machines, people
+from plant import audit, events, machines, people, turns
 from plant.models import Action, Machine, Role, User
 
 
@@ -33,6 +33,7 @@ def change(
     **place: str,
 ) -> None:
     """All of it or none. What is not given stays."""
+    turns.with_the_whole_plant()
     machines.place(machine, by=by, **place)
     if criticality not in (None, machine.criticality):
         set_criticality({machine.id: criticality or 0}, by=by)

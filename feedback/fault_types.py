@@ -14,9 +14,9 @@ from feedback.models import Label, Review
 from ml_core.errors import Refusal
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Verdict
-from plant import audit, events, faults, machines, people
+from plant import audit, events, faults, people, turns
 from plant.errors import Conflict
-from plant.models import Action, Capture, FaultType, Machine, Role, User
+from plant.models import Action, Capture, FaultType, Role, User
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ def merge(fault: FaultType, into: FaultType, *, by: User) -> None:
 
 def _lock(*types: FaultType) -> None:
     """Any machine's records may hold these names."""
-    for machine_id in Machine.objects.order_by("id").values_list("id", flat=True):
-        machines.lock(machine_id)
+    turns.with_the_whole_plant()
     for fault in types:
         fault.refresh_from_db()
         if fault.replaced_by:

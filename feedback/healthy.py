@@ -105,6 +105,7 @@ def declare(machine: Machine, span: Span, *, by: User) -> Label:
 def strike(label: Label, *, by: User) -> None:
     """Withdraw a healthy stretch. What is live stays so until it is retrained."""
     people.require(by, Role.SUPERVISOR)
+    machines.lock(label.machine_id)
     standing = Label.objects.accepted().filter(id=label.id, kind=Kind.SENSORS, review=None)
     if not standing.update(withdrawn_at=timezone.now()):
         raise Conflict(_("That label has already been withdrawn."))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Max
+from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 
 from feedback import log_drafts
@@ -141,7 +141,7 @@ def preview(name: str, events: Events, choices: Choices) -> Preview:
 
 def state() -> object:
     """It changes when a log is accepted, or a table is imported or undone."""
-    logged = Label.objects.filter(source=Label.Source.LOG).aggregate(Max("id"))
+    logged = Label.objects.filter(source=Label.Source.LOG).aggregate(Max("id"), Count("id"))
     return logged, set(Import.objects.filter(status=Import.Status.DONE).values_list("id"))
 
 

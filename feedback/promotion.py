@@ -12,7 +12,7 @@ from detection.models import Deployment, ModelVersion
 from feedback.models import Rebaseline, TrainingRun
 from plant import audit, people
 from plant.errors import Conflict
-from plant.machines import lock
+from plant.machines import lock_all
 from plant.models import Action, Machine, Role, User
 
 
@@ -90,8 +90,7 @@ def replacements(version: ModelVersion) -> QuerySet[Deployment]:
 
 def _lock(version: ModelVersion) -> None:
     """So that what is live cannot change between the checks and the change."""
-    for machine in version.machines.all():
-        lock(machine.id)
+    lock_all(version.machines.values_list("id", flat=True))
 
 
 def _deploy(

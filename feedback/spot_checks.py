@@ -21,7 +21,7 @@ from feedback.models import Label, SpotCheck
 from ml_core.errors import Refusal
 from ml_core.examples import BACKGROUND, DISTURBANCE, NORMAL
 from ml_core.results import Verdict
-from plant import audit, events, machines, people
+from plant import audit, events, locks, machines, people
 from plant import faults as fault_names
 from plant.errors import Conflict
 from plant.models import Action, Role, User
@@ -55,7 +55,9 @@ def draw() -> SpotCheck | None:
     # Stopped machines would be first for ever, so a few others are tried after them.
     for feed in in_turn[:FEEDS_TRIED] + random.sample(in_turn, min(len(in_turn), FEEDS_TRIED)):
         if prediction := _sample(feed, since):
-            with transaction.atomic():
+            with transaction.atomic(), locks.held("spot-check"):
+                if SpotCheck.objects.filter(why="", created_at__gt=since).exists():
+                    return None  # another worker has just drawn it
                 check = SpotCheck.objects.create(machine_id=feed.machine_id, prediction=prediction)
                 explanations.ask_for(prediction)
                 events.publish(events.Topic.MACHINE, feed.machine_id)

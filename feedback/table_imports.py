@@ -149,6 +149,8 @@ def _accept_all(
     report: Report,
     by: User | None,
 ) -> None:
+    named = (table.machine or machines.find(table.machine_name) for table, _example in tables)
+    machines.lock_all(machine.id for machine in named if machine)
     plant: dict[int, Machine] = {}
     for table, example in tables:
         if (machine := table.machine) is None:

@@ -116,8 +116,7 @@ def _store(
     _link(run, run.learned, [] if run.imported else dataset.learned)
     _link(run, run.held_out, dataset.held_out)
     with transaction.atomic():
-        for machine in run.machines.all():
-            machines.lock(machine.id)
+        machines.lock_all(run.machines.values_list("id", flat=True))
         if run.first_baseline and run.learned.exclude(withdrawn_at=None).exists():
             runs.finish(run.id, Status.SKIPPED, _("Some of its data was withdrawn meanwhile."))
             return

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
-from plant import people
+from plant import locks, people
 from plant.models import Role, User
 
 
@@ -27,6 +27,7 @@ def require(given: str) -> None:
 
 
 @transaction.atomic
+@locks.held("first-admin")
 def claim(given: str, name: str, password: str) -> User:
     require(given)
     return people.add(name, Role.ADMIN, password)

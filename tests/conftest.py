@@ -6,7 +6,7 @@ import pytest
 
 from tests import readings, sounds
 
-pytest_plugins = ["tests.modes"]
+pytest_plugins = ["tests.modes", "tests.transactions"]
 
 
 @pytest.fixture(autouse=True)

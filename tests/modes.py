@@ -3,8 +3,6 @@
 import os
 
 import pytest
-from django.db import connection, connections
-from django.db.models import QuerySet
 
 from tests import services
 
@@ -50,22 +48,3 @@ def postgres():
     need_services()
     with services.Postgres(**services.UNSAFE) as server:
         yield server
-
-
-@pytest.fixture(autouse=True)
-def _as_if_outside_a_transaction(monkeypatch):
-    """A test's own transaction must neither be broken by the code, nor hide a fault in it."""
-    backend = type(connections["default"])
-    close, lock = backend.close, QuerySet.select_for_update
-
-    def close_unless_held_by_the_test(self):
-        if not (self.atomic_blocks and self.atomic_blocks[-1]._from_testcase):
-            close(self)
-
-    def lock_in_a_transaction(self, *args, **kwargs):
-        own = [block for block in connection.atomic_blocks if not block._from_testcase]
-        assert own, "PostgreSQL refuses to lock rows outside a transaction"
-        return lock(self, *args, **kwargs)
-
-    monkeypatch.setattr(backend, "close", close_unless_held_by_the_test)
-    monkeypatch.setattr(QuerySet, "select_for_update", lock_in_a_transaction)

@@ -41,7 +41,10 @@ def take_a_turn(_subject: int = 0) -> None:
 
 
 def examine(live: Deployment) -> None:
-    began, audited_to = timezone.now(), AuditEntry.objects.aggregate(id=Max("id", default=0))["id"]
+    began = timezone.now()
+    # Of its own machine: on PostgreSQL another's entry can overtake one that has yet to commit.
+    entries = AuditEntry.objects.filter(machine=live.machine_id)
+    audited_to = entries.aggregate(id=Max("id", default=0))["id"]
     importing = _is_importing(live)
     try:
         findings = _findings(live)
