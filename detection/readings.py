@@ -7,9 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import alarms, beats, feeds, watching
+from detection import alarms, beats, feeds, folds, watching
 from detection.judging import Judge
-from detection.models import Feed, Prediction
+from detection.models import LIVE, Feed, Prediction
 from ml_core.examples import Span
 from ml_core.results import Kind, Verdict
 from plant import events, jobs, machines, readings
@@ -67,6 +67,8 @@ def forget(import_id: int) -> None:
     """Delete the verdicts on an undone import, a few at a time, and judge again what it covered."""
     table = Import.objects.get(id=import_id)
     machine = machines.lock(table.machine_id or 0)
+    for edge_s in table.span:  # a fold there may hold another import's verdicts too
+        folds.reopen(machine, (edge_s, edge_s))
     given = machine.predictions.filter(kind=Kind.SENSORS, history=True, end_s__range=table.span)
     if ids := list(given.order_by().values_list("id", flat=True)[:FORGOTTEN_AT_ONCE]):
         Prediction.objects.filter(id__in=ids).delete()
@@ -144,6 +146,8 @@ def _store(
 ) -> list[Prediction]:
     """One verdict a beat. A repeated reading changes nothing, but a late one can show more."""
     earlier = judge.machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span).order_by()
+    if span[0] < (timezone.now() - LIVE).timestamp():  # nothing younger is folded
+        folds.reopen(judge.machine, span)
     given = {judge.pace.beat(old.end_s): old for old in earlier}
     news, outdone = [], []
     for new in verdicts:

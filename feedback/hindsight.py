@@ -1,5 +1,6 @@
 """What Harken made of a time in which a fault was missed, and why no one was told."""
 
+import math
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from detection import folds
 from detection.models import Alarm, Prediction
 from feedback import placing
 from feedback.models import Miss
@@ -70,17 +72,24 @@ def why(miss: Miss) -> list[str]:
             return after or [_("An alarm was already open. See how it was answered.")]
         began = audit.wall_clock(datetime.fromtimestamp(end_s, UTC))
         after.insert(0, _("An alarm began only at %(time)s.") % {"time": began})
-    met = placing.verdicts(miss.machine, (start_s, end_s - EDGE_S * bool(alarm)))
-    kinds = {*met.values_list("kind", flat=True).order_by().distinct()}
+    span, everything = (start_s, end_s - EDGE_S * bool(alarm)), miss.machine.predictions.all()
+    met, held = placing.verdicts(miss.machine, span), folds.holders(everything, span)
+    kinds = {
+        k for rows in (met, held) for k in rows.values_list("kind", flat=True).order_by().distinct()
+    }
     if not alarm:  # data can be there with no verdict
         kinds |= {*miss.labels.values_list("kind", flat=True)}
-    said = [_of_kind(kind, met.filter(kind=kind)) for kind in Kind if kind in kinds]
+    said = [
+        _of_kind(kind, met.filter(kind=kind), held.filter(kind=kind), span)
+        for kind in Kind
+        if kind in kinds
+    ]
     if not (said or alarm):
         said = [_("Harken has no data from that time, so it could not know.")]
     return said + after
 
 
-def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:
+def _of_kind(kind: Kind, made: QuerySet[Prediction], held: QuerySet[Prediction], span: Span) -> str:
     excused = Maintenance.objects.filter(
         machine=OuterRef("machine"), start__lte=OuterRef("end"), end__gt=OuterRef("start")
     )
@@ -96,6 +105,11 @@ def _of_kind(kind: Kind, made: QuerySet[Prediction]) -> str:
         disturbed=Count("id", filter=flagged & Q(disturbance=True)),
         percent=Max(100 * F("score") / F("threshold"), filter=running),
     )
+    for state, threshold, _ends_s, scores in folds.scores(held, span):
+        facts["verdicts"] += len(scores)
+        facts["at_rest" if state in AT_REST else "judged"] += len(scores)
+        if state not in AT_REST:
+            facts["percent"] = max(100 * scores.max() / threshold, facts["percent"] or -math.inf)
     signal = {
         Kind.SOUND: _("Its sound"),
         Kind.SENSORS: _("Its readings"),

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db import transaction
+
+from detection import folds
 from feedback import pasts
 from ml_core.decision import THRESHOLD
 from ml_core.evaluation import measures
 from ml_core.evaluation.cases import SIDES
 from ml_core.results import Kind
+from plant import machines
 from plant.models import Machine
 
 WINDOWS = {Kind.SOUND: 200, Kind.PHOTO: 50, Kind.SENSORS: 8640}  # seconds of work each
@@ -37,6 +41,11 @@ def replay(rivals: Sequence[Any], machine: Machine, among: int) -> Replayed:
     found = [pasts.replay(model, machine, most) for model in rivals]
     live, candidate = scores = [past.healthy_scores() for past in found]
     newly = [(s, at) for at, s in candidate.items() if live.get(at, s) <= THRESHOLD < s]
+    if (listed := sorted(newly, reverse=True)[:MOST_LISTED]) and kind == Kind.SENSORS:
+        with transaction.atomic():
+            machines.lock(machine.id)
+            for _score, at in listed:
+                folds.keep_apart(machine, (at, at))
     given = machine.predictions.filter(kind=kind).values_list("id", flat=True)
     # An edge agent's one clip an hour, which the live version passed, can give no rate of alarms.
     whole = "" not in given.filter(history=False).values_list("capture__sha256", flat=True)[:most]
@@ -47,18 +56,18 @@ def replay(rivals: Sequence[Any], machine: Machine, among: int) -> Replayed:
         running_s=[past.trial.healthy_s * whole for past in found],
         newly_flagged=[
             (score, id)
-            for score, at in sorted(newly, reverse=True)[:MOST_LISTED]
+            for score, at in listed
             for id in given.filter(end=datetime.fromtimestamp(at, UTC))[:1]
         ],
     )
 
 
-def summed(machines: Sequence[Replayed]) -> dict[str, Any]:
+def summed(replayed: Sequence[Replayed]) -> dict[str, Any]:
     def by_side(name: str) -> list[Any]:
-        return [sum(getattr(each, name)[side] for each in machines) for side in range(len(SIDES))]
+        return [sum(getattr(each, name)[side] for each in replayed) for side in range(len(SIDES))]
 
-    newly = sorted((pair for each in machines for pair in each.newly_flagged), reverse=True)
-    windows = sum(each.windows for each in machines)
+    newly = sorted((pair for each in replayed for pair in each.newly_flagged), reverse=True)
+    windows = sum(each.windows for each in replayed)
     return {
         "measures": [
             *measures.per_week(by_side("false_alarms"), by_side("running_s")),

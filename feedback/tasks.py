@@ -12,6 +12,7 @@ from feedback import (
     spot_checks,
 )
 from feedback.checkups import rounds
+from feedback.retention import folding
 from feedback.retention import rounds as retention
 from plant import jobs
 
@@ -22,6 +23,7 @@ jobs.register(runs.TRAIN, runs.supervise, runs.fail)
 jobs.register(dataset_imports.UNPACK, dataset_imports.unpack, dataset_imports.refuse)
 jobs.register(replays.REFRESH, replays.supervise)
 jobs.register(rounds.EXAMINE, rounds.supervise)
+jobs.register(folding.FOLD, folding.fold)
 
 
 @shared_task(name="chores.care")
@@ -39,3 +41,8 @@ def checkups() -> None:
 @shared_task(name="chores.retention")
 def keep_house() -> None:
     retention.start_if_due()
+
+
+@shared_task(name="chores.fold")
+def fold() -> None:
+    folding.find_work()

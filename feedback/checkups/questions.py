@@ -7,6 +7,7 @@ from itertools import islice
 from django.db import transaction
 from django.utils import timezone
 
+from detection import folds
 from detection.models import Deployment
 from feedback.checkups.samples import Unlabelled
 from feedback.models import SpotCheck
@@ -41,6 +42,8 @@ def ask(example: Unlabelled, why: str, worth: float) -> SpotCheck | None:
     )
     if not check.why or check.state != SpotCheck.State.OPEN:
         return None
+    if since:
+        folds.keep_apart(verdict.machine, example.span)
     check.why, check.worth = why, worth
     check.save(update_fields=["why", "worth"])
     return check

@@ -1,5 +1,6 @@
 from datetime import UTC
 from pathlib import Path
+from typing import Any, cast
 
 from django.core.paginator import Paginator
 from django.db.models import Exists, Func, IntegerField, OuterRef, QuerySet
@@ -8,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from detection.folds import Unfolded
 from detection.models import Prediction
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from harken.api.paging import Pages
@@ -78,7 +80,8 @@ class WithoutExamples(Paginator):
 
     def __init__(self, predictions: QuerySet[Prediction], per_page: int) -> None:
         examples = Capture.objects.filter(source=Capture.Source.EXAMPLE)
-        super().__init__(predictions.exclude(capture__in=examples), per_page)
+        self.rows = predictions.exclude(capture__in=examples)
+        super().__init__(self.rows, per_page)
         theirs = Prediction.objects.filter(capture__in=examples)
         listed = theirs.filter(Exists(predictions.filter(id=OuterRef("id"))))
         # In one query, since examples that are scored between two would make the count negative.
@@ -88,8 +91,18 @@ class WithoutExamples(Paginator):
         self.count = max(counts) - min(counts)
 
 
+class WithFolded(WithoutExamples):
+    def __init__(self, predictions: QuerySet[Prediction], per_page: int) -> None:
+        super().__init__(predictions, per_page)
+        self.object_list = cast(Any, Unfolded(self.rows))
+        self.count += Unfolded(predictions).count_folded()
+
+
 class PredictionPages(Pages):
-    django_paginator_class = WithoutExamples
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
+        one_clip = request.query_params.get("capture")  # whose row may hold others' verdicts
+        self.django_paginator_class = WithoutExamples if one_clip else WithFolded
+        return super().paginate_queryset(queryset, request, view)
 
 
 class Predictions(Resource):

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import status
+from detection import folds, status
 from detection.models import Alarm, Deployment
 from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
 from feedback import healthy, learning
@@ -110,7 +110,8 @@ def trend(request: Request, id: int) -> HttpResponse:
     predictions = get_object_or_404(Machine, id=id).predictions.filter(
         kind=request.GET.get("kind", Kind.SOUND), history=False
     )
-    rows = predictions.values_list("end", "score", "threshold", "verdict")[:TREND_LENGTH][::-1]
+    latest = folds.Unfolded(predictions)[:TREND_LENGTH]
+    rows = [(p.end, p.score, p.threshold, p.verdict) for p in reversed(latest)]
     times = Clock(timezone.get_current_timezone())(end.timestamp() for end, *_rest in rows)
     scores, thresholds = [row[1] for row in rows], [row[2] for row in rows]
     above = [score if verdict in FLAGGED else None for _end, score, _t, verdict in rows]

@@ -1,6 +1,7 @@
 """A machine's readings over time, and an import's, as one figure that can be zoomed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from django.db.models import BigIntegerField, Count, F, Max
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from detection import folds
 from explain.figures import parts, timeline
 from explain.figures.parts import Clock, Strip
 from feedback import healthy, labels, placing
@@ -88,7 +90,10 @@ def scores(machine: Machine, kinds: Sequence[Kind], span: Span, clock: Clock) ->
     for kind in (kind for kind in kinds if kind in titles):
         within = placing.verdicts(machine, span).filter(kind=kind, score__isnull=False)
         rows = within.order_by("end").values_list("end", "score")
-        if len(found := np.array([(end.timestamp(), score) for end, score in rows.iterator()])):
+        found = np.array([(end.timestamp(), score) for end, score in rows.iterator()])
+        folded = folds.scores(machine.predictions.filter(kind=kind), span)
+        found = np.vstack([found.reshape(-1, 2), *(np.c_[f.ends_s, f.values] for f in folded)])
+        if len(found := found[found[:, 0].argsort()]):
             stretch = (found[:, 0] - span[0]) * STRETCHES // max(span[1] - span[0], 1)
             firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
             worst = np.maximum.reduceat(found[:, 1], firsts)
@@ -105,12 +110,20 @@ def _verdicts(machine: Machine, span: Span, clock: Clock) -> list[Strip]:
     stretches: dict[int, list[tuple[int, str, float, float | None]]] = {}
     for number, state, count, end_s, score in found:
         stretches.setdefault(number, []).append((count, state, end_s, score))
+    for state, _limit, ends_s, held in folds.scores(
+        machine.predictions.filter(kind=Kind.SENSORS), span
+    ):
+        numbers = ((ends_s - span[0]) // width_s).astype(int)
+        cuts = np.flatnonzero(np.diff(numbers)) + 1
+        for a, b in pairwise([0, *cuts, len(numbers)]):
+            part = b - a, state, ends_s[b - 1], held[a:b].max()
+            stretches.setdefault(numbers[a], []).append(part)
     if not stretches:
         return []
     groups = [stretches[number] for number in sorted(stretches)]
     times_s = np.array([max(row[2] for row in group) for group in groups])
     worst = np.array([np.fmax.reduce(np.array([row[3] for row in g], float)) for g in groups])
-    states = [max(group, key=lambda row: row[0])[1] for group in groups]
+    states = [max(g, key=lambda a: sum(b[0] for b in g if b[1] == a[1]))[1] for g in groups]
     strips = [timeline.states(times_s, states, clock)] if any(states) else []
     return strips + ([] if np.isnan(worst).all() else [timeline.scores(times_s, worst, clock)])
 

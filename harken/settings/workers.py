@@ -41,6 +41,7 @@ CELERY_BEAT_SCHEDULE = {
     "chase": {"task": "chores.chase", "schedule": 300},
     "check feeds": {"task": "chores.check_feeds", "schedule": 30},
     "checkups": {"task": "chores.checkups", "schedule": 300},
+    "fold": {"task": "chores.fold", "schedule": 300},
     "retention": {"task": "chores.retention", "schedule": 60},
     "tidy": {"task": "chores.tidy", "schedule": 300},
 }
