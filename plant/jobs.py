@@ -156,7 +156,9 @@ def _fail(job: Claim, why: str, *, retry: bool = True) -> None:
         _held(job).update(status=Job.Status.QUEUED, due_at=clock.now())
     elif retry and job.attempts < MAX_ATTEMPTS:
         due_at = clock.now() + RETRY_DELAY * 2 ** (job.attempts - 1)
-        _held(job).update(status=Job.Status.QUEUED, due_at=due_at, error=why)
+        # One that keeps crashing its worker must not be the first that each new worker takes.
+        behind = {"backlog": True} if job.attempts > 1 else {}
+        _held(job).update(status=Job.Status.QUEUED, due_at=due_at, error=why, **behind)
     elif _held(job).update(status=Job.Status.FAILED, error=why):
         _give_up(job, why)
 

@@ -60,11 +60,6 @@ def forget(worker: str) -> None:
     Worker.objects.filter(name=worker).delete()
 
 
-def forget_all() -> None:
-    """Start afresh. Workers that are in fact alive are back at their next heartbeat."""
-    Worker.objects.all().delete()
-
-
 def _serving() -> Counter[str]:
     alive = Worker.objects.filter(seen_at__gt=clock.now() - PRESUMED_DEAD)
     return Counter(queue for worker in alive for queue in worker.queues)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -65,7 +66,8 @@ def _next_batch(recipient: Recipient) -> list[Notification]:
     rows = owed.select_related("alarm__assignee", "shown__explanation")
     rows = rows.defer("shown__explanation__pictures", "shown__explanation__record")
     # What has failed goes last, so that one message that is always refused holds up no other.
-    ready = [each for each in rows.order_by("attempts", "-alarm__priority", "id") if _ready(each)]
+    rows = rows.order_by("attempts", F("alarm__priority").desc(nulls_last=True), "id")
+    ready = [each for each in rows if _ready(each)]
     lately = recipient.notifications.filter(state=State.SENT, sent_at__gt=now - FLOOD_WINDOW)
     if lately.exclude(event=Event.TEST).count() < FLOOD:
         return ready[:1]

@@ -22,7 +22,7 @@ def checked_url(variable: str, *schemes: str) -> str:
 
 
 if checked_url("DATABASE_URL", "postgres", "postgresql"):
-    DATABASES = {"default": env.db()}
+    DATABASES = {"default": env.db(engine="harken.postgres")}
     DATABASES["default"]["OPTIONS"] = {
         # A caller waits this long for a connection. The pool's own tries, at growing intervals,
         # end as soon: the next caller begins them anew, so a server that is back is found quickly.

@@ -1,6 +1,7 @@
 """Where Harken cannot take data it says 503, and never 202, 400 or 500."""
 
 import errno
+import itertools
 import sqlite3
 
 import pytest
@@ -15,6 +16,8 @@ from ml_core.errors import Refusal
 from plant import outages
 from plant.models import Capture
 from tests import sounds
+
+SEEDS = itertools.count(7000)  # a clip that is stored already needs no room
 
 
 def away(*_args, **_options):
@@ -32,7 +35,7 @@ def assert_turned_away(response):
 
 
 def upload(client):
-    clip = SimpleUploadedFile("a.wav", sounds.healthy(1))
+    clip = SimpleUploadedFile("a.wav", sounds.healthy(next(SEEDS)))
     return client.post("captures/", {"machine": "fan-1", "file": clip}, format="multipart")
 
 

@@ -97,6 +97,16 @@ def test_a_job_that_keeps_failing_is_given_up_visibly_and_blocks_no_other(handle
     assert Job.objects.get().attempts == jobs.MAX_ATTEMPTS
 
 
+def test_a_job_that_has_failed_twice_goes_behind_newer_ones(handle):
+    handle(lambda subject: 1 / subject)
+    jobs.enqueue(TASK, 0)
+    for _ in range(2):
+        jobs.drain(TASK)
+        time_passes()
+    jobs.enqueue(TASK, 1)
+    assert jobs.claim(TASK)[0].subject_id == 1
+
+
 def test_a_refusal_is_not_retried(handle):
     def refuse(subject):
         raise Refusal("not sound")
