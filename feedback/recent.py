@@ -47,8 +47,9 @@ def replay(rivals: Sequence[Any], machine: Machine, among: int) -> Replayed:
             for _score, at in listed:
                 folds.keep_apart(machine, (at, at))
     given = machine.predictions.filter(kind=kind).values_list("id", flat=True)
-    # An edge agent's one clip an hour, which the live version passed, can give no rate of alarms.
-    whole = "" not in given.filter(history=False).values_list("capture__sha256", flat=True)[:most]
+    # One clip an hour, from an edge agent or of those that are kept, can give no rate of alarms.
+    clips = given.filter(history=False).values_list("capture__sha256", "capture__cleared")[:most]
+    whole = not any(sha256 == "" or cleared for sha256, cleared in clips)
     return Replayed(
         windows=len(candidate),
         flagged=[sum(score > THRESHOLD for score in side.values()) for side in scores],

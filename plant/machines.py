@@ -14,8 +14,9 @@ class Spellings:
     """The types or the areas in use, so that letter case never makes two of one."""
 
     def __init__(self, field: str, without: Machine | None = None) -> None:
-        used = Machine.objects.exclude(id=without.id if without else 0).order_by(f"-{field}")
-        self._known = {canonical(t): t for t in used.values_list(field, flat=True).distinct()}
+        used = Machine.objects.exclude(id=without.id if without else 0).order_by()
+        spellings = sorted(used.values_list(field, flat=True).distinct(), reverse=True)
+        self._known = {canonical(text): text for text in spellings}
 
     def __call__(self, text: str) -> str:
         """As it is already spelled, or else as it will be from now on."""
@@ -102,12 +103,15 @@ def require_in_service(machine: Machine) -> None:
 
 def lock(machine_id: int) -> Machine:
     """Take turns, until the transaction ends, with all else that changes this machine's records."""
-    return Machine.objects.select_for_update().get(id=machine_id)
+    # A lock on its key too would hold up, and could deadlock with, any insert that names it.
+    return Machine.objects.select_for_update(no_key=True).get(id=machine_id)
 
 
 def lock_all(machine_ids: Iterable[int]) -> dict[int, Machine]:
     """Always in one order, so that two who want several cannot each wait for the other."""
-    locked = Machine.objects.select_for_update().filter(id__in=machine_ids).order_by("id")
+    locked = (
+        Machine.objects.select_for_update(no_key=True).filter(id__in=machine_ids).order_by("id")
+    )
     return {machine.id: machine for machine in locked}
 
 

@@ -124,6 +124,7 @@ class Samples:
     @property
     def _verdicts(self) -> QuerySet[Prediction]:
         judged = self.live.machine.predictions.filter(kind=self.live.kind, score__isnull=False)
+        judged = judged.with_data()
         return judged.filter(problem="").exclude(version=None).exclude(state__in=AT_REST)
 
     @cached_property

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from django.db.models import BigIntegerField, Count, F, Max
-from django.db.models.functions import Cast
+from django.db.models import Count, F, Max
+from django.db.models.functions import Floor
 from django.http import Http404, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -105,15 +105,15 @@ def _verdicts(machine: Machine, span: Span, clock: Clock) -> list[Strip]:
     """For each stretch, the worst score and the commonest state."""
     width_s = max((span[1] - span[0]) / STRETCHES, 1e-3)
     within = machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span).order_by()
-    stretch = Cast((F("end_s") - span[0]) / width_s, BigIntegerField())
+    stretch = Floor((F("end_s") - span[0]) / width_s)
     found = within.values_list(stretch, "state").annotate(Count("id"), Max("end_s"), Max("score"))
     stretches: dict[int, list[tuple[int, str, float, float | None]]] = {}
     for number, state, count, end_s, score in found:
-        stretches.setdefault(number, []).append((count, state, end_s, score))
+        stretches.setdefault(int(number), []).append((count, state, end_s, score))
     for state, _limit, ends_s, held in folds.scores(
         machine.predictions.filter(kind=Kind.SENSORS), span
     ):
-        numbers = ((ends_s - span[0]) // width_s).astype(int)
+        numbers = np.floor((ends_s - span[0]) / width_s).astype(int)
         cuts = np.flatnonzero(np.diff(numbers)) + 1
         for a, b in pairwise([0, *cuts, len(numbers)]):
             part = b - a, state, ends_s[b - 1], held[a:b].max()
