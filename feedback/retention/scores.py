@@ -1,10 +1,11 @@
-"""Deleting old verdicts. Those on imported data stay, as that data is known again by them."""
+"""Deleting old verdicts. Those on imported data stay, so that importing it again adds nothing."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
 
 from django.db.models import Q, QuerySet
 
+from detection import folds
 from detection.models import Prediction
 from feedback import holds
 from feedback.retention import pieces
@@ -39,7 +40,9 @@ def _delete_captures(ids: Collection[int], gap: Span, before: datetime) -> None:
 
 
 def _gaps(machine: Machine, span: Span) -> list[Span]:
-    return list(spans.without(span, holds.spans(machine)))
+    """A row just after a hold may have verdicts from within it folded in."""
+    held = ((a, b + folds.PERIOD.total_seconds()) for a, b in holds.spans(machine))
+    return list(spans.without(span, held))
 
 
 def _within(verdicts: QuerySet[Prediction], span: Span) -> QuerySet[Prediction]:

@@ -1,0 +1,1 @@
+from tests.aged import old  # noqa: F401
