@@ -51,6 +51,9 @@ def run(queues: Sequence[str]) -> None:
     # A solo pool, since forked ones cannot use CUDA.
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     names = [f"--queues={','.join(queues)}", f"--hostname={workers.name()}"]
+    # Celery takes an open connection for one inherited through a fork, and closes its socket
+    # behind the pool's back.
+    connection.close()
     app.start(["--quiet", "worker", *options, *names])
 
 

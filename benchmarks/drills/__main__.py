@@ -1,7 +1,6 @@
 """Break a loaded installation in each way, and count what was lost. See docs/faults.md."""
 
 import argparse
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -25,15 +24,12 @@ def main() -> int:
         parser.error(f"{strange[0]}: in this mode, choose from {', '.join(possible)}")
     names = args.faults or [name for name in possible if name in FAULTS]
 
-    with rigs.made(args.mode, small_disks=any("disk" in name for name in names)) as rig:
-        try:
-            rows, ledger = [], counting.Ledger()
-            for name, area in zip(names, plant.set_up(rig, len(names)), strict=True):
-                rows.append([name, *drill(rig, known[name], area, ledger)])
-                print(*rows[-1], sep=" | ", file=sys.stderr)
-        finally:
-            if args.log:
-                shutil.copy(rig.harken.log, args.log)
+    rows, ledger = [], counting.Ledger()
+    small_disks = any("disk" in name for name in names)
+    with rigs.made(args.mode, small_disks=small_disks, log=args.log) as rig:
+        for name, area in zip(names, plant.set_up(rig, len(names)), strict=True):
+            rows.append([name, *drill(rig, known[name], area, ledger)])
+            print(*rows[-1], sep=" | ", file=sys.stderr)
     header = ["fault", "clips", "rows", "reviews", "alarms", "messages", "answers", "s", "amiss"]
     report.table(f"Faults, {args.mode}", header, rows)
     return any(row[-1] != "nothing" for row in rows)

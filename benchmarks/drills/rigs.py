@@ -73,7 +73,7 @@ class Rig:
 
 
 @contextmanager
-def made(mode: str, *, small_disks: bool) -> Iterator[Rig]:
+def made(mode: str, *, small_disks: bool, log: Path | None) -> Iterator[Rig]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harken-drill-")))
         folder.chmod(0o711)  # PostgreSQL may run as another user
@@ -89,8 +89,10 @@ def made(mode: str, *, small_disks: bool) -> Iterator[Rig]:
         receiver = stack.enter_context(endpoints.serving(Receiver))
         receiver.stalled = threading.Event()
         harken = Installation(folder, **urls)
-        harken.start()
+        if log:
+            harken.log = log
         stack.callback(harken.stop)
+        harken.start()
         yield Rig(harken, receiver, urls, postgres, redis)
 
 
