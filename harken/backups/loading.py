@@ -47,8 +47,7 @@ def in_bulk(tables: Iterable[Table]) -> Iterator[None]:
             raise IntegrityError(f"{broken[0]} refers to a row that {broken[2]} lacks")
 
 
-def insert(table: Table, names: Sequence[str], columns: Sequence[rows.Column]) -> int:
-    """Says how many values had to be changed to fit."""
+def insert(table: Table, names: Sequence[str], columns: Sequence[rows.Column]) -> None:
     quote, fields = connection.ops.quote_name, [table.fields[name] for name in names]
     into = f"{quote(table.name)} ({', '.join(map(quote, names))})"
     with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
@@ -56,13 +55,10 @@ def insert(table: Table, names: Sequence[str], columns: Sequence[rows.Column]) -
             values = zip(*map(rows.for_sqlite, columns, fields), strict=True)
             marks = ", ".join(["%s"] * len(names))
             cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", list(values))
-            return 0
-        fitted = list(map(rows.for_postgresql, columns, fields))
-        with cursor.copy(f"COPY {into} FROM STDIN") as copy:
-            for row in zip(*fitted, strict=True):
-                copy.write_row(row)
-    changed = [(old, new) for old, new in zip(columns, fitted, strict=True) if old != new]
-    return sum(a != b for old, new in changed for a, b in zip(old, new, strict=True))
+        else:
+            with cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in zip(*columns, strict=True):
+                    copy.write_row(row)
 
 
 def resume_numbering(table: Table, last_id: int) -> None:

@@ -11,7 +11,6 @@ from typing import IO
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
@@ -31,9 +30,9 @@ def restore(path: Path, show: Show) -> Tally:
         members = _shown(file, show, _("Restoring"))
         next(members)
         with target.being_filled():
-            MigrationExecutor(connection).migrate(known.migrations)
+            known.create(connection)
             try:
-                _load(members, head, known, tally)
+                _load(members, head, known)
             except (DataError, IntegrityError, OverflowError) as error:
                 why = _("its rows do not fit this database (%(why)s); use another backup.")
                 raise Refusal(why % {"why": str(error).splitlines()[0][:200]}) from None
@@ -65,9 +64,8 @@ def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally]
     return head, known, tally
 
 
-def _load(members: Iterable[Member], head: Manifest, known: schema.Schema, tally: Tally) -> None:
+def _load(members: Iterable[Member], head: Manifest, known: schema.Schema) -> None:
     loaded: Counter[str] = Counter()
-    fitted: Counter[str] = Counter()
     with loading.in_bulk(known.tables.values()):
         for name, group in groupby(members, _table_of):
             if not name:
@@ -79,7 +77,7 @@ def _load(members: Iterable[Member], head: Manifest, known: schema.Schema, tally
             fields = [table.fields[column] for column in names]
             for member in group:
                 columns = rows.unpack(member.content(rows.MOST_BYTES + 2**20), fields)
-                fitted[name] += loading.insert(table, names, columns)
+                loading.insert(table, names, columns)
                 loaded[name] += len(columns[0])
         if any(loaded[name] != contents.rows for name, contents in head.tables.items()):
             raise archive.damaged()
@@ -87,8 +85,6 @@ def _load(members: Iterable[Member], head: Manifest, known: schema.Schema, tally
         for name, table in known.tables.items():
             if table.serial:
                 loading.resume_numbering(table, head.tables[name].last_id)
-    note = _("%(table)s: texts too long for PostgreSQL, or with a NUL, were made to fit (%(n)d).")
-    tally.notes += [note % {"table": name, "n": n} for name, n in fitted.items() if n]
 
 
 def _keep_key(key: str, tally: Tally) -> None:

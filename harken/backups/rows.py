@@ -35,8 +35,6 @@ TYPES = {
     "JSONField": str,
     "TextField": str,
 }
-ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
-UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
 
 def kind_of(field: Any) -> str:
@@ -87,17 +85,6 @@ def unpack(packed: bytes, fields: Sequence[Any]) -> list[Column]:
 def for_sqlite(column: Column, field: Any) -> Column:
     if kind_of(field) == "DateTimeField":
         return [time and str(time).removesuffix("+00:00") for time in column]  # as Django has it
-    return column
-
-
-def for_postgresql(column: Column, field: Any) -> Column:
-    """The same column, unless it has text that only SQLite takes: too long, or with a NUL."""
-    kind = kind_of(field)
-    if kind == "JSONField" and any(text and "\\u0000" in text for text in column):
-        return [text and ESCAPED_NUL.sub(rf"\1{UNKNOWN}", text) for text in column]
-    if kind in ("CharField", "TextField"):
-        longest = field.max_length if kind == "CharField" else None
-        return [text and text.replace("\0", UNKNOWN)[:longest] for text in column]
     return column
 
 

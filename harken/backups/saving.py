@@ -10,13 +10,16 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from harken.backups import archive, copying, manifest, rows, schema, snapshot, target
 from harken.backups.tally import Show, Tally
 from ml_core.errors import Refusal
-from plant import files
+from plant import audit, files
+from plant.models import Action, Housekeeping
 
 
 def save(path: Path, show: Show) -> Tally:
@@ -35,7 +38,16 @@ def save(path: Path, show: Show) -> Tally:
             tally.count_file(size)
             show(tally.file_bytes / max(total, 1), _("Saving files"))
         writer.finish()
+    _record(path, tally)
     return tally
+
+
+def _record(path: Path, tally: Tally) -> None:
+    """For `harken doctor`. Just before an upgrade the tables may not be this version's yet."""
+    executor = MigrationExecutor(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        with suppress(Error):  # the backup is good, even if the database's disk is full
+            audit.record(Action.BACKED_UP, Housekeeping.get(), detail=f"{path.name}: {tally}")
 
 
 def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
@@ -18,8 +19,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Schema:
-    migrations: list[tuple[str, str]]
+    migrations: set[tuple[str, str]]
     tables: dict[str, Table]
+
+    def create(self, database: BaseDatabaseWrapper) -> None:
+        """In an empty database. Unlike `migrate`, it adds no permissions or content types."""
+        executor = MigrationExecutor(database)
+        whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        plan = [step for step in whole if (step[0].app_label, step[0].name) in self.migrations]
+        executor.migrate(None, plan)
 
 
 def applied(database: BaseDatabaseWrapper) -> list[str]:
@@ -32,8 +40,8 @@ def after(migrations: Collection[str]) -> Schema | None:
     known = {".".join(node): node for node in loader.graph.nodes}
     if not set(migrations) <= set(known):
         return None
-    nodes = [known[name] for name in migrations]
-    models = loader.project_state(nodes).apps.get_models(include_auto_created=True)
+    nodes = {node for name in set(migrations) for node in loader.graph.forwards_plan(known[name])}
+    models = loader.project_state(sorted(nodes)).apps.get_models(include_auto_created=True)
     stored = [model._meta for model in models if model._meta.managed and not model._meta.proxy]
     tables = [
         Table(

@@ -10,7 +10,7 @@ from harken.backups import rows
 from harken.backups.manifest import Contents
 from harken.backups.schema import Table
 
-LARGE_ROWS = 50  # fetched at a time where each may hold arrays or pictures
+AT_A_TIME = 100  # rows, since each may hold arrays or pictures
 BEGIN = {
     "sqlite": "BEGIN DEFERRED",
     "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
@@ -42,9 +42,16 @@ def contents(database: Any, table: Table) -> Contents:
 
 
 def batches(database: Any, table: Table) -> Iterator[list[tuple[Any, ...]]]:
-    quote = database.ops.quote_name
-    large = "BinaryField" in map(rows.kind_of, table.fields.values())
+    quote, kinds = database.ops.quote_name, map(rows.kind_of, table.fields.values())
+    blobs = [place for place, kind in enumerate(kinds) if kind == "BinaryField"]
+    batch, blob_bytes = [], 0
     with database.chunked_cursor() as cursor:
         cursor.execute(f"SELECT {', '.join(map(quote, table.fields))} FROM {quote(table.name)}")
-        while batch := cursor.fetchmany(LARGE_ROWS if large else rows.MOST_ROWS):
-            yield batch
+        while fetched := cursor.fetchmany(AT_A_TIME):
+            batch += fetched
+            blob_bytes += sum(len(row[place] or b"") for row in fetched for place in blobs)
+            if len(batch) + AT_A_TIME > rows.MOST_ROWS or blob_bytes > rows.USUAL_BYTES // 2:
+                yield batch
+                batch, blob_bytes = [], 0
+    if batch:
+        yield batch

@@ -17,6 +17,10 @@ from plant import bucket, files
 # While this table is there Harken will not start, and a restore may throw away what it finds.
 UNFINISHED = "harken_restoring"
 SIGNS_OF_USE = {"plant_user", "plant_machine"}
+COMMITS = {
+    "sqlite": ("PRAGMA synchronous = NORMAL", "PRAGMA synchronous = FULL"),
+    "postgresql": ("SET synchronous_commit = off", "RESET synchronous_commit"),
+}
 
 
 @contextmanager
@@ -37,15 +41,28 @@ def being_filled() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(f"CREATE TABLE IF NOT EXISTS {UNFINISHED} (store text)")
         cursor.execute(f"INSERT INTO {UNFINISHED} VALUES (%s)", [_store()])
-    _clear()
     try:
-        yield
+        with _commits_that_do_not_wait():
+            _clear()
+            yield
     except BaseException:
         with suppress(Error, OSError):  # then it stays marked, and the first error is the news
             _clear()
             _drop({UNFINISHED})
         raise
     _drop({UNFINISHED})
+
+
+@contextmanager
+def _commits_that_do_not_wait() -> Iterator[None]:
+    """For the disk. The first commit after the block puts them all there."""
+    quick, usual = COMMITS[connection.vendor]
+    connection.cursor().execute(quick)
+    try:
+        yield
+    finally:
+        with suppress(Error):
+            connection.cursor().execute(usual)
 
 
 def _require_empty() -> None:
