@@ -4,7 +4,7 @@ import logging
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import MappingProxyType
@@ -44,12 +44,14 @@ class Private(logging.Filter):
     """
 
     def filter(self, record: logging.LogRecord) -> bool:
-        plain = logging.Formatter()
+        plain, message = logging.Formatter(), str(record.msg)
+        with suppress(TypeError, ValueError):  # a badly made line must not fail its caller
+            message = record.getMessage()
         trace = plain.formatException(record.exc_info) if record.exc_info else record.exc_text
         if record.exc_info and outages.explains(error := record.exc_info[1]):
             # Every request and chore meets it, and where they did so says nothing.
-            record.msg, record.args, trace = f"{record.getMessage()} ({error})", None, None
-        record.msg, record.args = redaction.redact(record.getMessage()), None
+            message, trace = f"{message} ({error})", None
+        record.msg, record.args = redaction.redact(message), None
         record.exc_info, record.exc_text = None, trace and redaction.redact(trace)
         record.role = _process["role"]
         record.in_hand = {

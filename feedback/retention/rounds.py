@@ -61,26 +61,31 @@ def run() -> None:
     state, kept, errors = Housekeeping.get(), Retention.get(), list[str]()
     # A clock that jumps by years then costs a day of the oldest data an hour, not all at once.
     today = min(timezone.now(), (state.today or timezone.now()) + LONGEST_STEP)
-    thorough = not _within(THOROUGH_EVERY, state.thorough_at)
     for machine in Machine.objects.all():
         with _noting(errors):
             clips.thin(machine, kept, today)
             clips.expire(machine, kept, today)
-            if thorough:
-                readings.expire(machine, today - timedelta(kept.readings_days))
-                scores.expire(machine, today - timedelta(kept.scores_days))
-    if thorough:
-        with _noting(errors):
-            records.expire(kept, today)
-            sizes = orphans.sweep(today) | {"cache": _cache_bytes()}
-            Housekeeping.note(sizes=sizes, thorough_at=timezone.now())
     if room.is_needed(kept):
         with _noting(errors):
             room.make(kept)
+    if not _within(THOROUGH_EVERY, state.thorough_at):
+        _do_the_rest(kept, today, errors)
     used = state.used
     if not used or abs(timezone.now().timestamp() - used[-1][0]) >= EVERY.total_seconds():
         used = [*used, [timezone.now().timestamp(), disk.tightest(kept).used]][-SAMPLES:]
     Housekeeping.note(today=today, used=used, error=errors[0] if errors else "")
+
+
+def _do_the_rest(kept: Retention, today: datetime, errors: list[str]) -> None:
+    for machine in Machine.objects.all():
+        with _noting(errors):
+            readings.expire(machine, today - timedelta(kept.readings_days))
+            scores.expire(machine, today - timedelta(kept.scores_days))
+    with _noting(errors):
+        records.expire(kept, today)
+        Housekeeping.note(sizes=orphans.sweep(today) | {"cache": _cache_bytes()})
+    if not errors:
+        Housekeeping.note(thorough_at=timezone.now())
 
 
 def _supervise() -> None:

@@ -21,7 +21,7 @@ def run(_args: Namespace) -> None:
     marks = {Level.FINE: _("ok"), Level.WARNING: _("warning"), Level.PROBLEM: _("PROBLEM")}
     problems = 0
     for finding in _examine():
-        print(f"{marks[finding.level]:9}{redaction.redact(finding.what)}", flush=True)
+        print(f"{marks[finding.level]:9}{finding.what}", flush=True)
         if finding.advice:
             print(f"{'':9}{finding.advice}")
         problems += finding.level == Level.PROBLEM
@@ -44,7 +44,7 @@ def _examine() -> Iterator[Finding]:
         try:
             home.open_installation()
         except Refusal as refusal:
-            yield problem(str(refusal), "")
+            yield problem(redaction.redact(str(refusal)), "")
         else:
             yield from health.examine(health.WITH_DATABASE)
 
@@ -65,5 +65,7 @@ def _set_up() -> Iterator[Finding]:
     except OSError as error:
         said = f"{error.filename or home.path()}: {error.strerror}"
         yield problem(said, _("HARKEN_HOME must be a folder that this user owns, with room in it."))
-    except (Refusal, ValueError) as error:
-        yield problem(str(error), _("Correct that setting."))
+    except Refusal as refusal:
+        yield problem(str(refusal), _("Correct that setting."))
+    except ValueError as error:  # a library's words, which may quote a URL
+        yield problem(redaction.redact(str(error)), _("Correct the setting that says this."))

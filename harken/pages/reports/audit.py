@@ -35,6 +35,8 @@ PAGES = {
     "trainingrun": ("run", True, Role.ADMIN),
     "schedule": ("schedules", False, Role.ADMIN),
     "modelversion": ("models", False, Role.ADMIN),
+    "retention": ("setup-system", False, Role.ADMIN),
+    "housekeeping": ("setup-system", False, Role.ADMIN),
     "log": ("logs", False, Role.ADMIN),
     "import": ("tables", False, Role.ADMIN),
 }
