@@ -30,6 +30,7 @@ services:
       dockerfile: deploy/Dockerfile
       args:
         TORCH_INDEX: ${TORCH_CPU_INDEX:-}
+    command: [serve, --host=0.0.0.0, "--queues=${SERVE_QUEUES:-score,explain,train,chores}"]
     environment:
       <<: *environment
       FORWARDED_ALLOW_IPS: 172.28.0.1  # this host, as a container sees it

@@ -1,15 +1,20 @@
 """A request's way from uvicorn to Django."""
 
+import codecs
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from channels.db import database_sync_to_async
 from django.core.handlers.asgi import ASGIHandler
+from django.http import JsonResponse
+from django.utils.translation import gettext as _
 
 from harken.limits import App, BodyLimit, RateLimit
 from harken.unavailable import Unavailable
 
 THREADS = 64  # they are made as needed, and mostly wait for the database
+CHARSETS = ("utf-8", "ascii", "iso8859-1")
 
 
 def application() -> App:
@@ -28,6 +33,14 @@ class Handler(ASGIHandler):
         self.answer = database_sync_to_async(
             self.get_response, thread_sensitive=False, executor=threads
         )
+
+    def create_request(self, scope: Any, body_file: Any) -> tuple[Any, Any]:
+        """Django would decode a form with any of Python's codecs, and fail on some."""
+        with suppress(LookupError, ValueError):
+            request, refusal = super().create_request(scope, body_file)
+            if not request or codecs.lookup(request.encoding or "utf-8").name in CHARSETS:
+                return request, refusal
+        return None, JsonResponse({"detail": _("Send text as UTF-8.")}, status=400)
 
     async def get_response_async(self, request: Any) -> Any:
         return await self.answer(request)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant import audit, credentials, events, names, people
+from plant import audit, credentials, events, locks, names, people
 from plant.errors import Conflict
 from plant.models import Action, DeviceKey, Machine, Role, User
 
@@ -18,6 +18,7 @@ MARK = "key_"  # it begins each, and so says which table to look in
 
 
 @transaction.atomic
+@locks.held("setup")
 def issue(name: str, machines: Sequence[Machine] | None, *, by: User) -> tuple[DeviceKey, str]:
     """With its secret, which cannot be had again. `machines` is None for all."""
     people.require(by, Role.ADMIN)

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
-from plant import audit, credentials, events, names
+from plant import audit, credentials, events, locks, names
 from plant.errors import Conflict
 from plant.models import Action, Role, Token, User
 
@@ -29,6 +29,7 @@ def named(name: str) -> User:
 
 
 @transaction.atomic
+@locks.held("setup")
 def add(name: str, role: Role, password: str, *, by: User | None = None) -> User:
     require(by, Role.ADMIN)
     if User.objects.filter(username__iexact=name).exists():
@@ -39,6 +40,7 @@ def add(name: str, role: Role, password: str, *, by: User | None = None) -> User
 
 
 @transaction.atomic
+@locks.held("setup")
 def vouched_for(subject: str, name: str) -> User:
     """The person whom a provider knows as `subject`, who begins as an operator with no password.
 
@@ -79,6 +81,7 @@ def change_own_password(user: User, current: str, new: str) -> None:
 
 
 @transaction.atomic
+@locks.held("setup")
 def issue_token(user: User, name: str = "", *, by: User | None = None) -> str:
     _require_self_or_admin(user, by)
     if (name := names.tidy(name)) and user.tokens.filter(name__iexact=name).exists():

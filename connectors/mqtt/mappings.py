@@ -13,13 +13,14 @@ from connectors.models import Broker, Mapping
 from connectors.mqtt import alarms, routes, topics
 from connectors.samples import name_and_unit
 from ml_core.errors import Refusal
-from plant import machines, people
+from plant import locks, machines, people
 from plant.models import Role, User
 
 MOST_MAPPINGS, MOST_FILTERS = 5000, 100
 
 
 @transaction.atomic
+@locks.held("setup")
 def save(mapping: Mapping, *, by: User | None, **fields: Any) -> Mapping:
     people.require(by, Role.ADMIN)
     for name, value in fields.items():

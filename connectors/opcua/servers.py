@@ -14,7 +14,7 @@ from connectors.models import Node, Server
 from connectors.samples import labelled, name_and_unit
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
-from plant import channels, machines, names, people
+from plant import channels, locks, machines, names, people
 from plant.errors import Conflict
 from plant.models import Machine, Role, User
 
@@ -23,6 +23,7 @@ LONGEST_ADDRESS = 1000
 
 
 @transaction.atomic
+@locks.held("setup")
 def save(
     server: Server, *, by: User | None, name: str, url: str, password: str = "", **fields: Any
 ) -> Server:

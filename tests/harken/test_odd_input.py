@@ -9,6 +9,8 @@ import requests
 import schemathesis
 from django.db import transaction
 
+from tests.visitors import Visitor, stack
+
 EXAMPLES = int(os.environ.get("HARKEN_TEST_EXAMPLES", 4))  # for each operation
 
 
@@ -79,3 +81,16 @@ def test_a_nul_in_any_query_or_form_is_refused(admin, api, machine):
     assert admin.get(f"/machines/{machine.id}/trend.json?kind=%00").status_code == 400
     assert admin.post("/account/", {"anything": "a\0b"}).status_code == 400
     assert api("admin").get("model-versions/1/labels/?machine=%00").status_code == 400
+
+
+def test_an_id_of_over_64_bits_is_refused(admin, shift):
+    shift.hear("..")
+    assert admin.get(f"/evidence/{2**64}/figures.json").status_code in (400, 404)
+    ticked = {"answer": "healthy", "ticked": 2**64}
+    assert admin.post("/alarms/spot-checks/", ticked).status_code == 400
+
+
+@pytest.mark.parametrize("parameter", ["charset=idna", "charset=utf-16", "a*=nonesuch''%41"])
+def test_an_odd_charset_is_refused(parameter):
+    headers = {"Content-Type": f"multipart/form-data; boundary=b; {parameter}"}
+    assert Visitor(stack()).post("/login/", headers=headers).status_code == 400
