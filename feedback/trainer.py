@@ -1,5 +1,6 @@
 """The train worker's subprocess: `python -m feedback.trainer RUN_ID|replays|checkups`."""
 
+import gc
 import os
 import sys
 
@@ -26,6 +27,7 @@ def work(what: str) -> None:
 if __name__ == "__main__":
     processes.end_with_parent()
     processes.give_way()  # verdicts come first
+    gc.set_threshold(50_000)  # the default collects hundreds of times while libraries load
     django.setup()
     try:
         work(sys.argv[1])

@@ -21,7 +21,8 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
-    items[:] = filter(belongs, items)
+    # The long modules go first, so that the two processes end together.
+    items[:] = sorted(filter(belongs, items), key=lambda item: item.path.parent.name != "live")
 
 
 def belongs(item):

@@ -1,6 +1,7 @@
 """Harken's own settings, on a throwaway installation, in the mode that HARKEN_TEST_MODE names."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from tests import services
 
 EMBEDDED = {"DATABASE_URL": "", "REDIS_URL": ""}
 
+gc.set_threshold(50_000)  # as the commands do
 ending = ExitStack()
 atexit.register(ending.close)
 os.environ.update(

@@ -1,6 +1,7 @@
 """Simulated clips, as files."""
 
 import io
+from functools import lru_cache
 
 import numpy as np
 import soundfile
@@ -25,14 +26,17 @@ def wav(sound):
     return file.getvalue()
 
 
+@lru_cache
 def healthy(seed):
     return wav(samples(seed))
 
 
+@lru_cache
 def faulty(seed):
     return wav(samples(seed, FAULT))
 
 
+@lru_cache
 def humming(seed):
     return wav(samples(seed, hum=True))
 

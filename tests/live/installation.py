@@ -70,9 +70,9 @@ class Installation:
         blocks = ((json.loads(names), load(zlib.decompress(rows))) for names, rows in found)
         return merge(Table(rows["times_us"], tuple(n), rows["values"].T) for n, rows in blocks)
 
-    def start(self, subcommand="serve"):
+    def start(self, subcommand="serve", *options):
         with self.log.open("a") as log:
-            command = [*self.command, subcommand, "--port", str(self.port)]
+            command = [*self.command, subcommand, "--port", str(self.port), *options]
             self.process = subprocess.Popen(
                 command, env=self.env, cwd=self.folder, stdout=log, stderr=log
             )
@@ -122,7 +122,8 @@ def send(api, machine, content, **fields):
 
 
 def find_browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The first is the same engine without the windows, and costs a third less.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("HARKEN_TEST_BROWSER") or next(
         filter(None, map(shutil.which, names)), None
     )

@@ -5,10 +5,10 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests import sounds
+from tests.live.accessibility import barriers
 from tests.live.installation import send, until
 
 NAME = "<i>송풍기 =1+1"
@@ -43,8 +43,7 @@ def do_the_chore(harken):
 
 def inspect(page):
     expect(page.locator("[data-figures]:not([data-drawn])")).to_have_count(0)
-    found = Axe().run(page).response["violations"]
-    assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == []
+    assert barriers(page) == []
     size = page.viewport_size
     page.set_viewport_size({"width": 360, "height": 740})
     until(lambda: page.evaluate("document.documentElement.scrollWidth <= innerWidth"), 10)

@@ -9,7 +9,7 @@ from asyncua import ua
 from playwright.sync_api import expect
 
 from tests.brokers import Mosquitto, needs_mosquitto, sparkplug
-from tests.live.installation import Installation, until
+from tests.live.installation import until
 from tests.plcs import PASSWORD, Plc
 
 pytestmark = needs_mosquitto
@@ -36,8 +36,8 @@ def broker(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def harken(tmp_path_factory, broker):
-    harken = Installation(tmp_path_factory.mktemp("live"))
+def harken(installation, broker):
+    harken = installation
     harken.env["HARKEN_MQTT_URL"] = broker.url.replace("//", "//harken:hunter2@")
     harken.python(SETUP)
     harken.start()

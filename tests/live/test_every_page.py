@@ -1,36 +1,56 @@
-"""Every page of the demo plant: accessible, whole at every width, and asking no other host."""
+"""The demo plant, from a wheel that is installed outside the checkout.
+
+Every page of it is accessible, whole at every width, and asks no other host.
+"""
 
 import re
+import subprocess
+import sys
 from collections import Counter
 from datetime import datetime, timedelta
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 from playwright.sync_api import expect
 
 from harken.pages.urls import urlpatterns
 from tests import readings
+from tests.live.accessibility import barriers
 from tests.live.installation import Installation
 from tests.services import free_port
 
+CHECKOUT = Path(__file__).parents[2]
 WIDTHS = (360, 820, 1920)
 # These look different for each kind of signal, so more than one of each is visited.
 SEVERAL = {"alarm": 6, "machine": 12, "clip": 3, "run": 2}
 FITS = "document.documentElement.scrollWidth <= innerWidth"
 
 
-@pytest.fixture
-def demo(tmp_path):
-    demo = Installation(tmp_path)
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    site = (folder := tmp_path_factory.mktemp("demo")) / "site"
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", site, CHECKOUT], check=True)
+    demo = Installation(folder, PYTHONPATH=str(site))
+    where = [sys.executable, "-c", "import harken; print(harken.__file__)"]
+    assert str(site) in subprocess.check_output(where, env=demo.env, cwd=folder, text=True)
     demo.start("demo")
     yield demo
     demo.stop()
     assert "Traceback" not in demo.log.read_text()
 
 
-def findings(page, axe):
+def logins(demo):
+    return dict(re.findall(r"^  (\w+) +(\w+)$", demo.log.read_text(), re.MULTILINE))
+
+
+def home(demo):
+    return re.search(r"HARKEN_HOME=(\S+)", demo.log.read_text())[1]
+
+
+def findings(page):
     page.wait_for_selector("body[data-connected], .entrance")
     undrawn = ".evidence.expected, [data-plot]:visible:not(.js-plotly-plot)"
     expect(page.locator(undrawn)).to_have_count(0)
@@ -45,9 +65,7 @@ def findings(page, axe):
             yield f"is too wide for {width} px"
         if scheme:
             page.emulate_media(color_scheme=scheme)
-            for found in axe.run(page).response["violations"]:
-                if found["impact"] in ("serious", "critical"):
-                    yield f"{scheme}: {found['id']} at {found['nodes'][0]['html'][:150]}"
+            yield from (f"{scheme}: {barrier}" for barrier in barriers(page))
 
 
 def bring_files(page, folder):
@@ -79,9 +97,19 @@ def look_after_a_machine(page, api):
     return url, f"/machines/missed/{miss['id']}/", "/alarms/spot-checks/", *compared
 
 
+def test_the_demo_shows_an_operator_its_alarms(demo, browser):
+    assert list(logins(demo)) == ["operator", "supervisor", "admin"]
+    page = demo.sign_in(browser, "operator", logins(demo)["operator"])
+    expect(page.get_by_text("Simulated plant")).to_be_visible()
+    expect(page.locator(".tile")).to_have_count(12)
+    for name, heatmaps in (("Unfamiliar sound", 3), ("Bearing temperature", 1)):
+        page.goto("/alarms/")
+        page.locator(".alarms a", has_text=name).first.click(timeout=120_000)
+        expect(page.locator(".plot .hm image")).to_have_count(heatmaps)
+
+
 def test_every_page(demo, browser, tmp_path):
-    password = re.search(r"^  admin +(\w+)$", demo.log.read_text(), re.MULTILINE)[1]
-    page, axe = demo.sign_in(browser, "admin", password), Axe()
+    page = demo.sign_in(browser, "admin", logins(demo)["admin"])
     hosts, problems = set(), []
     page.on("request", lambda request: hosts.update(re.findall(r"^https?://[^/]+", request.url)))
     page.on("pageerror", lambda error: problems.append(f"{page.url} {error}"))
@@ -95,7 +123,7 @@ def test_every_page(demo, browser, tmp_path):
     page.get_by_role("button", name="Send for approval").click()
     expect(page.get_by_text("waiting for a supervisor")).to_be_visible()
 
-    demo.env["HARKEN_HOME"] = re.search(r"HARKEN_HOME=(\S+)", demo.log.read_text())[1]
+    demo.env["HARKEN_HOME"] = home(demo)
     waiting = ["/", *bring_files(page, tmp_path), *look_after_a_machine(page, demo.client("admin"))]
     page.goto("/setup/connections/opcua/")  # a server's pages are there even if it is not
     page.get_by_label("Name", exact=True).fill("PLC")
@@ -111,14 +139,20 @@ def test_every_page(demo, browser, tmp_path):
         met.add(path)
         visits[name] += 1
         assert page.goto(path).ok, path
-        problems += [f"{path} {problem}" for problem in findings(page, axe)]
+        problems += [f"{path} {problem}" for problem in findings(page)]
         links = page.eval_on_selector_all("a[href]", "(all) => all.map((link) => link.href)")
         waiting += [link for link in links if link.startswith(demo.url) and "/api/" not in link]
 
     page.get_by_role("button", name="Sign out").click()
-    problems += findings(page, axe)
+    problems += findings(page)
     assert not problems, "\n".join(problems)
     assert hosts == {demo.url}
     pages = {route.name for route in urlpatterns if "." not in str(route.pattern)}
     ways_in = {"login", "logout", "welcome", "provider", "provider-callback"}
     assert pages - set(visits) == {*ways_in, "cases"}  # that one is in an alarm
+
+
+def test_the_demo_leaves_nothing_behind(demo):
+    assert demo.stop() == 0
+    assert not Path(home(demo)).exists()
+    assert not (demo.folder / "home").exists()

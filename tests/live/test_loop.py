@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import sounds
 from tests.live.installation import send, until
+
+pytestmark = pytest.mark.both_modes
 
 
 def click(page, name, role="button"):
