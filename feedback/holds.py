@@ -59,7 +59,12 @@ def on_verdicts() -> Q:
         ended_at=None,
         through_id__lt=OuterRef("id"),
     )
-    return Q(alarm__isnull=False) | _referred_to(Prediction) | Exists(explained) | Exists(followed)
+    return (
+        Q(alarm__isnull=False)
+        | _referred_to(Prediction)
+        | Q(Exists(explained))
+        | Q(Exists(followed))
+    )
 
 
 def on_captures() -> Q:
@@ -73,11 +78,11 @@ def on_captures() -> Q:
     )
     return (
         _referred_to(Capture)
-        | Exists(evidence)
+        | Q(Exists(evidence))
         | Q(verdict="") & ~learned
-        | Exists(Job.objects.filter(task=SCORE, subject_id=OuterRef("id")))
-        | ~Exists(Deployment.objects.filter(**alike))
-        | Exists(renewing)
+        | Q(Exists(Job.objects.filter(task=SCORE, subject_id=OuterRef("id"))))
+        | Q(~Exists(Deployment.objects.filter(**alike)))
+        | Q(Exists(renewing))
     )
 
 

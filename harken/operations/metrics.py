@@ -71,6 +71,7 @@ def _last_data(named: bool) -> Metric:
     gauge = Gauge("harken_last_data_timestamp_seconds", "A machine's newest data.", labels=labels)
     feeds = Feed.objects.filter(machine__retired_at=None).exclude(latest_at=None)
     for *values, at in feeds.values_list("machine", "kind", "machine__name", "latest_at"):
+        assert at
         gauge.add_metric([str(value) for value in values[: len(labels)]], at.timestamp())
     return gauge
 

@@ -10,7 +10,7 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.forms import Form
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 
 from ml_core.errors import Refusal
@@ -63,7 +63,7 @@ def attempt(request: Request) -> Iterator[Attempt]:
         outcome.status = statuses.get(type(refusal), 400)
 
 
-def cleaned(form: Form) -> dict[str, Any]:
+def cleaned(form: BaseForm) -> dict[str, Any]:
     if not form.is_valid():
         raise Refusal(
             " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
