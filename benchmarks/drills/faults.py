@@ -1,7 +1,7 @@
 """Each fault strikes, and returns once its cause is gone. From there on Harken is on its own."""
 
+import fcntl
 import hashlib
-import os
 import signal
 import time
 from contextlib import suppress
@@ -123,25 +123,27 @@ def damage_and_roll_back(rig: Rig, load: Load) -> None:
 
 
 def poison(rig: Rig, load: Load) -> None:
-    """A clip that is stored as a pipe. Whichever worker opens it waits there, and is crashed."""
+    """Whenever the worker opens one clip's file, it is held there and killed."""
     digest = hashlib.sha256(clip := sounds.healthy(next(seeds))).hexdigest()
-    (pipe := rig.home / "captures" / digest[:2] / digest).parent.mkdir(exist_ok=True)
-    os.mkfifo(pipe)
-    kill("score", rig, load)  # so that it will be taken in a batch, among the innocent
-    load.ledger.doomed.add(id := load.send(plant.FANS[1], clip))
+    (path := rig.home / "captures" / digest[:2] / digest).parent.mkdir(exist_ok=True)
+    path.write_bytes(clip)
+    signal.signal(signal.SIGIO, signal.SIG_IGN)  # by which Linux says that the file is wanted
+    kill("score", rig, load)  # so that the clip is taken in a batch, among the innocent
+    with path.open("rb") as file:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        load.ledger.doomed.add(id := load.send(plant.FANS[1], clip))
 
-    def given_up() -> bool:
-        with suppress(OSError):  # no one is reading it
-            writing = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
-            (worker := rig.harken.child("score")).kill()
-            psutil.wait_procs([worker], 30)
-            os.close(writing)
-        time.sleep(0.4)
-        return load.get(f"captures/{id}/")["status"] == "failed"
+        def given_up() -> str:
+            time.sleep(0.4)
+            if fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK:
+                (worker := rig.harken.child("score")).kill()
+                psutil.wait_procs([worker], 30)
+                for lease in (fcntl.F_UNLCK, fcntl.F_WRLCK):
+                    fcntl.fcntl(file, fcntl.F_SETLEASE, lease)
+            return load.get(f"captures/{id}/")["error"]
 
-    until(given_up, 2 * PATIENCE_S)
-    pipe.unlink()
-    pipe.write_bytes(clip)
+        if "worker stopped" not in (why := until(given_up, 2 * PATIENCE_S)):
+            raise RuntimeError(f"the clip was given up without a crash: {why}")
 
 
 def sabotage(rig: Rig, load: Load) -> None:
