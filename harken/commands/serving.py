@@ -14,7 +14,7 @@ def serve(args: Namespace) -> None:
     from harken import launcher
     from plant import first_admin
 
-    queues = _queues(vars(args).get("queues"))
+    queues = _queues(args.queues)
     listener = launcher.listen(args.host, args.port)
     if first_admin.is_awaited():
         link = f"{_origin(listener)}/setup/welcome/?code={first_admin.code()}"
@@ -24,6 +24,11 @@ def serve(args: Namespace) -> None:
 
 def _origin(listener: socket.socket) -> str:
     """Where a browser reaches it. One that listens on every address goes by the computer's name."""
+    from django.conf import settings
+
+    if settings.HTTPS:  # only the proxy can be reached
+        named = settings.ALLOWED_HOSTS[0]
+        return f"https://{socket.gethostname() if named == '*' else named.lstrip('.')}"
     host, port = listener.getsockname()[:2]
     if host in ("0.0.0.0", "::"):
         host = socket.gethostname()

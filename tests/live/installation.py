@@ -76,7 +76,11 @@ class Installation:
             self.process = subprocess.Popen(
                 command, env=self.env, cwd=self.folder, stdout=log, stderr=log
             )
-        until(lambda: self.process.poll() is not None or self.is_healthy())
+        try:
+            until(lambda: self.process.poll() is not None or self.is_healthy())
+        except TimeoutError:
+            self.stop()
+            raise TimeoutError(self.log.read_text()) from None
         assert self.process.poll() is None, self.log.read_text()
 
     def stop(self):
