@@ -21,7 +21,7 @@ from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
 from ml_core.storage import MANIFEST, WEIGHTS
-from plant import bucket, file_cache, locks
+from plant import bucket, durable, file_cache, locks
 
 GRACE = timedelta(hours=1)  # between storing a capture and committing its row, at the very most
 
@@ -98,7 +98,7 @@ def local(path: Path) -> Path:
     if _lies_within(path) and settings.FILES_URL and not file_cache.use(path):
         with _draft() as draft:
             if bucket.get(path, draft):
-                place(draft, path)
+                _place(draft, path)
     return path
 
 
@@ -116,7 +116,8 @@ def stored(path: Path) -> Iterator[StoredFile]:
     with suppress(FileNotFoundError):
         if path.is_dir():
             for below in path.iterdir():
-                yield from stored(below)
+                if below.name != "lost+found":  # of a mounted disk, and closed to Harken
+                    yield from stored(below)
         else:
             found = path.stat()
             yield StoredFile(path, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC))
@@ -154,27 +155,6 @@ def spared() -> AbstractContextManager[bool]:
     return locks.held("removal")
 
 
-def place(draft: Path, target: Path) -> None:
-    """Rename a file from the scratch folder, on this host alone."""
-    if not target.parent.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        flush(target.parent.parent)
-    flush(draft)
-    draft.replace(target)
-    flush(target.parent)
-    if settings.FILES_URL:
-        file_cache.admit(target)
-
-
-def flush(path: Path) -> None:
-    """Put a file, or a folder's list of names, on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def _lies_within(path: Path) -> bool:
     """False for a row that names no file. One from a foreign backup may name anything."""
     roots = folders().values()
@@ -193,7 +173,13 @@ def _store(draft: Path, target: Path) -> None:
     """It appears whole or not at all, and outlasts this host's power when this returns."""
     if settings.FILES_URL:
         bucket.put(draft, target)
-    place(draft, target)
+    _place(draft, target)
+
+
+def _place(draft: Path, target: Path) -> None:
+    durable.place(draft, target)
+    if settings.FILES_URL:
+        file_cache.admit(target)
 
 
 def _delete(path: Path) -> bool:

@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 from django.conf import settings
 
 from harken.backups import archive
-from plant import bucket, files
+from plant import bucket, durable, files
 
 AT_ONCE = 8
 A, B = TypeVar("A"), TypeVar("B")
@@ -75,7 +75,7 @@ def _store(move: tuple[Path, Path]) -> None:
         bucket.put(draft, target)
         draft.unlink()
     else:
-        files.place(draft, target)
+        durable.place(draft, target)
 
 
 def _ahead(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

@@ -55,10 +55,10 @@ def read(member: archive.Member) -> Manifest:
         for contents in tables.values():
             _require(str, *contents.columns)
             _require(int, contents.rows, contents.last_id)
+        if not manifest.secret_key.encode():
+            raise ValueError
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise archive.damaged() from None
-    if not (manifest.secret_key and manifest.secret_key.isprintable()):
-        raise archive.damaged()
     return manifest
 
 

@@ -19,7 +19,7 @@ from harken.backups.archive import Member
 from harken.backups.manifest import Manifest
 from harken.backups.tally import Show, Tally
 from ml_core.errors import Refusal
-from plant import files
+from plant import durable
 
 
 def restore(path: Path, show: Show) -> Tally:
@@ -89,9 +89,7 @@ def _load(members: Iterable[Member], head: Manifest, known: schema.Schema) -> No
 
 def _keep_key(key: str, tally: Tally) -> None:
     (draft := settings.SCRATCH_DIR / "secret-key").write_text(key)
-    files.flush(draft)
-    draft.replace(settings.HOME / "secret-key")
-    files.flush(settings.HOME)
+    durable.place(draft, settings.HOME / "secret-key")
     if os.environ.get("HARKEN_SECRET_KEY") not in (None, "", key):
         tally.notes.append(_("HARKEN_SECRET_KEY is not the backup's, so all must sign in again."))
 

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 from harken.backups import archive, copying, manifest, rows, schema, snapshot, target
 from harken.backups.tally import Show, Tally
 from ml_core.errors import Refusal
-from plant import audit, files
+from plant import audit, durable, files
 from plant.models import Action, Housekeeping
 
 
@@ -87,7 +87,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         except BaseException:
             draft.unlink()
             raise
-    files.flush(path.parent)
+    durable.flush(path.parent)
 
 
 @contextmanager

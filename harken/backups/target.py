@@ -10,7 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
-from harken.backups import schema
+from harken.backups import archive, schema
 from ml_core.errors import Refusal
 from plant import bucket, files
 
@@ -92,7 +92,8 @@ def _clear() -> None:
         for file in files.stored(folder) if settings.FILES_URL else ():
             bucket.delete(file.path)
         for entry in folder.glob("*"):
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            if archive.takes(entry.name):
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
     _drop(set(connection.introspection.table_names()) - {UNFINISHED})
 
 

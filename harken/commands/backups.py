@@ -41,7 +41,8 @@ def _run(copy: Callable[..., Any], file: Path, last_word: str) -> None:
     except Refusal as refusal:
         raise Refusal(f"{file}: {refusal}") from None
     except OSError as error:
-        raise Refusal(f"{file}: {error.strerror or error}") from None
+        other = f" ({error.filename})" if error.filename not in (None, str(file)) else ""
+        raise Refusal(f"{file}: {error.strerror or error}{other}") from None
     except db.Error as error:
         why = _("%(file)s: the database failed (%(why)s); try again.")
         raise Refusal(why % {"file": file, "why": str(error).partition("\n")[0]}) from None

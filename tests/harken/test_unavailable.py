@@ -47,7 +47,7 @@ def test_the_api_says_503_while_the_database_is_away(api, machine):
 
 
 @pytest.mark.parametrize(
-    "where", [(TemporaryFileUploadHandler, "receive_data_chunk"), ("plant.files.flush",)]
+    "where", [(TemporaryFileUploadHandler, "receive_data_chunk"), ("plant.durable.flush",)]
 )
 def test_a_clip_that_the_disk_has_no_room_for_is_not_accepted(api, machine, monkeypatch, where):
     monkeypatch.setattr(*where, full)

@@ -1,11 +1,13 @@
 """Stored files, on the disk and in S3."""
 
+import errno
 import itertools
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
 from datetime import timedelta
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -14,9 +16,9 @@ from django.db import connection
 from django.utils import timezone
 
 from detection import comments, deployments, exports
-from feedback import dataset_imports, log_choices, log_imports, replays, version_imports
+from feedback import dataset_imports, log_choices, log_imports, replays, training, version_imports
 from feedback.checkups import rounds
-from feedback.models import Log
+from feedback.models import Log, TrainingRun
 from ml_core import archives
 from ml_core.errors import Refusal
 from plant import bucket, captures, file_cache, files, imports, jobs
@@ -78,6 +80,18 @@ def test_files_are_listed_and_removed_by_their_own_names(store, settings):
     assert files.remove(root / "never-there")
     assert {file.path for file in files.stored(root)} == {root / "import-10/a", root / "upload-1"}
     assert not files.local(root / "import-1/a").exists()
+
+
+def test_a_folder_may_be_on_a_disk_of_its_own(db, move, settings, monkeypatch):
+    def replace(source, target, rename=os.replace):
+        if settings.SCRATCH_DIR in source.parents:
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    move("")
+    monkeypatch.setattr(Path, "replace", replace)
+    path = files.path_of(files.keep_bytes(b"sound"))
+    assert [(file.path, file.size) for file in files.stored(settings.CAPTURES_DIR)] == [(path, 5)]
 
 
 def test_no_row_can_name_a_file_outside_the_folders(store, settings):
@@ -194,3 +208,12 @@ def test_with_s3_away_a_sender_hears_503_and_a_job_waits(s3, move, machine, api,
     Job.objects.update(due_at=timezone.now())
     work()
     assert machine.captures.get().status == "scored"
+
+
+@pytest.mark.embedded
+def test_a_training_run_does_not_fail_for_want_of_s3(s3, move, machine, teach):
+    teach(sounds.healthy, range(8), "normal")
+    move("s3://no-bucket")
+    with pytest.raises(bucket.Unavailable, match="NoSuchBucket"):
+        training.train(TrainingRun.objects.get().id)
+    assert TrainingRun.objects.get().status in TrainingRun.UNFINISHED
