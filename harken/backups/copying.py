@@ -15,7 +15,8 @@ from harken.backups import archive
 from plant import bucket, durable, files
 
 AT_ONCE = 8
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 
 
 def listed() -> Iterator[tuple[str, files.StoredFile]]:

@@ -42,7 +42,9 @@ def after(migrations: Collection[str]) -> Schema | None:
         return None
     nodes = {node for name in set(migrations) for node in loader.graph.forwards_plan(known[name])}
     models = loader.project_state(sorted(nodes)).apps.get_models(include_auto_created=True)
-    stored = [model._meta for model in models if model._meta.managed and not model._meta.proxy]
+    stored: list[Any] = [
+        model._meta for model in models if model._meta.managed and not model._meta.proxy
+    ]
     tables = [
         Table(
             meta.db_table,

@@ -12,6 +12,7 @@ from unittest import mock
 
 import msgpack
 import pytest
+from django.apps import apps
 from django.conf import settings as harken
 from django.contrib.sessions.models import Session
 from django.db import connection
@@ -20,7 +21,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harken import home
-from harken.backups import archive, manifest, restoring, rows, saving, target
+from harken.backups import archive, manifest, restoring, rows, saving, schema, target
 from ml_core.errors import Refusal
 from plant.models import Machine
 from tests.live.installation import Installation
@@ -48,7 +49,8 @@ def small(members=(), count=1, **changes):
     writer = archive.Writer(content := io.BytesIO())
     writer.add_bytes(manifest.NAME, json.dumps(head | {"format": 1} | changes).encode())
     for name, data in {FILE: b"sound", ROWS: packed("a", "", NOON), **dict(members)}.items():
-        writer.add_bytes(name, data)
+        if data is not None:
+            writer.add_bytes(name, data)
     writer.finish()
     return content.getvalue()
 
@@ -152,6 +154,23 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(empty, restore, monkeypatch)
             left = {path.name for path in empty.parent.rglob("*") if path.is_file()}
             assert all(name.endswith(".lock") or "sqlite3" in name for name in left - {"backup"})
     assert str(restore(small())) == "1 rows and 1 files (5\xa0bytes)"
+
+
+def test_a_row_that_refers_to_nothing_is_refused(empty, restore):
+    known = schema.after(migrations := ["auth.0001_initial"])
+    tables = {
+        name: {"columns": list(table.fields), "rows": 0, "last_id": 0}
+        for name, table in known.tables.items()
+    }
+    tables["auth_group_permissions"]["rows"] = 1
+    members = {ROWS: None, "rows/auth_group_permissions/0": packed(1, 7, 7)}
+    with pytest.raises(Refusal, match="rows do not fit"):
+        restore(small(members, migrations=migrations, tables=tables))
+
+
+def test_every_kind_of_column_can_be_restored():
+    fields = [field for model in apps.get_models() for field in model._meta.concrete_fields]
+    assert set(map(rows.kind_of, fields)) <= set(rows.TYPES)
 
 
 def test_long_text_and_a_nul_do_not_stop_a_move(empty, restore):
