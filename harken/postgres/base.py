@@ -35,6 +35,9 @@ class Number(FloatDumper):
 
 
 class Operations(operations.DatabaseOperations):
+    # There is no cast from a boolean to a bigint.
+    cast_data_types = {**operations.DatabaseOperations.cast_data_types, "IntegerField": "integer"}
+
     def adapt_json_value(self, value: Any, encoder: Any) -> str:
         return json.dumps(value, cls=encoder, allow_nan=False)
 

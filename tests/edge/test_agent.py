@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
+from django.db import transaction
 from django.utils import timezone
 
 from detection import costs, deployments, exports, feeds, status
@@ -90,7 +91,8 @@ def test_it_follows_costs_a_promotion_and_a_rollback(watched, station, teach, wo
     work()
     run.refresh_from_db()
     for version in (run.version, first.version):
-        deployments.deploy(version, [watched])
+        with transaction.atomic():
+            deployments.deploy(version, [watched])
         assert judged().version == version
     assert station.line.calls.count("model") == 2
 

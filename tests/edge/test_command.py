@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from django.db import transaction
 from hatchling.builders.wheel import WheelBuilder
 
 from detection import deployments, exports
@@ -77,7 +78,8 @@ def test_it_names_a_fault_by_its_graph(
     run = runs.start("sound", [machine], by=people["admin"])
     work(skip=[EXPLAIN])
     run.refresh_from_db()
-    deployments.deploy(run.version, [machine])
+    with transaction.atomic():
+        deployments.deploy(run.version, [machine])
     exports.of(machine.deployments.get())
     work(skip=[EXPLAIN])
     server, token = f"--server={live_server.url}", keys.issue("a", [machine], by=people["admin"])[1]

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from django.db import transaction
 
 from detection import costs, deployments
 from detection.models import ModelVersion
@@ -49,7 +50,9 @@ def test_a_version_that_goes_live_meanwhile_was_not_compared_with(watched, compa
     live, summed = watched.deployments.get().version_id, recent.summed
     other = ModelVersion.objects.create(kind="sound", folder_name="other", miss_cost=10)
     monkeypatch.setattr(
-        recent, "summed", lambda x: deployments.deploy(other, [watched]) or summed(x)
+        recent,
+        "summed",
+        transaction.atomic(lambda x: deployments.deploy(other, [watched]) or summed(x)),
     )
     assert compare(watched, list)["against"] == {str(watched.id): live}
 

@@ -75,8 +75,8 @@ def test_a_priority_that_rises_reaches_only_those_who_had_not_heard(add, trouble
     alarm.trigger.clear = True
     alarms.reprioritise(alarm, [alarm.trigger])
     tick()
-    told = Notification.objects.values_list("recipient__name", "event", "facts__priority")
-    assert list(told) == [("high", "raised", "high"), ("all", "raised", "medium")]
+    told = [(n.recipient.name, n.event, n.facts["priority"]) for n in Notification.objects.all()]
+    assert told == [("high", "raised", "high"), ("all", "raised", "medium")]
 
 
 def test_a_data_problem_is_told_once_it_has_lasted(add, machine, tick, web):
