@@ -108,9 +108,9 @@ def renew_leases() -> None:
         _running(workers.name()).filter(id__in=in_hand).update(due_at=clock.now() + LEASE)
 
 
-def release(worker: str) -> None:
-    """End the leases of a worker that is known to be gone, so that its jobs need not wait."""
-    _running(worker).update(due_at=clock.now())
+def release(worker: str) -> int:
+    """End the leases of a worker that is known to be gone, and say how many it held."""
+    return _running(worker).update(due_at=clock.now())
 
 
 def sweep() -> None:
