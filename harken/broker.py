@@ -24,7 +24,7 @@ class Channel(filesystem.Channel):
         finally:
             draft.unlink(missing_ok=True)  # a full disk leaves it empty
 
-    def _get(self, queue: str) -> dict[str, Any]:
+    def _get(self, queue: str) -> dict[str, Any]:  # type: ignore[override]
         # Kombu takes a message by moving it to /tmp, under its own name. One that a killed worker
         # left there would bar that task for good.
         for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):

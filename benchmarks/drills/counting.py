@@ -59,7 +59,11 @@ def settled(rig: Rig, ledger: Ledger) -> Counter[str]:
         "select 1 from plant_job where status <> 'failed' and not (backlog and task like 'train.%')"
         " union all select 1 from detection_notification where state = 'waiting'"
     )
-    while (left := len(rig.harken.ask(owed))) and time.monotonic() < end:
+    failed = "select 1 from plant_job where status = 'failed'"  # a chore revives a mended model's
+    while time.monotonic() < end:
+        left = len(rig.harken.ask(owed))
+        if not left and len(rig.harken.ask(failed)) <= len(ledger.doomed):
+            break
         time.sleep(0.5)
     lists = map(rig.listed, ["captures/", "predictions/", "alarms/", "reviews/", "labels/"])
     holdings = Holdings(*lists, *rig.call(_stored, list(ledger.clips), list(ledger.rows)))
