@@ -59,8 +59,8 @@ class Child:
             return
         if self.process and self.process.poll() is not None:
             log.warning("%s ended with code %s; restarting it", self.name, self.process.returncode)
-            self.bury()
-            steady = now - self.started > STEADY_S
+            # One that died in a job is not at fault, and the job has only a few attempts.
+            steady = self.bury() or now - self.started > STEADY_S
             self.pause_s = 0 if steady else min(2 * self.pause_s + 0.5, STEADY_S)
             self.due = now + self.pause_s
         if self.process is None and now >= self.due:
@@ -75,16 +75,19 @@ class Child:
                 start_new_session=True,  # Ctrl-C reaches the launcher alone, which stops the rest
             )
 
-    def bury(self) -> None:
+    def bury(self) -> bool:
+        """Says whether it was in the middle of a job."""
+        held = 0
         if self.process:
             with self.process:
                 self.process.kill()
             try:
-                jobs.release(workers.name(self.process.pid))
+                held = jobs.release(workers.name(self.process.pid))
                 workers.forget(workers.name(self.process.pid))
             except Error:  # the lease and the heartbeat lapse by themselves
                 connection.close()
         self.process = None
+        return bool(held)
 
     @property
     def name(self) -> str:

@@ -49,7 +49,7 @@ def test_a_webhook_carries_the_documented_fields(add, trouble, tick, web, settin
 
 def test_a_name_stays_text_in_a_mail(add, trouble, tick, mail):
     assert add(url=mail.url).service == "E-mail to shift@plant.test"
-    add("in HTML", f"{mail.url}&format=html")
+    add("Shift in HTML", f"{mail.url}&format=html")
     alarm = trouble(ODD)
     alarm.problem = "leak\r\nBcc: x@plant.test"
     alarm.save()
