@@ -36,6 +36,7 @@ USUAL = (
     "flow",
     "edge_speed",
     "edge",
+    "scale",
 )
 STUDIES = (*USUAL, "cuda")
 

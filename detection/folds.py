@@ -37,7 +37,7 @@ class Fold(NamedTuple):
         return cls(ids, starts, ends, np.array([p.score for p in verdicts], "<f8"))
 
     @classmethod
-    def unpacked(cls, packed: bytes) -> Self:
+    def unpacked(cls, packed: bytes | memoryview) -> Self:
         numbers = np.frombuffer(zlib.decompress(packed), "<i8").reshape(4, -1)
         ids, starts_us, ends_us = numbers[:3].cumsum(axis=1)
         return cls(ids, starts_us, ends_us, numbers[3].view("<f8"))

@@ -6,7 +6,7 @@ import sys
 
 import django
 
-from plant import outages, processes
+from plant import logs, outages, processes
 
 
 def work(what: str) -> None:
@@ -29,6 +29,7 @@ if __name__ == "__main__":
     processes.give_way()  # verdicts come first
     gc.set_threshold(50_000)  # the default collects hundreds of times while libraries load
     django.setup()
+    logs.take_role("trainer")
     try:
         work(sys.argv[1])
     except Exception as error:

@@ -41,7 +41,10 @@ def open_installation() -> None:
     import django
     from django.db import OperationalError
 
+    from plant import logs
+
     django.setup()
+    logs.take_role("command")
     with FileLock(path() / "setup.lock"):
         try:
             _migrate()

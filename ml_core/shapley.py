@@ -5,6 +5,7 @@ It needs no gradient, so it explains a baseline as well as a network, and its va
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numba
 import numpy as np
@@ -12,10 +13,11 @@ import numpy as np
 from ml_core.results import Attribution
 
 # Compiling shap's few loops takes four seconds in each process, and saves 1% of that per heatmap.
-_usual, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, True
+_config: Any = numba.config  # its settings are made as it loads
+_usual, _config.DISABLE_JIT = _config.DISABLE_JIT, True
 import shap  # noqa: E402
 
-numba.config.DISABLE_JIT = _usual
+_config.DISABLE_JIT = _usual
 
 # (coalition, row, column), how much of each cell is the window's own, not a healthy one -> scores
 Game = Callable[[np.ndarray], np.ndarray]

@@ -81,7 +81,7 @@ def _plain(machine: Machine, these: QuerySet[Prediction], rows: Sequence[Predict
     labelled = Excerpt.objects.filter(label__machine=machine, capture=None).filter(
         end_s__gte=rows[0].end_s, start_s__range=(F("end_s") - SHORT_LABEL_S, rows[-1].end_s)
     )
-    short = spans.joined(labelled.values_list("start_s", "end_s"))
+    short = spans.joined(excerpt.extent for excerpt in labelled)
     inside = spans.within(short, np.array([row.end_s for row in rows]))
     spared = {row.id for row, within in zip(rows, inside, strict=True) if within}
     return set(plain.values_list("id", flat=True)) - spared
@@ -90,8 +90,9 @@ def _plain(machine: Machine, these: QuerySet[Prediction], rows: Sequence[Predict
 def _spent(rows: Sequence[Prediction]) -> QuerySet[Capture]:
     """A feed's clips of one window whose file has gone, and which no sender will repeat."""
     later_windows = Prediction.objects.filter(capture=OuterRef("id"), start_s__gt=0)
+    ids = [row.capture_id for row in rows if row.capture_id]
     return (
-        Capture.objects.filter(id__in=[row.capture_id for row in rows], source=Capture.Source.FEED)
+        Capture.objects.filter(id__in=ids, source=Capture.Source.FEED)
         .filter(Q(cleared=True) | Q(sha256=""), received_at__lt=timezone.now() - CLIPS_AFTER)
         .exclude(Exists(later_windows) | holds.on_captures())
     )
