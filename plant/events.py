@@ -4,21 +4,19 @@ PostgreSQL gives an event its number before its transaction commits, so it can a
 with a higher number, or never. SQLite has one writer at a time, and leaves no such gaps.
 """
 
-from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Exists, Max, OuterRef, Q
-from django.utils import timezone
 
 from plant import bell
 from plant.models import Event
 
 Topic = Event.Topic
 News = list[dict[str, Any]]
-KEPT_FOR = timedelta(days=1)
 AT_ONCE = 1000
 LOOK_BACK = 10_000  # numbers, in which a new reader looks for gaps
+KEPT = 2 * LOOK_BACK  # whoever missed more than AT_ONCE looks afresh, and needs none of them
 
 _PUBLISHERS = """
     SELECT virtualtransaction FROM pg_locks
@@ -75,8 +73,7 @@ class Reader:
 
 
 def prune() -> None:
-    """The newest stays, so that readers know where the numbers have got to."""
-    Event.objects.filter(at__lt=timezone.now() - KEPT_FOR, id__lt=_newest()).delete()
+    Event.objects.filter(id__lte=_newest() - KEPT).delete()
 
 
 def _newest() -> int:

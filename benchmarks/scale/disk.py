@@ -51,7 +51,7 @@ def live_through(start_s: float) -> None:
         service.find_work()
         folding.find_work()
         work()
-        Event.objects.all().delete()  # as their time would have passed
+        Event.objects.all().delete()  # only the newest are kept, so they do not grow
         if connection.vendor == "postgresql":
             connection.cursor().execute("vacuum")  # as it does unaided, given the time
 

@@ -175,11 +175,13 @@ def _brief(of: status.Status) -> tuple[str, str, str, str, bool]:
 
 
 def _tiles(statuses: list[status.Status]) -> list[tuple[status.Status, learning.Progress | None]]:
-    unwatched = Machine.objects.filter(id__in=[s.machine.id for s in statuses if not s.versions])
     so_far: dict[int, learning.Progress] = {}
-    for kind in captures.KINDS:
-        so_far |= learning.progress(unwatched.filter(Exists(_captures_of(kind))), kind)
-    so_far |= learning.progress(unwatched.filter(channels__isnull=False).distinct(), Kind.SENSORS)
+    if ids := [each.machine.id for each in statuses if not each.versions]:
+        unwatched = Machine.objects.filter(id__in=ids)
+        for kind in captures.KINDS:
+            so_far |= learning.progress(unwatched.filter(Exists(_captures_of(kind))), kind)
+        sensed = unwatched.filter(channels__isnull=False).distinct()
+        so_far |= learning.progress(sensed, Kind.SENSORS)
     return [(each, so_far.get(each.machine.id)) for each in statuses]
 
 

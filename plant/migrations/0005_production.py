@@ -8,6 +8,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveField(model_name="event", name="at"),
         migrations.CreateModel(
             name="Housekeeping",
             fields=[

@@ -55,4 +55,3 @@ class Event(models.Model):
 
     topic = models.CharField(max_length=20, choices=Topic)
     subject_id = models.BigIntegerField()
-    at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -1,13 +1,10 @@
 from contextlib import ExitStack
-from datetime import timedelta
 
 import psycopg
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from plant import events
-from plant.models import Event
 
 
 def publish(*ids):
@@ -43,12 +40,12 @@ def test_a_reader_gives_each_event_once_however_many_there_are(db, monkeypatch):
     assert reader.number == events.latest_number()
 
 
-def test_old_events_go_but_the_numbers_never_go_back(db):
-    publish(1, 2)
+def test_old_events_go_but_the_numbers_never_go_back(db, monkeypatch):
+    monkeypatch.setattr(events, "KEPT", 2)
+    publish(1, 2, 3)
     number = events.latest_number()
-    Event.objects.update(at=timezone.now() - events.KEPT_FOR - timedelta(seconds=1))
     events.prune()
-    assert (Event.objects.count(), events.latest_number()) == (1, number)
+    assert (ids(events.after(0)), events.latest_number()) == ([2, 3], number)
 
 
 @pytest.mark.production
