@@ -11,12 +11,14 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
 import numpy as np
+from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 
 from detection.models import HOLDS_OTHERS, Prediction
 from ml_core.examples import Span
 from ml_core.results import Kind
 from ml_core.tables.table import US
+from plant import machines
 from plant.models import Machine
 
 PERIOD = timedelta(minutes=10)  # counted from 1970. A fold lies within one
@@ -99,6 +101,14 @@ def keep_apart(machine: Machine, span: Span) -> None:
     """The same for good, so that they can be shown one by one."""
     reopen(machine, span)
     machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span).update(folded=0)
+
+
+def ensure_rows(machine: Machine, span: Span) -> None:
+    """See that a span of readings with verdicts has rows of them. A long one always has."""
+    folded = holders(machine.predictions.filter(kind=Kind.SENSORS), span)
+    if span[1] - span[0] < 2 * PERIOD.total_seconds() and folded.exists():
+        with transaction.atomic():
+            keep_apart(machines.lock(machine.id), span)
 
 
 class Unfolded:

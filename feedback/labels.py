@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from detection import folds
 from detection.models import Prediction
 from feedback import placing
 from feedback.models import Excerpt, Label, Review
@@ -86,6 +87,7 @@ def verdicts(label: Label) -> QuerySet[Prediction]:
         # Verdicts are on all of a machine's readings, and two examples may share their times.
         elif not excerpt.origin_id or len(Stored(label.machine_id).origins(excerpt.extent)) == 1:
             covered |= Q(machine=label.machine_id, kind=label.kind, end_s__range=excerpt.extent)
+            folds.ensure_rows(label.machine, excerpt.extent)
     return Prediction.objects.filter(covered, score__isnull=False)
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.conf import settings
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from detection.models import ModelVersion, Prediction
@@ -84,5 +85,6 @@ def old(machine, settings, tmp_path):
     for name in ("CAPTURES_DIR", "READINGS_DIR", "MODELS_DIR"):
         setattr(settings, name, tmp_path / name)
         (tmp_path / name).mkdir()
+    MigrationRecorder.Migration.objects.update(applied=ago(5000))
     go_live(machine, "sound", "photo", "sensors")
     return machine

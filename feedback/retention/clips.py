@@ -14,18 +14,19 @@ HOUR_S = 3600
 
 
 def thin(machine: Machine, kept: Retention, today: datetime) -> None:
-    """Leave one an hour of a feed's unflagged ones. A silent one stands for no other."""
     for kind, days in ((Kind.SOUND, kept.clips_days), (Kind.PHOTO, kept.photos_days)):
-        old = _unflagged(machine, today - timedelta(days), kind).filter(source=Capture.Source.FEED)
-        hours = set()
-        for piece in pieces.of(old, "recorded_at", "verdict"):
-            spare = []
-            for id, recorded_at, verdict in piece:
-                hour = recorded_at.timestamp() // HOUR_S, verdict == Verdict.NO_DATA
-                if hour in hours:
-                    spare.append(id)
-                hours.add(hour)
-            remove(machine, spare)
+        for piece in pieces.cut(spare(machine, today - timedelta(days), kind)):
+            remove(machine, [id for _time_s, id in piece])
+
+
+def spare(machine: Machine, before: datetime, kind: Kind) -> Iterator[tuple[float, int]]:
+    """All but one an hour of a feed's unflagged ones. A silent one stands for no other."""
+    fed, hours = _unflagged(machine, before, kind).filter(source=Capture.Source.FEED), set()
+    for piece in pieces.of(fed, "recorded_at", "verdict"):
+        for id, recorded_at, verdict in piece:
+            if (hour := (recorded_at.timestamp() // HOUR_S, verdict == Verdict.NO_DATA)) in hours:
+                yield recorded_at.timestamp(), id
+            hours.add(hour)
 
 
 def expire(machine: Machine, kept: Retention, today: datetime) -> None:

@@ -4,16 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
-import numpy as np
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from detection import folds, watching
 from detection.models import LIVE, Prediction
 from feedback import holds, replays
-from feedback.models import Excerpt
 from feedback.retention import pieces
-from ml_core import spans
 from ml_core.results import Kind, Verdict
 from plant import jobs
 from plant.models import Capture, Machine, Retention
@@ -23,7 +20,6 @@ AT_ONCE, WORTH_A_JOB = 1200, 20
 # A feed's latest stay apart, however old: the next verdict is weighed with them, or costs are.
 LATEST = {Kind.SENSORS: watching.MOST_PASSED_OVER, Kind.SOUND: replays.MOST[Kind.SOUND]}
 CLIPS_AFTER = timedelta(days=7)  # their files have gone
-SHORT_LABEL_S = 2 * folds.PERIOD.total_seconds()  # one this short might be left with no row
 ALIKE = ("history", "version_id", "pricing_id", "threshold", "state", "clear", "disturbance")
 
 
@@ -62,7 +58,7 @@ def _fold(machine: Machine, rows: Sequence[Prediction]) -> None:
     these = Prediction.objects.filter(id__in=[row.id for row in rows])
     gone: list[Prediction] = []
     earlier = machine.predictions.filter(kind=rows[0].kind, end__lt=rows[0].end).first()
-    for *others, holder in _runs(rows, _plain(machine, these, rows), earlier):
+    for *others, holder in _runs(rows, _plain(these, rows), earlier):
         if others:
             packed = folds.Fold.of(others).packed()
             Prediction.objects.filter(id=holder.id).update(folded=len(others), packed=packed)
@@ -72,19 +68,13 @@ def _fold(machine: Machine, rows: Sequence[Prediction]) -> None:
     these.filter(folded=None).update(folded=0)
 
 
-def _plain(machine: Machine, these: QuerySet[Prediction], rows: Sequence[Prediction]) -> set[int]:
+def _plain(these: QuerySet[Prediction], rows: Sequence[Prediction]) -> set[int]:
     """The ids of those that say no more than "normal", and that nothing refers to."""
     plain = these.filter(verdict=Verdict.NORMAL, problem="", score__isnull=False)
     plain = plain.exclude(holds.on_verdicts()).order_by()
     if rows[0].kind == Kind.SOUND:
         return set(plain.filter(capture__in=_spent(rows)).values_list("id", flat=True))
-    labelled = Excerpt.objects.filter(label__machine=machine, capture=None).filter(
-        end_s__gte=rows[0].end_s, start_s__range=(F("end_s") - SHORT_LABEL_S, rows[-1].end_s)
-    )
-    short = spans.joined(excerpt.extent for excerpt in labelled)
-    inside = spans.within(short, np.array([row.end_s for row in rows]))
-    spared = {row.id for row, within in zip(rows, inside, strict=True) if within}
-    return set(plain.values_list("id", flat=True)) - spared
+    return set(plain.values_list("id", flat=True))
 
 
 def _spent(rows: Sequence[Prediction]) -> QuerySet[Capture]:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
+from django.db.migrations.recorder import MigrationRecorder
 
 from detection.models import Comment, Export, ModelVersion
 from feedback.models import DatasetImport, Log, TrainingRun
@@ -47,19 +48,25 @@ def sweep(today: datetime) -> dict[str, int]:
 
 
 def _sweep(folder: Path, unnamed: Finder, today: datetime) -> int:
-    orphans: dict[Path, int] = {}
-    total_bytes = count = orphan_count = 0
+    """The files may be another database's, as when Harken is started without its DATABASE_URL."""
+    made_at = MigrationRecorder.Migration.objects.earliest("applied").applied
+    cleared: dict[Path, int] = {}
+    strange: dict[Path, int] = {}
+    total_bytes = old_count = strange_count = 0
     for piece in pieces.cut(files.stored(folder)):
-        sizes = {file.path: file.size for file in piece}
-        found = list(unnamed([file.path for file in piece if file.written_at < today - GRACE]))
-        total_bytes += sum(sizes.values())
-        count, orphan_count = count + len(piece), orphan_count + len(found)
-        if len(orphans) < MOST_AT_ONCE:
-            orphans |= {path: sizes[path] for path in found}
-    if 2 * orphan_count > count:  # as when Harken is started without its DATABASE_URL
-        log.warning("Most files in %s are unknown to this database, so all are kept", folder)
-        return total_bytes
-    for paths in pieces.cut(orphans):
+        total_bytes += sum(file.size for file in piece)
+        old = {f.path: f.size for f in piece if made_at < f.written_at < today - GRACE}
+        old_count += len(old)
+        if found := list(unnamed(list(old))):
+            recorded = Capture.objects.filter(sha256__in=[path.name for path in found])
+            known = set(recorded.order_by().values_list("sha256", flat=True))
+            strange_count += sum(path.name not in known for path in found)
+            for path in found if len(cleared) + len(strange) < MOST_AT_ONCE else ():
+                (cleared if path.name in known else strange)[path] = old[path]
+    if 2 * strange_count > old_count:
+        log.warning("Most files in %s are unknown to this database, so they are kept", folder)
+        strange.clear()
+    for paths in pieces.cut(orphans := cleared | strange):
         total_bytes -= sum(orphans[path] for path in unnamed(paths) if files.remove(path))
     return total_bytes
 

@@ -1,10 +1,11 @@
-"""Making room when the disk runs short: the oldest clips, photos and readings that are not held."""
+"""Making room when the disk runs short, from the clips, photos and readings that are not held."""
 
 import heapq
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import starmap
 from types import ModuleType
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from django.utils.translation import gettext as _
 from detection.models.notifications import Recipient, Site
 from detection.notifications.wording import Message
 from feedback.retention import clips, pieces, readings
+from ml_core.captures import KINDS
 from plant import audit, disk, locks
 from plant.models import Action, Housekeeping, Machine, Retention
 
@@ -24,6 +26,8 @@ HEADROOM = 1.2  # times the reserve, so that it need not start again at once
 TELL_EVERY = timedelta(days=1)
 
 log = logging.getLogger(__name__)
+Found = Iterator[tuple[float, int]]  # times and ids, oldest first
+Queue = tuple[ModuleType, Machine, Found]
 
 
 class Old(NamedTuple):
@@ -38,10 +42,18 @@ def is_needed(kept: Retention) -> bool:
 
 
 def make(kept: Retention) -> None:
-    cut_to_s, before = 0.0, timezone.now() - NEWEST
-    stores, machines = _crowded(kept), Machine.objects.all()
-    queues = [_oldest(store, machine, before) for store in stores for machine in machines]
-    for piece in pieces.cut(heapq.merge(*queues, key=lambda old: old.time_s)):
+    """What would soon be thinned goes first: a day of it can outweigh a year of the rest."""
+    before, machines = timezone.now() - NEWEST, Machine.objects.all()
+    spare = [(clips, m, clips.spare(m, before, kind)) for m in machines for kind in KINDS]
+    thinned_to = _give_up(spare, kept)
+    cut_to = _give_up([(s, m, s.oldest(m, before)) for s in _crowded(kept) for m in machines], kept)
+    _note(kept, thinned_to, cut_to)
+
+
+def _give_up(queues: Iterable[Queue], kept: Retention) -> datetime | None:
+    """Oldest first, until there is room. Says how far it went."""
+    reached = None
+    for piece in pieces.cut(heapq.merge(*starmap(_listed, queues), key=lambda old: old.time_s)):
         if not (stores := _crowded(kept)) or _is_backing_up():
             break
         together = defaultdict(list)
@@ -49,8 +61,8 @@ def make(kept: Retention) -> None:
             together[old.store, old.machine].append(old.id)
         for (store, machine), ids in together.items():
             if store in stores and store.remove(machine, ids):
-                cut_to_s = piece[-1].time_s
-    _note(kept, datetime.fromtimestamp(cut_to_s, UTC) if cut_to_s else None)
+                reached = datetime.fromtimestamp(piece[-1].time_s, UTC)
+    return reached
 
 
 def _crowded(kept: Retention) -> list[ModuleType]:
@@ -60,8 +72,8 @@ def _crowded(kept: Retention) -> list[ModuleType]:
     return [store for store, space in spaces.items() if space.free < HEADROOM * space.reserve]
 
 
-def _oldest(store: ModuleType, machine: Machine, before: datetime) -> Iterator[Old]:
-    return (Old(time_s, id, machine, store) for time_s, id in store.oldest(machine, before))
+def _listed(store: ModuleType, machine: Machine, found: Found) -> Iterator[Old]:
+    return (Old(time_s, id, machine, store) for time_s, id in found)
 
 
 def _is_backing_up() -> bool:
@@ -70,9 +82,12 @@ def _is_backing_up() -> bool:
         return not allowed
 
 
-def _note(kept: Retention, cut_to: datetime | None) -> None:
+def _note(kept: Retention, thinned_to: datetime | None, cut_to: datetime | None) -> None:
     now, state, space = timezone.now(), Housekeeping.get(), disk.tightest(kept)
     said = [_("%s of the disk is free.") % filesizeformat(space.free)]
+    if thinned_to:
+        thinned = _("Unflagged clips and photos up to %s were thinned to one an hour.")
+        said.append(thinned % audit.wall_clock(thinned_to))
     if cut_to:
         removed = _(
             "To make room, clips, photos and readings up to %s were removed. Evidence stays."
@@ -87,7 +102,7 @@ def _note(kept: Retention, cut_to: datetime | None) -> None:
     Housekeeping.note(short_at=now, cut_to=cut_to or state.cut_to)
     if news:
         Housekeeping.note(told_at=now)
-    if news or cut_to:
+    if news or thinned_to or cut_to:
         audit.record(Action.MADE_ROOM, state, detail=" ".join(said))
 
 

@@ -73,7 +73,8 @@ def run() -> None:
     used = state.used
     if not used or abs(timezone.now().timestamp() - used[-1][0]) >= EVERY.total_seconds():
         used = [*used, [timezone.now().timestamp(), disk.tightest(kept).used]][-SAMPLES:]
-    Housekeeping.note(today=today, used=used, error=errors[0] if errors else "")
+    reached = max(today, state.today or today)  # or a clock that was behind would hold it back
+    Housekeeping.note(today=reached, used=used, error=errors[0] if errors else "")
 
 
 def _do_the_rest(kept: Retention, today: datetime, errors: list[str]) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from detection import folds
 from detection.alarms import EXPLAIN
 from detection.models import Prediction
-from feedback import hindsight, misses, table_imports
+from feedback import hindsight, labels, misses, table_imports
 from feedback.retention import folding
 from plant import jobs, machines, readings
 from plant.models import Capture, Import
@@ -58,6 +58,15 @@ def test_folding_leaves_few_rows_and_changes_nothing_that_people_see(
     fold()
     assert Prediction.objects.filter(verdict="normal").count() < rows / 3
     assert seen() == before
+
+
+def test_a_short_label_that_comes_after_the_folding_has_its_verdicts(sensed, feed, fold, people):
+    feed(1800)
+    fold()
+    start = folds.period_of(Prediction.objects.filter(folded__gt=50).first().end)
+    span = {"start": start + timedelta(minutes=2), "end": start + timedelta(minutes=4)}
+    label = misses.report(sensed, **span, by=people["admin"]).labels.get()
+    assert labels.verdicts(label).count() >= 23  # one every 5 s
 
 
 def test_readings_sent_again_get_no_second_verdict(sensed, feed, fold, api, work):

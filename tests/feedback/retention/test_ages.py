@@ -6,6 +6,7 @@ import pytest
 from axes.models import AccessLog
 from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from feedback.retention import pieces, rounds
@@ -112,6 +113,17 @@ def test_a_clock_that_jumps_ahead_does_not_take_everything(old, monkeypatch):
     assert is_kept(month_old)
 
 
+def test_a_clock_that_was_behind_for_a_while_delays_nothing(old, monkeypatch):
+    tidy()
+    with monkeypatch.context() as meanwhile:
+        wrong = timezone.now() - timedelta(3650)
+        meanwhile.setattr(timezone, "now", lambda: wrong)
+        tidy()
+    expired = clip(old, ago(200))
+    tidy()
+    assert not is_kept(expired)
+
+
 def test_importing_a_cleared_file_again_adds_nothing_and_can_label_it(old, teach):
     teach(sounds.healthy, [1])
     old.captures.update(received_at=ago(100), recorded_at=ago(100), verdict="normal")
@@ -144,8 +156,25 @@ def test_files_that_no_row_names_go_after_a_while(old, settings):
 def test_another_databases_files_are_not_taken_for_orphans(old):
     theirs = [age(files.path_of(files.keep_bytes(b"%d" % n)), ago(9)) for n in range(3)]
     clip(old, ago(3))
+    for n in range(9):
+        files.keep_bytes(b"too young to count %d" % n)
     tidy()
     assert all(path.exists() for path in theirs)
+
+
+def test_a_file_that_is_older_than_the_database_is_never_its_orphan(old):
+    MigrationRecorder.Migration.objects.update(applied=ago(8))
+    theirs = age(files.path_of(files.keep_bytes(b"theirs")), ago(9))
+    for days in (3, 4, 5):
+        clip(old, ago(days))
+    tidy()
+    assert theirs.exists()
+
+
+def test_what_a_backup_spared_goes_later_however_much_it_is(old):
+    spared = [clip(old, ago(3), cleared=True).path for _ in range(3)]
+    tidy()
+    assert not any(path.exists() for path in spared)
 
 
 def test_one_host_at_a_time_takes_a_round_each_hour(old):

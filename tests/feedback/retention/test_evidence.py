@@ -99,6 +99,7 @@ def test_every_reference_to_a_capture_or_verdict_has_been_thought_through():
         *("detection.Alarm.trigger", "detection.Alarm.shown", "detection.Notification.shown"),
         *("detection.Disagreement.first", "explain.Explanation.prediction"),
         *("feedback.SpotCheck.prediction", "feedback.Doubt.shown"),
+        "detection.ModelVersion_healthy_clips.capture",
     }
 
 
@@ -186,6 +187,20 @@ def test_the_oldest_goes_first_for_room_and_people_are_told_once(old, admin, ful
     assert [each["event"] for each in server.got] == ["disk_short"]
     said = AuditEntry.objects.filter(action=Action.MADE_ROOM).first().detail
     assert "Nothing more can be removed" in said
+
+
+def test_todays_healthy_clips_make_room_before_any_history_does(old, full):
+    flagged, readings, _newest = (
+        clip(old, ago(50), "unknown"),
+        block(old, ago(300)),
+        block(old, ago(0)),
+    )
+    hourly, spare = clip(old, ago(0, -300)), clip(old, ago(0, -299))
+    full.until = lambda: not spare.path.exists()
+    tidy()
+    assert [is_kept(each) for each in (flagged, hourly, spare)] == [True, True, False]
+    assert readings.path.exists()
+    assert "thinned" in AuditEntry.objects.get(action=Action.MADE_ROOM).detail
 
 
 @pytest.mark.embedded  # on PostgreSQL, a connection's own lock does not stand in its way
