@@ -11,6 +11,8 @@ from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 
 FOLDERS = ("broker", "captures", "models", "readings", "scratch")
+# While this table is there Harken will not start, and a restore may throw away what it finds.
+RESTORING = "harken_restoring"
 MIGRATING = 2**32  # the number of a lock; those of plant.locks are smaller
 
 
@@ -58,7 +60,7 @@ def _migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    if "harken_restoring" in connection.introspection.table_names():
+    if RESTORING in connection.introspection.table_names():
         raise Refusal(_("A restore has not finished; wait for it, or run harken restore again"))
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -19,17 +19,18 @@ from harken.backups.archive import Member
 from harken.backups.manifest import Manifest
 from harken.backups.tally import Show, Tally
 from ml_core.errors import Refusal
-from plant import durable
+from plant import durable, files
 
 
 def restore(path: Path, show: Show) -> Tally:
     """Migrate to where the backup was, load it, and migrate on."""
     with path.open("rb") as file, target.claimed():
-        head, known, tally = _check(file, show)
+        head, known, tally, sizes = _check(file, show)
         file.seek(0)
         members = _shown(file, show, _("Restoring"))
         next(members)
         with target.being_filled():
+            _require_room(sizes)  # now that what a killed restore left is gone
             known.create(connection)
             try:
                 _load(members, head, known)
@@ -42,7 +43,7 @@ def restore(path: Path, show: Show) -> Tally:
     return tally
 
 
-def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally]:
+def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally, Counter[Path]]:
     """Read it all once, so that damage is found before anything is written."""
     if not manifest.begins(file):
         raise Refusal(_("this is not a backup that Harken made."))
@@ -51,17 +52,25 @@ def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally]
     if not (known := schema.after(head.migrations)):
         raise manifest.too_new()
     tally = Tally(rows=sum(contents.rows for contents in head.tables.values()))
+    sizes = Counter[Path]()  # by folder
     for member in members:
         if not _table_of(member):
             copying.place_of(member.name)
+            sizes[files.folders()[member.name.partition("/")[0]]] += member.size
             tally.count_file(member.size)
     columns = {name: sorted(contents.columns) for name, contents in head.tables.items()}
     if not columns or columns != {name: sorted(t.fields) for name, t in known.tables.items()}:
         raise archive.damaged()
-    if not settings.FILES_URL and tally.file_bytes > shutil.disk_usage(settings.HOME).free:
-        why = _("its files take %(size)s, and %(home)s has less room than that.")
-        raise Refusal(why % {"size": filesizeformat(tally.file_bytes), "home": settings.HOME})
-    return head, known, tally
+    return head, known, tally, sizes
+
+
+def _require_room(sizes: Counter[Path]) -> None:
+    """The folders may share a disk, or be mounted apart."""
+    for folder in sizes if not settings.FILES_URL else ():
+        need = sum(sizes[other] for other in sizes if other.stat().st_dev == folder.stat().st_dev)
+        if need > shutil.disk_usage(folder).free:
+            why = _("its files take %(size)s, and %(folder)s has less room than that.")
+            raise Refusal(why % {"size": filesizeformat(need), "folder": folder})
 
 
 def _load(members: Iterable[Member], head: Manifest, known: schema.Schema) -> None:

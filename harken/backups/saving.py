@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,8 +16,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from harken.backups import archive, copying, manifest, rows, schema, snapshot, target
+from harken.backups import archive, copying, manifest, rows, schema, snapshot
 from harken.backups.tally import Show, Tally
+from harken.home import RESTORING
 from ml_core.errors import Refusal
 from plant import audit, durable, files
 from plant.models import Action, Housekeeping
@@ -32,14 +34,30 @@ def save(path: Path, show: Show) -> Tally:
     # The lock lasts as long as its connection, so the file gets its name only if that has held.
     with _replacing(path) as file, files.spared():
         writer = archive.Writer(file)
-        _save_rows(writer, tally, show)
-        total = sum(found.size for _name, found in copying.listed())
+        named = _save_rows(writer, tally, show)
+        total = _require_files(named, tally)
         for size in copying.save(writer):
             tally.count_file(size)
             show(tally.file_bytes / max(total, 1), _("Saving files"))
         writer.finish()
     _record(path, tally)
     return tally
+
+
+def _require_files(named: Counter[str], tally: Tally) -> int:
+    """Gives their size. A few that are lost must not stop every backup of the rest."""
+    found, total = Counter[str](), 0
+    for name, file in copying.listed():
+        found[name.partition("/")[0]] += 1
+        total += file.size
+    for root, lacking in (named - found).items():
+        said = _("%(root)s/ lacks %(count)d of the %(all)d files that the database names")
+        said %= {"root": root, "count": lacking, "all": named[root]}
+        if 2 * lacking > named[root]:
+            advice = _("check HARKEN_HOME, HARKEN_FILES_URL and the disks that are mounted")
+            raise Refusal(f"{said}; {advice}.")
+        tally.notes.append(f"{said}.")
+    return total
 
 
 def _record(path: Path, tally: Tally) -> None:
@@ -50,10 +68,11 @@ def _record(path: Path, tally: Tally) -> None:
             audit.record(Action.BACKED_UP, Housekeeping.get(), detail=f"{path.name}: {tally}")
 
 
-def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> None:
+def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> Counter[str]:
+    """Gives how many files they name in each folder."""
     with snapshot.taken() as database:
         migrations = schema.applied(database)
-        if not migrations or target.UNFINISHED in database.introspection.table_names():
+        if not migrations or RESTORING in database.introspection.table_names():
             why = _("there is no installation to save; check HARKEN_HOME and DATABASE_URL.")
             raise Refusal(why)
         if not (known := schema.after(migrations)):
@@ -69,6 +88,7 @@ def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> None:
                     writer.add_bytes(f"rows/{table.name}/{next(numbers)}.msgpack.gz", packed)
                 tally.rows += len(batch)
                 show(tally.rows / total, _("Saving rows"))
+        return snapshot.files_named(database, known)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The database as it stood at one moment, read without holding up its writers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -8,12 +9,23 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from harken.backups import rows
 from harken.backups.manifest import Contents
-from harken.backups.schema import Table
+from harken.backups.schema import Schema, Table
 
 AT_A_TIME = 100  # rows, since each may hold arrays or pictures
 BEGIN = {
     "sqlite": "BEGIN DEFERRED",
     "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+# By folder: a table, the newest of its columns that is needed, and how to count the files it names.
+NAMED = {
+    "captures": (
+        "plant_capture",
+        "cleared",
+        "count(DISTINCT sha256)",
+        "NOT cleared AND sha256 <> ''",
+    ),
+    "readings": ("plant_block", "file", "count(*)", "file <> ''"),
+    "models": ("detection_modelversion", "folder_name", "2 * count(*)", "true"),
 }
 
 
@@ -39,6 +51,16 @@ def contents(database: Any, table: Table) -> Contents:
             cursor.execute(query, [table.name, table.serial])
             [last] = cursor.fetchone()
     return Contents(list(table.fields), count, last or 0)
+
+
+def files_named(database: Any, known: Schema) -> Counter[str]:
+    named = Counter[str]()
+    with database.cursor() as cursor:
+        for folder, (table, column, count, condition) in NAMED.items():
+            if table in known.tables and column in known.tables[table].fields:
+                cursor.execute(f"SELECT {count} FROM {table} WHERE {condition}")
+                [named[folder]] = cursor.fetchone()
+    return named
 
 
 def batches(database: Any, table: Table) -> Iterator[list[tuple[Any, ...]]]:

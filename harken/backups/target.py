@@ -11,11 +11,10 @@ from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
 from harken.backups import archive, schema
+from harken.home import RESTORING
 from ml_core.errors import Refusal
 from plant import bucket, files
 
-# While this table is there Harken will not start, and a restore may throw away what it finds.
-UNFINISHED = "harken_restoring"
 SIGNS_OF_USE = {"plant_user", "plant_machine"}
 COMMITS = {
     "sqlite": ("PRAGMA synchronous = NORMAL", "PRAGMA synchronous = FULL"),
@@ -39,8 +38,8 @@ def claimed() -> Iterator[None]:
 @contextmanager
 def being_filled() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"CREATE TABLE IF NOT EXISTS {UNFINISHED} (store text)")
-        cursor.execute(f"INSERT INTO {UNFINISHED} VALUES (%s)", [_store()])
+        cursor.execute(f"CREATE TABLE IF NOT EXISTS {RESTORING} (store text)")
+        cursor.execute(f"INSERT INTO {RESTORING} VALUES (%s)", [_store()])
     try:
         with _commits_that_do_not_wait():
             _clear()
@@ -48,9 +47,9 @@ def being_filled() -> Iterator[None]:
     except BaseException:
         with suppress(Error, OSError):  # then it stays marked, and the first error is the news
             _clear()
-            _drop({UNFINISHED})
+            _drop({RESTORING})
         raise
-    _drop({UNFINISHED})
+    _drop({RESTORING})
 
 
 @contextmanager
@@ -67,8 +66,8 @@ def _commits_that_do_not_wait() -> Iterator[None]:
 
 def _require_empty() -> None:
     tables, begun = set(connection.introspection.table_names()), []
-    if UNFINISHED in tables:
-        begun = _column(f"SELECT store FROM {UNFINISHED}")
+    if RESTORING in tables:
+        begun = _column(f"SELECT store FROM {RESTORING}")
     elif tables and not _are_unused(tables):
         raise Refusal(
             _("the database is not empty; restore into a new HARKEN_HOME, or a new database.")
@@ -94,7 +93,7 @@ def _clear() -> None:
         for entry in folder.glob("*"):
             if archive.takes(entry.name):
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-    _drop(set(connection.introspection.table_names()) - {UNFINISHED})
+    _drop(set(connection.introspection.table_names()) - {RESTORING})
 
 
 def _drop(tables: set[str]) -> None:

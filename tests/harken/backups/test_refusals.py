@@ -191,7 +191,7 @@ def test_a_restore_that_was_killed_is_not_used_and_can_be_repeated(empty, restor
     restore(small())
     assert not (harken.MODELS_DIR / "other").exists()
     assert (Session.objects.count(), (empty / "secret-key").read_text()) == (1, "key")
-    assert target.UNFINISHED not in connection.introspection.table_names()
+    assert home.RESTORING not in connection.introspection.table_names()
 
 
 def test_only_an_unused_place_is_restored_into(empty, restore):
@@ -224,6 +224,23 @@ def test_a_backup_replaces_only_a_backup_and_only_when_it_is_whole(plant, tmp_pa
         saving.save(backup, lambda *_progress: saving.save(backup, quiet))
     assert backup.read_bytes() == earlier
     assert {path.name for path in tmp_path.iterdir()} == {"backup", "plant"}
+
+
+@pytest.mark.parametrize("folder", ["captures", "readings", "models"])
+def test_a_backup_without_its_files_does_not_replace_a_good_one(plant, tmp_path, folder):
+    path = tmp_path / "backup.tar"
+    assert not saving.save(path, quiet).notes
+    good = path.read_bytes()
+    (harken.HOME / folder).rename(tmp_path / "unmounted")
+    with pytest.raises(Refusal, match=f"{folder}/ lacks"):
+        saving.save(path, quiet)
+    assert path.read_bytes() == good
+
+
+def test_one_lost_file_is_mentioned_and_the_rest_is_saved(plant, tmp_path):
+    next(harken.MODELS_DIR.glob("*/weights.safetensors")).unlink()
+    [note] = saving.save(tmp_path / "backup.tar", quiet).notes
+    assert note.startswith("models/ lacks 1 of")
 
 
 def test_the_commands_end_with_one_line(plant, tmp_path):
