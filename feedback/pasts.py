@@ -5,6 +5,8 @@ from contextlib import suppress
 from itertools import compress
 from typing import Any, NamedTuple
 
+from django.db.models import Q
+
 from detection import agents
 from feedback import healthy
 from feedback.models import Label, Review
@@ -38,7 +40,7 @@ def replay(
 ) -> Past:
     """Of its `most` latest captures, or windows of readings.
 
-    For the live version, the scores of an edge agent's clips with no sound can be `recall`ed.
+    The live version can `recall` the scores of clips with no sound: its own, or an edge agent's.
     """
     if model.kind == Kind.SENSORS:
         beat_s = model.pace(machine.key).beat_s
@@ -60,6 +62,8 @@ def _captures(
 ) -> Iterator[tuple[float, Prediction]]:
     """Imported ones have no time, so they cannot tell how often it would alarm."""
     sent = machine.predictions.filter(kind=model.kind, history=False, score__isnull=False)
+    live = machine.deployments.values("version")
+    sent = sent.exclude(Q(capture__cleared=True) & ~Q(version__in=live))
     sent = sent.select_related("capture", "pricing")
     for past in list((sent if recall else sent.sample())[:most])[::-1]:
         if not past.at_rest and not past.has_data:

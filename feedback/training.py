@@ -7,6 +7,8 @@ import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -72,8 +74,6 @@ def _train(run: TrainingRun) -> None:
         compared = comparison.compare(model, dataset, run.machines.all())
         compared = version_imports.doubted(compared) if run.imported else compared
         outcome |= {"gate": compared["gate"], "comparison": compared}
-    if run.imported:
-        version_imports.settle(run, model)
     _store(run, model, dataset, outcome)
 
 
@@ -104,6 +104,7 @@ def _fit(run: TrainingRun, dataset: datasets.Dataset) -> Any:
 def _store(
     run: TrainingRun, model: Any, dataset: datasets.Dataset, outcome: dict[str, Any]
 ) -> None:
+    healthy_clips = version_imports.settle(run, model) if run.imported else []
     version = ModelVersion(
         kind=run.kind,
         folder_name=f"run-{run.id}-{uuid.uuid4().hex[:8]}",
@@ -111,8 +112,9 @@ def _store(
         miss_cost=model.costs.miss,
         notes=[*model.notes, *dataset.notes],
     )
-    model.save(folder := settings.MODELS_DIR / version.folder_name)
-    files.share_model(folder)
+    with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
+        model.save(saved := Path(scratch, "model"))
+        files.move_model(saved, settings.MODELS_DIR / version.folder_name)
     _link(run, run.learned, [] if run.imported else dataset.learned)
     _link(run, run.held_out, dataset.held_out)
     with transaction.atomic():
@@ -126,6 +128,7 @@ def _store(
             return
         known = set(model.machines)
         version.machines.set([m for m in run.machines.all() if m.key in known])
+        version.healthy_clips.set(healthy_clips)
         if run.first_baseline:
             _go_live(version)
 

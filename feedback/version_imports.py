@@ -17,7 +17,7 @@ from ml_core.evaluation.finding import Finding
 from ml_core.examples import Example, canonical
 from ml_core.results import Kind
 from plant import audit, faults, files, machines, people
-from plant.models import Action, Machine, Role, User
+from plant.models import Action, Capture, Machine, Role, User
 
 MAX_BYTES = {storage.MANIFEST: 32 * 2**20, storage.WEIGHTS: 2 * 2**30}
 MOST_NAMED = 5
@@ -36,8 +36,7 @@ def begin(path: Path, name: str, machine: Machine | None = None, *, by: User | N
             why: dict[str, Any] = {"cause": TrainingRun.Cause.IMPORT, "file_name": name[-255:]}
             run = runs.queue(manifest["kind"], list(matched.values()), by=by, **why)
             audit.record(Action.VERSION_IMPORTED, run, by=by, detail=run.file_name)
-            for file in MAX_BYTES:
-                files.move(folder / file, run.upload / file)
+            files.move_model(folder, run.upload)
     return run
 
 
@@ -72,21 +71,23 @@ def doubted(compared: dict[str, Any]) -> dict[str, Any]:
     return compared | {"gate": TrainingRun.Gate.UNPROVEN, "finding": Finding.UNPROVEN, "why": why}
 
 
-def settle(run: TrainingRun, model: Any) -> None:
+def settle(run: TrainingRun, model: Any) -> list[Capture]:
     """Give the plant what the model refers to: its faults' names, and its healthy clips."""
     from ml_core import foreign
 
-    by_key = {machine.key: machine for machine in run.machines.all()}
+    by_key, clips = {machine.key: machine for machine in run.machines.all()}, []
 
     def keep(key: str, file: Path) -> str:
         name = _("healthy clip of %(name)s") % {"name": run.file_name}
         importing.import_examples([Example(name, file, by_key[key].name, (), name)], by=None)
-        return str(by_key[key].captures.filter(sha256=files.digest(file))[0].id)
+        clips.append(by_key[key].captures.filter(sha256=files.digest(file))[0])
+        return str(clips[-1].id)
 
     with TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
         foreign.rehome(model, keep, Path(scratch))
     for fault in model.faults:
         faults.named([fault])
+    return clips
 
 
 def _copy(path: Path, name: str, folder: Path) -> None:

@@ -3,10 +3,12 @@
 import gc
 import socket
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 
 import django
+from django.conf import settings
 
 from plant import logs, processes
 
@@ -17,6 +19,7 @@ def web(descriptor: str) -> None:
     from plant import timings
 
     timings.keep_sharing()
+    tempfile.tempdir = str(settings.SCRATCH_DIR)  # for large bodies; /tmp may be small, or memory
     # WhiteNoise hands Django plain files, which it serves well enough from a thread.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
     config = uvicorn.Config(
@@ -35,7 +38,7 @@ def web(descriptor: str) -> None:
 def worker(queue: str) -> None:
     from harken import worker
 
-    worker.run([queue])
+    worker.run(queue)
 
 
 def scheduler() -> None:

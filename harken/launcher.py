@@ -23,11 +23,12 @@ from connectors.mqtt import address
 from harken import leftovers
 from harken.leader import Leader
 from ml_core.errors import Refusal
-from plant import jobs, logs, processes, workers
+from plant import files, jobs, logs, processes, workers
 
 GRACE_S = 1.5  # to finish the job in hand; what is cut short resumes at the next start
 STEADY_S = 30.0  # a child that lasted this long is restarted at once
 ASKING_S = 1.0  # between two looks at whether a child is needed
+CLEARING_S = 3600
 
 log = logging.getLogger(__name__)
 
@@ -131,6 +132,7 @@ def serve(
     ]
     with lock, listener:
         leftovers.clear()
+        files.mark_as_served()
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         _supervise(children, _("Harken is at %(url)s (Ctrl-C stops it)") % {"url": url})
@@ -153,8 +155,12 @@ def _supervise(children: Sequence[Child], greeting: str) -> None:
         if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
             signal.signal(signum, lambda *_args: stop.set())
     print(greeting, file=sys.stderr)
+    cleared = time.monotonic()
     try:
         while not stop.is_set():
+            if time.monotonic() - cleared > CLEARING_S:
+                leftovers.clear_scratch()
+                cleared = time.monotonic()
             for child in children:
                 child.tend()
             stop.wait(0.25)

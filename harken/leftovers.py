@@ -38,8 +38,12 @@ def _remove_files() -> None:
     # A power cut can leave a message empty. The sweeper sends again whatever is owed.
     for message in settings.BROKER_DIR.glob("*.msg"):
         message.unlink(missing_ok=True)
-    an_hour_ago = time.time() - 3600  # an import or a worker may be using the newer ones
-    for leftover in [*settings.SCRATCH_DIR.iterdir(), *settings.BROKER_DIR.glob("*.draft")]:
-        with suppress(FileNotFoundError):
-            if leftover.stat().st_mtime < an_hour_ago:
+    clear_scratch()
+
+
+def clear_scratch() -> None:
+    a_day_ago = time.time() - 86_400  # an import or a worker may be using the newer ones
+    for leftover in [*settings.SCRATCH_DIR.glob("*"), *settings.BROKER_DIR.glob("*.draft")]:
+        with suppress(OSError):
+            if leftover.stat().st_mtime < a_day_ago:
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

@@ -5,7 +5,6 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Sequence
 
 from celery import signals
 from celery.exceptions import SecurityWarning
@@ -19,7 +18,7 @@ from harken.celery import app
 from ml_core.errors import Refusal
 from ml_core.photos import weights
 from ml_core.results import Kind
-from plant import jobs, outages, workers
+from plant import files, jobs, outages, workers
 
 LOOK_EVERY_S = 2
 
@@ -28,20 +27,22 @@ log = logging.getLogger(__name__)
 
 def require_files() -> None:
     """A worker that cannot see the stored files would give up every job that it took."""
+    if settings.FILES_URL:
+        return
     live = ModelVersion.objects.filter(deployments__isnull=False)
-    if not settings.FILES_URL and live and not any(each.folder.exists() for each in live):
+    if not (any(each.folder.exists() for each in live) if live else files.are_served()):
         why = _(
-            "%(folder)s: the installation's models are not here; "
-            "set HARKEN_HOME to its shared folder, or HARKEN_FILES_URL to its bucket"
+            "%(folder)s: the installation's models are not here; start harken serve first, "
+            "and set HARKEN_HOME to its shared folder, or HARKEN_FILES_URL to its bucket"
         )
         raise Refusal(why % {"folder": settings.MODELS_DIR})
 
 
-def run(queues: Sequence[str]) -> None:
-    if "score" in queues or "explain" in queues:
-        _keep_warm(explain="explain" in queues)
+def run(queue: str) -> None:
+    if queue in ("score", "explain"):
+        _keep_warm(explain=queue == "explain")
 
-    heart = threading.Thread(target=_beat, args=[queues], daemon=True)
+    heart = threading.Thread(target=_beat, args=[queue], daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: workers.stopping.set(), weak=False)
     signals.task_failure.connect(_recover)
@@ -50,7 +51,7 @@ def run(queues: Sequence[str]) -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page
     # A solo pool, since forked ones cannot use CUDA.
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    names = [f"--queues={','.join(queues)}", f"--hostname={workers.name()}"]
+    names = [f"--queues={queue}", f"--hostname={workers.name()}"]
     # Celery takes an open connection for one inherited through a fork, and closes its socket
     # behind the pool's back.
     connection.close()
@@ -88,11 +89,11 @@ def _keep_warm(explain: bool) -> None:
         threading.Thread(target=await_photos, daemon=True).start()
 
 
-def _beat(queues: Sequence[str]) -> None:
+def _beat(queue: str) -> None:
     while True:
         try:
             jobs.renew_leases()
-            workers.beat(queues if _can_be_woken() else [])
+            workers.beat([queue] if _can_be_woken() else [])
         except Error as error:
             log.warning("A heartbeat did not reach the database: %s", error)
             workers.cut_off_at = time.monotonic()

@@ -24,6 +24,7 @@ from ml_core.storage import MANIFEST, WEIGHTS
 from plant import bucket, durable, file_cache, locks
 
 GRACE = timedelta(hours=1)  # between storing a capture and committing its row, at the very most
+SERVED = ".served"  # a folder, and so no stored file
 
 
 class StoredFile(NamedTuple):
@@ -39,6 +40,16 @@ def folders() -> dict[str, Path]:
         "readings": settings.READINGS_DIR,
         "models": settings.MODELS_DIR,
     }
+
+
+def mark_as_served() -> None:
+    """Before anything is stored, this is how a worker can tell that it shares the folders."""
+    with suppress(OSError):
+        (settings.MODELS_DIR / SERVED).mkdir(exist_ok=True)
+
+
+def are_served() -> bool:
+    return (settings.MODELS_DIR / SERVED).exists()
 
 
 def digest(source: Path) -> str:
@@ -86,11 +97,9 @@ def move(source: Path, target: Path) -> None:
         _store(draft, target)
 
 
-def share_model(folder: Path) -> None:
-    """Store a model that has just been written in its place."""
-    for name in (WEIGHTS, MANIFEST) if settings.FILES_URL else ():
-        bucket.put(folder / name, folder / name)
-        file_cache.admit(folder / name)
+def move_model(source: Path, target: Path) -> None:
+    for name in (WEIGHTS, MANIFEST):
+        move(source / name, target / name)
 
 
 def local(path: Path) -> Path:

@@ -9,6 +9,11 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="modelversion",
+            name="healthy_clips",
+            field=models.ManyToManyField(related_name="+", to="plant.capture"),
+        ),
+        migrations.AddField(
             model_name="prediction",
             name="folded",
             field=models.PositiveIntegerField(null=True),

@@ -6,7 +6,7 @@ from django.utils.translation import gettext
 
 from ml_core.costs import USUAL_MISS, Costs
 from plant import files
-from plant.models import KINDS, Machine
+from plant.models import KINDS, Capture, Machine
 
 
 class ModelVersion(models.Model):
@@ -15,6 +15,8 @@ class ModelVersion(models.Model):
     kind = models.CharField(max_length=10, choices=KINDS)
     folder_name = models.CharField(max_length=60, unique=True)
     machines = models.ManyToManyField(Machine, related_name="+")
+    # An imported one plays these beside an alarm, and no label keeps them.
+    healthy_clips = models.ManyToManyField(Capture, related_name="+")
     faults = models.JSONField(default=list)
     miss_cost = models.FloatField()
     notes = models.JSONField(default=list)

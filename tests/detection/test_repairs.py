@@ -5,6 +5,7 @@ from detection.models import Deployment
 from harken import worker
 from ml_core import storage
 from ml_core.errors import Refusal
+from plant import files
 from plant.models import Job
 from tests import sounds
 
@@ -48,3 +49,12 @@ def test_a_worker_that_cannot_see_the_models_does_not_start(watched, settings, t
     settings.MODELS_DIR = tmp_path
     with pytest.raises(Refusal, match="HARKEN_HOME"):
         worker.require_files()
+
+
+def test_before_any_model_a_worker_starts_only_beside_the_servers_folders(db, settings, tmp_path):
+    settings.MODELS_DIR = tmp_path
+    with pytest.raises(Refusal, match="HARKEN_HOME"):
+        worker.require_files()
+    files.mark_as_served()
+    worker.require_files()
+    assert not list(files.stored(tmp_path))  # so a backup can still be restored here

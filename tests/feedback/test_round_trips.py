@@ -199,6 +199,7 @@ def test_a_kind_repeats_itself_and_travels(kind, api, people, work, harken, tmp_
     explanations.compute(verdict.id)
     healthy = Prediction.objects.get(id=verdict.id).explanation.healthy
     assert (healthy and healthy.machine) == (machine if kind == "sound" else None)
+    assert run.version.healthy_clips.first() == healthy  # which keeps it from retention
 
 
 def test_a_model_of_readings_needs_its_channels_and_can_be_rebaselined(
