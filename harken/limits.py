@@ -19,7 +19,7 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[..., Awaitable[None]]
 
 SMALL = 2**20  # bytes: the most for a body without files, and the most read from a stranger
-READINGS = 32 * 2**20  # of JSON: some 30,000 rows of 42 channels
+READINGS = 32 * 2**20  # of JSON: room for its most values, with long names
 STRANGERS, STRANGERS_SPAN_S = 200, 10  # API calls from one address with no good token
 
 

@@ -73,6 +73,10 @@ class Leaving(Discovered, views.OIDCAuthenticationRequestView):
 
 
 class Returning(views.OIDCAuthenticationCallbackView):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        """The library would sign out whoever followed a link with an error in it."""
+        return self.login_failure() if "error" in request.GET else super().get(request)
+
     def login_failure(self) -> HttpResponse:
         why = _("You were not signed in. Try again, or ask an admin whether your login is enabled.")
         return _back(self.request, why, 403)

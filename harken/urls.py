@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.decorators.cache import cache_page
 from drf_spectacular.views import SpectacularAPIView
 
 from harken.operations import probes
@@ -6,7 +7,7 @@ from harken.operations import probes
 urlpatterns = [
     path("healthz", probes.healthz, name="healthz"),
     path("metrics", probes.metrics, name="metrics"),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema/", cache_page(3600)(SpectacularAPIView.as_view()), name="schema"),
     path("api/v1/", include("harken.api.urls")),
     path("", include("harken.pages.urls")),
 ]

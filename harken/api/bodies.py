@@ -8,6 +8,7 @@ from rest_framework import exceptions, parsers, renderers
 from rest_framework.utils import json
 
 MAX_OBJECTS = 500_000  # with lists; each row of readings is one
+MAX_VALUES = 1_000_000
 MAX_DEPTH = 16
 ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 STEPS = bytes.maketrans(b'"[{]}', b"\x00\x01\x01\xff\xff")  # in depth, as signed bytes
@@ -25,6 +26,9 @@ class Parser(parsers.JSONParser):
         if len(steps) > 2 * MAX_OBJECTS:
             why = _("The body has more than %s rows or other objects; send fewer at once.")
             raise TooMany(why % f"{MAX_OBJECTS:,}")
+        if body.count(b",") > MAX_VALUES:
+            why = _("The body has more than %s values; send fewer at once.")
+            raise TooMany(why % f"{MAX_VALUES:,}")
         if steps.cumsum().max(initial=0) > MAX_DEPTH:
             raise exceptions.ParseError(_("The body is nested over %d levels deep.") % MAX_DEPTH)
         try:

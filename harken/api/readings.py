@@ -9,6 +9,8 @@ from rest_framework.response import Response
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from ml_core.examples import canonical
+from ml_core.tables import MAX_CHANNELS
+from ml_core.tables.blocks import too_wide
 from ml_core.tables.records import from_records
 from plant import channels, readings
 from plant.models import Channel, Role
@@ -23,10 +25,19 @@ class Rows(serializers.ListField):
         return data
 
 
+class Units(serializers.DictField):
+    child = serializers.CharField(allow_blank=True)
+
+    def run_child_validation(self, data: Any) -> dict[str, Any]:
+        if len(data) > MAX_CHANNELS:
+            raise too_wide()
+        return super().run_child_validation(data)
+
+
 class NewReadingsSerializer(serializers.Serializer):
     machine = MachineName()
     rows = Rows(help_text="Each has `time`, and a value for any of the channels.")
-    units = serializers.DictField(child=serializers.CharField(allow_blank=True), default=dict)
+    units = Units(default=dict)
     timezone = serializers.CharField(default="UTC", help_text="Of times that name no zone.")
 
 

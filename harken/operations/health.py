@@ -27,6 +27,7 @@ WITH_DATABASE: Sequence[Check] = (
     keeping.backup,
 )
 ALL: Sequence[Check] = (services.database, *WITHOUT_DATABASE, *WITH_DATABASE)
+QUICK = [check for check in ALL if check is not work.models]  # which reads every live one
 
 
 def examine(checks: Sequence[Check] = ALL) -> list[Finding]:

@@ -27,6 +27,7 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a shared tablet locks out one name only
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # or each try would begin the wait anew
 AXES_LOCKOUT_TEMPLATE = "locked_out.html"
 
 OIDC_ISSUER = "" if DEMO else env.str("HARKEN_OIDC_ISSUER", "")

@@ -62,8 +62,8 @@ def _keys(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
         if not isinstance(row, dict | Mapping):
             raise BadRow(index, _("it must be an object with a time and readings"))
         seen.update(row)
-    if len(seen) > MAX_CHANNELS + 1:
-        raise too_wide()
+        if len(seen) > MAX_CHANNELS + 1:
+            raise too_wide()
     if len(seen) * len(rows) > MAX_CELLS:
         raise Refusal(_("there are too many rows and channels at once; send fewer rows"))
     keys: dict[str, list[str]] = {}

@@ -57,10 +57,13 @@ class Station:
         """Clips that follow each other, of which the last ended `ago_s` ago."""
         paths = []
         for place, make in enumerate(makes):
-            paths.append(path := self.watch / f"{(seed := next(self.seeds))}.wav")
-            path.write_bytes(make(seed))
+            # Moved in whole, or `run` could end before the kernel has said that it is closed.
+            (path := self.watch.with_name(f"{(seed := next(self.seeds))}.wav")).write_bytes(
+                make(seed)
+            )
             end_s = time.time() - ago_s - 3 * (len(makes) - 1 - place)
             os.utime(path, (end_s, end_s))
+            paths.append(path.rename(self.watch / path.name))
         return paths
 
     def run(self, *, sounds=True):

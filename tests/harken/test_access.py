@@ -256,3 +256,12 @@ def test_wrong_passwords_lock_out_that_name_alone(client, people):
     right = {"password": "a long password"}
     assert client.post("/login/", {"username": "admin", **right}).status_code == 429
     assert client.post("/login/", {"username": "operator", **right}).status_code == 302
+
+
+def test_trying_again_does_not_lengthen_a_lock_out(client, people, monkeypatch):
+    for _ in range(10):
+        client.post("/login/", {"username": "admin", "password": "wrong"})
+    now, right = timezone.now(), {"username": "admin", "password": "a long password"}
+    for minutes, status in ((4, 429), (6, 302)):
+        monkeypatch.setattr(timezone, "now", lambda m=minutes: now + timedelta(minutes=m))
+        assert client.post("/login/", right).status_code == status

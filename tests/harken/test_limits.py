@@ -11,6 +11,8 @@ REFUSALS = {
     "rows": (413, "500,000 rows"),
     "cells": (400, "too many rows and channels"),
     "channels": (400, "2000 channels"),
+    "values": (413, "1,000,000 values"),
+    "units": (400, "2000 channels"),
     "nesting": (400, "16 levels"),
     "pixels": (413, "megapixels"),
     "far more pixels": (413, "megapixels"),

@@ -58,6 +58,12 @@ def test_a_newcomer_is_an_operator_until_an_admin_says_otherwise(client, people,
     assert (signed_in(client), signed_in(client).role) == (kim, "supervisor")
 
 
+def test_a_link_with_an_error_signs_no_one_out(client, people, arrive):
+    arrive("7", preferred_username="kim")
+    client.get("/login/oidc/callback/?error=access_denied")
+    assert signed_in(client).username == "kim"
+
+
 def test_no_name_or_address_leads_to_another_s_login(client, people, arrive):
     User.objects.filter(username="admin").update(email="boss@example.com")
     for subject, name in [("admin", "Admin-2"), ("8", "Admin-3")]:

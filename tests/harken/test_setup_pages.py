@@ -9,6 +9,8 @@ from django.test.utils import CaptureQueriesContext
 
 from detection import register
 from detection.models.notifications import Recipient
+from harken.pages.setup import account
+from harken.rates import Rate
 from plant import first_admin, keys
 from plant import people as logins
 from plant.models import Machine, Role, User
@@ -147,6 +149,15 @@ def test_one_s_own_password_changes_only_with_the_present_one(people):
     client.post("/account/", {**form, "current": PASSWORD})
     assert is_signed_in(client)
     assert is_signed_in(signed_in("operator", NEW["password"]))
+
+
+def test_the_present_password_cannot_be_guessed_at_for_long(people, monkeypatch):
+    monkeypatch.setattr(account, "tries", Rate(account.tries.most, span_s=10**9))
+    client, form = signed_in("operator"), {"action": "password", **NEW}
+    for _ in range(10):
+        client.post("/account/", {**form, "current": "a guess"})
+    assert "Too many tries" in client.post("/account/", {**form, "current": PASSWORD}).text
+    assert is_signed_in(signed_in("operator"))
 
 
 def test_anyone_issues_and_revokes_their_own_tokens_and_no_other_s(people):

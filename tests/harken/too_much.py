@@ -66,6 +66,8 @@ def requests():
     yield "rows", readings(b"[%s{}]" % (b"{}," * 11_000_000))
     yield "cells", readings(json.dumps([wide] + [TIME] * 9000).encode())
     yield "channels", readings(json.dumps([wide | {"one more": 1}]).encode())
+    yield "values", readings(b'[{%s"time":0}]' % (b'"a name":0,' * 2_000_000))
+    yield "units", readings(b'[], "units": %s' % json.dumps(dict.fromkeys(range(200_000))).encode())
     yield "nesting", readings(b"[" * 400_000)
     yield "pixels", upload("captures/", photo(11_000))
     yield "far more pixels", upload("captures/", photo(2**30))

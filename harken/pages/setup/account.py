@@ -8,7 +8,11 @@ from django.utils.translation import gettext as _
 
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.setup.forms import NameForm, OwnPasswordForm, TokenForm
+from harken.rates import Rate
+from ml_core.errors import Refusal
 from plant import people
+
+tries = Rate(10, span_s=300)  # at the present password, by whoever has found a page left open
 
 
 @page()
@@ -24,6 +28,9 @@ def account(request: Request) -> HttpResponse:
                 return redirect("account")
             case "password":
                 form = cleaned(OwnPasswordForm(request.POST))
+                if tries.is_spent(str(user.id)):
+                    raise Refusal(_("Too many tries. Try again in five minutes."))
+                tries.count(str(user.id))
                 people.change_own_password(user, form["current"], form["password"])
                 update_session_auth_hash(request, user)
                 messages.success(request, _("Changed. You are signed out everywhere else."))

@@ -51,7 +51,8 @@ def system(request: Request) -> HttpResponse:
             said = ngettext("%d job is being tried again.", "%d jobs are being tried again.", count)
             messages.success(request, said % count)
             return redirect("setup-system")
-    findings = sorted(health.examine(), key=lambda each: -each.level)
+    checks = health.ALL if "models" in request.GET else health.QUICK
+    findings = sorted(health.examine(checks), key=lambda each: -each.level)
     context = {
         "version": __version__,
         "database": connection.display_name,

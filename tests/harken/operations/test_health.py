@@ -82,6 +82,15 @@ def test_the_page_shows_why_jobs_were_given_up_and_tries_them_again(well, people
     assert list(Job.objects.values_list("status", "attempts")) == [("queued", 0)]
 
 
+def test_the_page_reads_the_models_only_on_request(watched, people, client):
+    (watched.deployments.get().version.folder / "weights.safetensors").write_bytes(b"damaged")
+    client.force_login(people["admin"])
+    usual, thorough = (
+        client.get(f"/setup/system/{q}").context["troubles"] for q in ("", "?models")
+    )
+    assert len(thorough) == len(usual) + 1
+
+
 def test_the_page_changes_retention_but_never_to_nothing(well, people, client):
     client.force_login(people["admin"])
     form = client.get("/setup/system/").context["form"]
