@@ -89,7 +89,7 @@ def on_captures() -> Q:
 def references(target: type[Model]) -> list["Field[Any, Any]"]:
     """The foreign keys that hold it. A capture's own verdicts do not."""
     found = target._meta.get_fields(include_hidden=True)
-    inward = [f.remote_field for f in found if f.auto_created and not f.concrete]
+    inward = [f.remote_field for f in found if f.one_to_many or (f.one_to_one and not f.concrete)]
     return [f for f in inward if isinstance(f, Field) and f.model is not Prediction]
 
 

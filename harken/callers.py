@@ -1,11 +1,8 @@
 """Who is behind a connection that Django's views have not seen: a socket, or an unread upload."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from importlib import import_module
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib import auth
 from django.http import HttpRequest, parse_cookie
@@ -27,8 +24,6 @@ def holder(authorization: str) -> User | DeviceKey | None:
     return people.bearer(authorization) or keys.bearer(authorization)
 
 
-# On the one thread that is usual, callers would queue behind each other while the database is away.
-@partial(database_sync_to_async, thread_sensitive=False, executor=ThreadPoolExecutor(32, "callers"))
 def is_known(scope: Scope) -> bool:
     """Whether it carries a token or a login that is good now. A device may upload, not listen."""
     if (authorization := header(scope, b"authorization")) and (known := holder(authorization)):

@@ -1,19 +1,17 @@
 """A request's way from uvicorn to Django."""
 
 import codecs
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.core.handlers.asgi import ASGIHandler
 from django.http import JsonResponse
 from django.utils.translation import gettext as _
 
 from harken.limits import App, BodyLimit, RateLimit
+from harken.threads import aside
 from harken.unavailable import Unavailable
 
-THREADS = 64  # they are made as needed, and mostly wait for the database
 CHARSETS = ("utf-8", "ascii", "iso8859-1")
 
 
@@ -29,10 +27,7 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        threads = ThreadPoolExecutor(THREADS, "request")
-        self.answer = database_sync_to_async(
-            self.get_response, thread_sensitive=False, executor=threads
-        )
+        self.answer = aside(self.get_response)
 
     def create_request(self, scope: Any, body_file: Any) -> tuple[Any, Any]:
         """Django would decode a form with any of Python's codecs, and fail on some."""

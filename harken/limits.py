@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from harken import callers
 from harken.rates import Rate
+from harken.threads import aside
 from ml_core.sound import reading
 from plant import credentials
 
@@ -21,6 +22,8 @@ App = Callable[..., Awaitable[None]]
 SMALL = 2**20  # bytes: the most for a body without files, and the most read from a stranger
 READINGS = 32 * 2**20  # of JSON: room for its most values, with long names
 STRANGERS, STRANGERS_SPAN_S = 200, 10  # API calls from one address with no good token
+
+_is_known = aside(callers.is_known)
 
 
 class RateLimit:
@@ -40,7 +43,7 @@ class RateLimit:
                 return await _wait(send, self.calls, _("Too many requests; send fewer a second."))
             self.calls.count(token)
         # A good token must go on working, though it shares its address with a revoked one.
-        if self.strangers.is_spent(address) and not await callers.is_known(scope):
+        if self.strangers.is_spent(address) and not await _is_known(scope):
             return await _wait(send, self.strangers, _("Too many requests without a valid token."))
 
         async def watched(message: Message) -> None:
@@ -67,10 +70,10 @@ class BodyLimit:
             nonlocal known
             if size > limit + has_files * SMALL:
                 why = _("This is too large: the limit is %(size)s.")
-                await _answer(send, 413, why % {"size": filesizeformat(limit)})
+                await answer(send, 413, why % {"size": filesizeformat(limit)})
                 return True
-            if size > SMALL and not (known := known or await callers.is_known(scope)):
-                await _answer(send, 401, _("Sign in, or send a token, before uploading."))
+            if size > SMALL and not (known := known or await _is_known(scope)):
+                await answer(send, 401, _("Sign in, or send a token, before uploading."))
                 return True
             return False
 
@@ -86,10 +89,10 @@ class BodyLimit:
 
 
 async def _wait(send: Send, rate: Rate, detail: str) -> None:
-    await _answer(send, 429, detail, (b"retry-after", b"%d" % rate.wait_s()))
+    await answer(send, 429, detail, (b"retry-after", b"%d" % rate.wait_s()))
 
 
-async def _answer(send: Send, status: int, detail: str, *more: tuple[bytes, bytes]) -> None:
+async def answer(send: Send, status: int, detail: str, *more: tuple[bytes, bytes]) -> None:
     headers = [(b"content-type", b"application/json"), *more]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": json.dumps({"detail": detail}).encode()})

@@ -45,7 +45,7 @@ class EventsConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         with suppress(Error):  # the page tries again
             ours = self.scope["path"] == PATH and not is_foreign(self.scope)
-            if ours and await callers.is_known(self.scope):
+            if ours and await database_sync_to_async(callers.is_known)(self.scope):
                 number = await database_sync_to_async(events.latest_number)()
                 with suppress(KeyError, ValueError):
                     asked = int(parse_qs(self.scope["query_string"])[b"after"][0])
@@ -98,6 +98,6 @@ class EventsConsumer(AsyncWebsocketConsumer):
                 if message is None:
                     return None
                 await self.send(message)
-            if not await callers.is_known(self.scope):
+            if not await database_sync_to_async(callers.is_known)(self.scope):
                 return SIGNED_OUT
             inbox.put_nowait(relay.message([]))

@@ -1,16 +1,14 @@
 """What Harken answers while its database or its disk is away: 503, so that senders try again."""
 
-import json
 import logging
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.utils.translation import gettext as _
 
+from harken.limits import App, Message, Send, answer
+from harken.threads import aside
 from plant import outages
 
-Message = dict[str, Any]
 HEADERS = {"Retry-After": "5"}
 
 log = logging.getLogger(__name__)
@@ -26,12 +24,10 @@ def note(error: BaseException) -> str:
 class Unavailable:
     """For what fails before Django has a request: looking up its caller, or spooling its body."""
 
-    def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
+    def __init__(self, app: App) -> None:
         self.app = app
 
-    async def __call__(
-        self, scope: Message, receive: Any, send: Callable[[Message], Awaitable[None]]
-    ) -> None:
+    async def __call__(self, scope: Message, receive: Any, send: Send) -> None:
         begun = False
 
         async def watched(message: Message) -> None:
@@ -44,8 +40,5 @@ class Unavailable:
         except Exception as error:
             if begun or not outages.explains(error):
                 raise
-            named = HEADERS | {"Content-Type": "application/json"}
-            headers = [(name.lower().encode(), value.encode()) for name, value in named.items()]
-            body = json.dumps({"detail": await sync_to_async(note)(error)}).encode()
-            await send({"type": "http.response.start", "status": 503, "headers": headers})
-            await send({"type": "http.response.body", "body": body})
+            headers = [(name.lower().encode(), value.encode()) for name, value in HEADERS.items()]
+            await answer(send, 503, await aside(note)(error), *headers)

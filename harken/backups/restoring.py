@@ -66,8 +66,12 @@ def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally,
 
 def _require_room(sizes: Counter[Path]) -> None:
     """The folders may share a disk, or be mounted apart."""
+    disks = {}
     for folder in sizes if not settings.FILES_URL else ():
-        need = sum(sizes[other] for other in sizes if other.stat().st_dev == folder.stat().st_dev)
+        folder.mkdir(exist_ok=True)
+        disks[folder] = folder.stat().st_dev
+    for folder, disk in disks.items():
+        need = sum(size for other, size in sizes.items() if disks[other] == disk)
         if need > shutil.disk_usage(folder).free:
             why = _("its files take %(size)s, and %(folder)s has less room than that.")
             raise Refusal(why % {"size": filesizeformat(need), "folder": folder})

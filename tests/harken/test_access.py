@@ -4,6 +4,8 @@ import re
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
+from django.db.models import F
 from django.urls import get_resolver
 from django.utils import timezone
 from PIL import Image
@@ -258,10 +260,10 @@ def test_wrong_passwords_lock_out_that_name_alone(client, people):
     assert client.post("/login/", {"username": "operator", **right}).status_code == 302
 
 
-def test_trying_again_does_not_lengthen_a_lock_out(client, people, monkeypatch):
+def test_trying_again_does_not_lengthen_a_lock_out(client, people):
     for _ in range(10):
         client.post("/login/", {"username": "admin", "password": "wrong"})
-    now, right = timezone.now(), {"username": "admin", "password": "a long password"}
-    for minutes, status in ((4, 429), (6, 302)):
-        monkeypatch.setattr(timezone, "now", lambda m=minutes: now + timedelta(minutes=m))
+    right = {"username": "admin", "password": "a long password"}
+    for status in (429, 302):  # after three minutes, and after six
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=3))
         assert client.post("/login/", right).status_code == status

@@ -2,7 +2,6 @@ import re
 from datetime import timedelta
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from rest_framework.test import APIClient
@@ -80,9 +79,8 @@ def test_a_key_is_forbidden_all_else_in_the_api(device):
 @pytest.mark.django_db(transaction=True)
 def test_a_key_may_upload_but_not_listen(device):
     headers = [(b"authorization", f"Bearer {device(None).secret}".encode())]
-    is_known = async_to_sync(callers.is_known)
-    assert is_known({"type": "http", "headers": headers})
-    assert not is_known({"type": "websocket", "headers": headers})
+    assert callers.is_known({"type": "http", "headers": headers})
+    assert not callers.is_known({"type": "websocket", "headers": headers})
 
 
 def test_a_key_is_not_stored(device):
