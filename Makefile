@@ -2,17 +2,23 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-# With more threads each, the two processes would only fight for the cores. Without compiled
+# With more threads each, the processes would only fight for the cores. Without compiled
 # files, each of the hundreds of processes that tests start would compile Harken anew.
-PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet
 
-.PHONY: demo test lint bench faults
+.PHONY: demo test test-embedded test-production lint bench faults
 
 demo: .venv/installed
 	@exec $(BIN)/harken demo --port $(PORT) $(if $(DATA),--data "$(DATA)")
 
+# Side by side, since the live tests spend much of their time waiting.
 test: .venv/installed-test
-	$(PYTEST)
+	@$(MAKE) --no-print-directory --jobs 2 test-embedded test-production
+
+test-embedded: .venv/installed-test
+	$(PYTEST) -n 2 --dist loadfile --no-loadscope-reorder
+
+test-production: .venv/installed-test
 	HARKEN_TEST_MODE=production $(PYTEST)
 
 lint: .venv/installed-lint
