@@ -37,7 +37,7 @@ def measure(site: Site, data: Path) -> dict[str, str]:
 def live_through(start_s: float) -> None:
     from django.db import connection
 
-    from feedback.retention import folding
+    from feedback.retention import folding, indexes
     from plant import readings as service
     from plant.models import Event, Machine
 
@@ -54,6 +54,7 @@ def live_through(start_s: float) -> None:
         Event.objects.all().delete()  # only the newest are kept, so they do not grow
         if connection.vendor == "postgresql":
             connection.cursor().execute("vacuum")  # as it does unaided, given the time
+    indexes.rebuild()  # as retention does each day
 
 
 def bytes_a_value(folder: Path) -> float:

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from feedback.retention import clips, orphans, readings, records, room, scores
+from feedback.retention import clips, indexes, orphans, readings, records, room, scores
 from plant import audit, disk, people, processes, redaction
 from plant.models import Action, Housekeeping, Machine, Retention, Role, User
 
@@ -85,6 +85,8 @@ def _do_the_rest(kept: Retention, today: datetime, errors: list[str]) -> None:
     with _noting(errors):
         records.expire(kept, today)
         Housekeeping.note(sizes=orphans.sweep(today) | {"cache": _cache_bytes()})
+    with _noting(errors):
+        indexes.rebuild()
     if not errors:
         Housekeeping.note(thorough_at=timezone.now())
 
