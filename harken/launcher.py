@@ -73,7 +73,9 @@ class Child:
                 env=threads | dict(os.environ),
                 stdout=subprocess.DEVNULL,  # only Celery's chatter goes there
                 pass_fds=self.descriptors,
-                start_new_session=True,  # Ctrl-C reaches the launcher alone, which stops the rest
+                # Ctrl-C reaches the launcher alone, which stops the rest. In a session of its own,
+                # Linux would give training an equal share of the processor, however nice it was.
+                process_group=0,
             )
 
     def bury(self) -> bool:
