@@ -18,7 +18,8 @@ from plant.models import Capture
 
 LEARN = "chores.learn"
 AT_ONCE = 16
-BACKLOG_TURN_S = 0.2  # after which imported files make way for live ones
+TURN_S = 0.2  # after which verdicts are stored, and imported files make way for live ones
+Judged = tuple[Capture, deployments.Live | None, list[results.Prediction]]
 
 
 def score(capture_ids: list[int]) -> None:
@@ -26,17 +27,29 @@ def score(capture_ids: list[int]) -> None:
     began = time.monotonic()
     found = Capture.objects.filter(id__in=capture_ids, verdict="").select_related("machine")
     waiting = list(found.order_by("id"))
+    judged: list[Judged] = []
     for capture, live, windows in _judged(list(waiting)):
-        record(capture, live, windows) if live else _survey(capture)
+        judged.append((capture, live, windows)) if live else _survey(capture)
         waiting.remove(capture)
-        if time.monotonic() - began > BACKLOG_TURN_S and all(each.imported for each in waiting):
-            jobs.enqueue(SCORE, *(each.id for each in waiting), backlog=True)
-            return
+        if time.monotonic() - began > TURN_S:
+            _record_all(judged)
+            if all(each.imported for each in waiting):
+                jobs.enqueue(SCORE, *(each.id for each in waiting), backlog=True)
+                return
+            began, judged = time.monotonic(), []
+    _record_all(judged)
 
 
-def _judged(
-    waiting: Sequence[Capture],
-) -> Iterator[tuple[Capture, deployments.Live | None, list[results.Prediction]]]:
+def _record_all(judged: Sequence[Judged]) -> None:
+    """In one commit, which leaves SQLite's one writer free for another worker meanwhile."""
+    if judged:
+        with transaction.atomic():
+            machines.lock_all(capture.machine_id for capture, _live, _windows in judged)
+            for each in judged:
+                record(*each)
+
+
+def _judged(waiting: Sequence[Capture]) -> Iterator[Judged]:
     for kind in {capture.kind for capture in waiting}:
         own = [capture for capture in waiting if capture.kind == kind]
         lives = deployments.live_on({capture.machine_id for capture in own}, kind)

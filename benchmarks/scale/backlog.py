@@ -10,19 +10,20 @@ from benchmarks.scale import microphones
 from benchmarks.scale.site import Site
 from tests.live.installation import until
 
-CLIPS, ROUNDS = 1500, 3
+CLIPS, ROUNDS = 1500, 2
+SCORERS = "select name from plant_worker where queues like ?"
 
 
 def measure(site: Site, data: Path) -> dict[str, str]:
     harken, rates = site.harken, np.zeros((ROUNDS, 2))
     command = [*harken.command, "worker", "--queues", "score"]
     for turn in range(ROUNDS):
-        rates[turn, 0] = _rate(site, data, 2 * turn)
+        rates[turn, 0] = _rate(site, data, 3 * turn)
         with subprocess.Popen(command, env=harken.env) as second:
             try:
-                alive = "select 1 from plant_worker where name like ?"
-                until(lambda: harken.ask(alive, f"{second.pid}@%"))  # noqa: B023
-                rates[turn, 1] = _rate(site, data, 2 * turn + 1)
+                until(lambda: len(harken.ask(SCORERS, "%score%")) == 2)
+                _rate(site, data, 3 * turn + 1)  # in which it loads the hundred models
+                rates[turn, 1] = _rate(site, data, 3 * turn + 2)
             finally:
                 second.terminate()
     gains = ", ".join(f"{two / one:.2f}" for one, two in rates)
@@ -53,7 +54,7 @@ def _rate(site: Site, data: Path, batch: int) -> float:
         return site.harken.ask("select count(*) from plant_job where task = 'score.capture'")[0][0]
 
     site.call(pile_up, data, site.harken.folder, batch)
-    until(lambda: waiting() < CLIPS - 2 * microphones.MACHINES)  # each worker has its models
+    until(lambda: waiting() < CLIPS - 2 * microphones.MACHINES)
     count, started = waiting(), time.perf_counter()
     while (left := waiting()) > microphones.MACHINES:
         time.sleep(0.5)
