@@ -20,7 +20,7 @@ from ml_core.photos import weights
 from ml_core.results import Kind
 from plant import files, jobs, outages, workers
 
-LOOK_EVERY_S = 2
+LOOK_EVERY_S, SERVER_WAIT_S = 2, 30
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +30,20 @@ def require_files() -> None:
     if settings.FILES_URL:
         return
     live = ModelVersion.objects.filter(deployments__isnull=False)
-    if not (any(each.folder.exists() for each in live) if live else files.are_served()):
+    if not (any(each.folder.exists() for each in live) if live else _comes_to_be_served()):
         why = _(
             "%(folder)s: the installation's models are not here; start harken serve first, "
             "and set HARKEN_HOME to its shared folder, or HARKEN_FILES_URL to its bucket"
         )
         raise Refusal(why % {"folder": settings.MODELS_DIR})
+
+
+def _comes_to_be_served() -> bool:
+    """The server may be starting at this very moment."""
+    deadline = time.monotonic() + SERVER_WAIT_S
+    while not files.are_served() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return files.are_served()
 
 
 def run(queue: str) -> None:

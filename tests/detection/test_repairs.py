@@ -51,7 +51,10 @@ def test_a_worker_that_cannot_see_the_models_does_not_start(watched, settings, t
         worker.require_files()
 
 
-def test_before_any_model_a_worker_starts_only_beside_the_servers_folders(db, settings, tmp_path):
+def test_before_any_model_a_worker_starts_only_beside_the_servers_folders(
+    db, settings, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(worker, "SERVER_WAIT_S", 0)
     settings.MODELS_DIR = tmp_path
     with pytest.raises(Refusal, match="HARKEN_HOME"):
         worker.require_files()

@@ -225,3 +225,16 @@ def test_a_model_of_readings_needs_its_channels_and_can_be_rebaselined(
     assert proposal.stage == "ready", proposal.run.message
     harken("export-labels", "--version", version.id, "--out", tmp_path / "data")
     assert [example.labels for example in folders.scan(tmp_path / "data")] == [("normal",)]
+
+
+def test_the_commands_fit_predict_and_explain_photos(harken, tmp_path):
+    photos.require_weights()
+    photos.write(tmp_path / "parts" / "normal", photos.good, range(10))
+    [stained] = photos.write(tmp_path / "new", photos.stained, [50])
+    photos.write(tmp_path / "new", photos.black, [0])
+    harken("fit", tmp_path / "parts", "--out", tmp_path / "model")
+    lines = harken("predict", tmp_path / "model", tmp_path / "new").splitlines()
+    said = [(each["verdict"], each["start"], each["end"]) for each in map(json.loads, lines)]
+    assert said == [("no_data", None, None), ("unknown", None, None)]
+    harken("explain", tmp_path / "model", stained, "--out", tmp_path)
+    assert (tmp_path / "stained-50.html").read_text().count('"source":"data:image') == 3

@@ -14,7 +14,7 @@ from plant import workers
 def beat_once(monkeypatch, db):
     def beat_once():
         with pytest.raises(SystemExit):
-            worker._beat(["score"])
+            worker._beat("score")
 
     monkeypatch.setattr(worker, "time", SimpleNamespace(sleep=sys.exit))
     monkeypatch.setattr(workers, "sharing", workers.sharing)

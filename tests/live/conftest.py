@@ -51,9 +51,16 @@ def harken(installation):
     assert "Traceback" not in installation.log.read_text(), installation.log.read_text()
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="module")
+def _chromium():
     if not find_browser() and not os.environ.get("CI"):
         pytest.skip("needs Chromium or Chrome, on PATH or in HARKEN_TEST_BROWSER")
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture
+def browser(_chromium):
+    yield _chromium
+    for context in _chromium.contexts:
+        context.close()

@@ -244,3 +244,34 @@ def test_peoples_text_stays_text_in_the_report_and_the_map(browser, tmp_path):
     scatter = groups.scatter([(text, [groups.Point({text: 1}, text, "")]) for text in TEXTS])
     page.evaluate(f"() => void Plotly.newPlot('heatmap', {json.dumps(scatter)})")
     expect(page.locator("#heatmap .annotation-text")).to_have_text(TEXTS)
+
+
+def test_a_part_photographed_on_a_tablet_is_judged_shown_and_learned(
+    harken, api, browser, tmp_path
+):
+    photos.require_weights()
+    photos.write(tmp_path / "lathe" / "normal", photos.good, range(16))
+    assert harken.run("import", tmp_path / "lathe") == "Imported 16 photos."
+    until(lambda: api.get("machines/?machine=lathe").json()["results"][0]["state"] == "normal")
+
+    signed_in = harken.sign_in(browser, "operator").context.storage_state()
+    tablet = browser.new_context(
+        base_url=harken.url, storage_state=signed_in, has_touch=True
+    ).new_page()
+    complaints = []
+    tablet.on("pageerror", complaints.append)
+    tablet.goto("/upload/")
+    tablet.get_by_label("Machine").select_option(label="lathe")
+    tablet.get_by_label("Take a photo").set_input_files(
+        photos.write(tmp_path, photos.stained, [50])
+    )
+    expect(tablet.locator(".plot .imagelayer image")).to_have_count(3)
+    expect(tablet.get_by_text("Take the next photo")).to_be_visible()
+    assert not complaints
+
+    [alarm] = api.get("alarms/?machine=lathe").json()["results"]
+    api.post(f"alarms/{alarm['id']}/reviews/", json={"decision": "confirm", "faults": ["stain"]})
+    started = api.post("training-runs/", json={"kind": "photo", "machines": ["lathe"]})
+    run = f"training-runs/{started.json()['id']}/"
+    until(lambda: api.get(run).json()["finished_at"])
+    assert api.get(run).json()["comparison"]["replayed"][0]["candidate"] == {"value": 1}

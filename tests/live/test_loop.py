@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests import sounds
 from tests.live.installation import send, until
 
-pytestmark = pytest.mark.both_modes
+pytestmark = pytest.mark.production  # the other browser tests are on SQLite
 
 
 def click(page, name, role="button"):

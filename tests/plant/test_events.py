@@ -23,7 +23,7 @@ def begin(transactional_db):
 
         def begin(id):
             other = ending.enter_context(psycopg.connect(**connection.get_connection_params()))
-            insert = "insert into plant_event (topic, subject_id, at) values ('alarm', %s, now())"
+            insert = "insert into plant_event (topic, subject_id) values ('alarm', %s)"
             other.execute(insert, [id])
             return other
 
