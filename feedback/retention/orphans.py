@@ -57,18 +57,25 @@ def _sweep(folder: Path, unnamed: Finder, today: datetime) -> int:
         total_bytes += sum(file.size for file in piece)
         old = {f.path: f.size for f in piece if made_at < f.written_at < today - GRACE}
         old_count += len(old)
-        if found := list(unnamed(list(old))):
-            recorded = Capture.objects.filter(sha256__in=[path.name for path in found])
-            known = set(recorded.order_by().values_list("sha256", flat=True))
-            strange_count += sum(path.name not in known for path in found)
-            for path in found if len(cleared) + len(strange) < MOST_AT_ONCE else ():
-                (cleared if path.name in known else strange)[path] = old[path]
+        found = set(unnamed(list(old)))
+        recorded = _once_recorded(found)
+        strange_count += len(found - recorded)
+        if len(cleared) + len(strange) < MOST_AT_ONCE:
+            cleared |= {path: old[path] for path in recorded}
+            strange |= {path: old[path] for path in found - recorded}
     if 2 * strange_count > old_count:
         log.warning("Most files in %s are unknown to this database, so they are kept", folder)
         strange.clear()
     for paths in pieces.cut(orphans := cleared | strange):
         total_bytes -= sum(orphans[path] for path in unnamed(paths) if files.remove(path))
     return total_bytes
+
+
+def _once_recorded(paths: set[Path]) -> set[Path]:
+    """Those of captures that this database has cleared, and so knows for its own."""
+    rows = Capture.objects.filter(sha256__in=[path.name for path in paths]).order_by()
+    known = set(rows.values_list("sha256", flat=True))
+    return {path for path in paths if path.name in known}
 
 
 def _of_captures(paths: list[Path]) -> Iterator[Path]:

@@ -45,7 +45,7 @@ def make(kept: Retention) -> None:
     """What would soon be thinned goes first: a day of it can outweigh a year of the rest."""
     before, machines = timezone.now() - NEWEST, Machine.objects.all()
     spare = [(clips, m, clips.spare(m, before, kind)) for m in machines for kind in KINDS]
-    thinned_to = _give_up(spare, kept)
+    thinned_to = _give_up(spare, kept) if clips in _crowded(kept) else None
     cut_to = _give_up([(s, m, s.oldest(m, before)) for s in _crowded(kept) for m in machines], kept)
     _note(kept, thinned_to, cut_to)
 
