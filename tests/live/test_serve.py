@@ -92,7 +92,8 @@ def test_a_run_is_cancelled_for_real(harken, api):
     trainer.suspend()  # so that it cannot end by itself
     api.post(f"training-runs/{id}/cancel/").raise_for_status()
     until(lambda: are_gone([trainer]))
-    assert len(list((harken.folder / "home" / "models").glob("*run-*"))) == 1
+    stored = {each.name for each in (harken.folder / "home" / "models").iterdir()}
+    assert len(stored - {".served"}) == 1
 
 
 def test_one_installation_is_served_once(harken):
