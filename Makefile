@@ -27,7 +27,7 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-test
+bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks "$(or $(DATA),$(error Say where the data is: make bench DATA=FOLDER))" $(STUDY)
 
 faults: .venv/installed-test

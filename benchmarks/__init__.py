@@ -1,1 +1,1 @@
-"""The studies behind every figure in docs/benchmarks.md."""
+"""The studies behind every figure in docs/benchmarks.md and docs/benchmarks/."""

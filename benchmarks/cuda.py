@@ -16,7 +16,10 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from benchmarks import clips, faults, labelled, report, tiles
+from benchmarks import report
+from benchmarks.photos import tiles
+from benchmarks.readings import faults
+from benchmarks.sound import clips, labelled
 from benchmarks.timing import seconds
 from ml_core import model
 from ml_core.detector import Job

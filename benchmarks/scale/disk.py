@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import exports, scratch
+from benchmarks import scratch
+from benchmarks.readings import exports
 from benchmarks.scale import readings
 from benchmarks.scale.site import Site
 from ml_core.tables.table import US, Table

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import exports, scratch
+from benchmarks import scratch
+from benchmarks.readings import exports
 from benchmarks.scale.senders import Senders
 from benchmarks.scale.site import Site
 from ml_core.results import iso

@@ -23,7 +23,11 @@ MOST_WATCHED = 24  # windows
 
 
 def train(
-    lessons: Lessons, preset: Preset, job: Job, held_out: Lessons | None = None
+    lessons: Lessons,
+    preset: Preset,
+    job: Job,
+    held_out: Lessons | None = None,
+    build: type[CnnTransformer] = CnnTransformer,
 ) -> CnnTransformer:
     """Its loss is weighted by rarity and cost, and its logits are then freed of those weights.
 
@@ -34,7 +38,7 @@ def train(
         lessons = lessons.take(np.asarray(lessons.targets.any(axis=1)))
     boost = stage.class_weights(lessons.outputs, lessons.targets, job.costs, lessons.shares())
     with devices.repeatable(job.seed, device):
-        network = CnnTransformer(preset, len(lessons.machine_names), len(lessons.outputs))
+        network = build(preset, len(lessons.machine_names), len(lessons.outputs))
         _standardise(network, lessons)
         network.on(device)
         validation = None

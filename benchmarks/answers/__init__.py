@@ -1,0 +1,1 @@
+"""Studies of what people's answers are worth."""

@@ -1,0 +1,1 @@
+"""Studies of a running server and its commands."""
