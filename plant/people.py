@@ -64,20 +64,18 @@ def set_enabled(user: User, enabled: bool, *, by: User) -> None:
     _change(user, _("enabled") if enabled else _("disabled"), by=by, is_active=enabled)
 
 
-@transaction.atomic
 def set_password(user: User, password: str, *, by: User) -> None:
-    """It signs them out everywhere, and ends a lock-out."""
-    _require_self_or_admin(user, by)
-    _give_password(user, password)
-    user.save(update_fields=["password"])
-    unlock(username=user.username)
-    audit.record(Action.PASSWORD_CHANGED, user, by=by, detail=user.username)
+    """In place of one that someone else has forgotten."""
+    require(by, Role.ADMIN)
+    if by == user:
+        raise Refusal(_("Change your own password under Your account, with the present one."))
+    _replace_password(user, password, by)
 
 
 def change_own_password(user: User, current: str, new: str) -> None:
     if not user.check_password(current):  # a shared tablet may have been left signed in
         raise Refusal(_("That is not your present password."))
-    set_password(user, new, by=user)
+    _replace_password(user, new, by=user)
 
 
 @transaction.atomic
@@ -131,6 +129,15 @@ def _change(user: User, said: str, *, by: User, **fields: object) -> None:
 def _require_self_or_admin(user: User, by: User | None) -> None:
     if by != user:
         require(by, Role.ADMIN)
+
+
+@transaction.atomic
+def _replace_password(user: User, password: str, by: User) -> None:
+    """It signs them out everywhere, and ends a lock-out."""
+    _give_password(user, password)
+    user.save(update_fields=["password"])
+    unlock(username=user.username)
+    audit.record(Action.PASSWORD_CHANGED, user, by=by, detail=user.username)
 
 
 def _give_password(user: User, password: str) -> None:

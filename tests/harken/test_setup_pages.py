@@ -151,6 +151,13 @@ def test_one_s_own_password_changes_only_with_the_present_one(people):
     assert is_signed_in(signed_in("operator", NEW["password"]))
 
 
+def test_an_admin_cannot_set_their_own_password_without_the_present_one(admin, people):
+    answer = admin.post(f"/setup/people/{people['admin'].id}/", {"action": "password", **NEW})
+    assert "under Your account, with the present one" in answer.text
+    assert not is_signed_in(signed_in("admin", NEW["password"]))
+    assert is_signed_in(signed_in("admin"))
+
+
 def test_the_present_password_cannot_be_guessed_at_for_long(people, monkeypatch):
     monkeypatch.setattr(account, "tries", Rate(account.tries.most, span_s=10**9))
     client, form = signed_in("operator"), {"action": "password", **NEW}

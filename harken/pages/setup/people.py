@@ -1,7 +1,6 @@
 """The list of logins, and one person's page."""
 
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
 from django.db.models import Count
 from django.db.models.functions import Lower
 from django.http import HttpResponse
@@ -55,8 +54,6 @@ def _act(request: Request, person: User) -> str:
             return _("%(name)s can sign in again.")
         case "password":
             people.set_password(person, **cleaned(PasswordForm(request.POST)), by=request.user)
-            if person == request.user:
-                update_session_auth_hash(request, person)
             return _("%(name)s has a new password.")
         case "revoke":
             people.revoke_tokens(person, by=request.user)
