@@ -22,6 +22,7 @@ from plant import machines
 from plant.models import Machine
 
 PERIOD = timedelta(minutes=10)  # counted from 1970. A fold lies within one
+MOST_SEARCHED = 3000  # folds on each side of an id: an hour of 500 machines
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -85,6 +86,18 @@ def scores(rows: QuerySet[Prediction], span: Span) -> Iterator[Scores]:
         ends_s = fold.ends_us / US
         if (within := (ends_s >= span[0]) & (ends_s <= span[1])).any():
             yield Scores(state, threshold or 1, ends_s[within], fold.scores[within])
+
+
+def find(id: int) -> Prediction | None:
+    """A folded verdict. Its holder was stored minutes after it, or before it if it came late."""
+    rows = Prediction.objects.filter(HOLDS_OTHERS).values_list("id", "packed")
+    for near in (rows.filter(id__gt=id).order_by("id"), rows.filter(id__lt=id).order_by("-id")):
+        for holder_id, packed in near[:MOST_SEARCHED].iterator(100):
+            fold = Fold.unpacked(packed or b"")
+            for place in np.flatnonzero(fold.ids == id).tolist():
+                holder = Prediction.objects.filter(id=holder_id).first()
+                return holder and fold.verdict(holder, place)
+    return None
 
 
 def reopen(machine: Machine, span: Span) -> None:

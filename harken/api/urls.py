@@ -11,6 +11,7 @@ from harken.api import (
     errors,
     fault_types,
     machines,
+    predictions,
     readings,
     reviews,
     runs,
@@ -23,7 +24,7 @@ router.register("machines", machines.Machines)
 router.register("captures", captures.Captures)
 router.register("readings", readings.Readings, basename="reading")
 router.register("channels", readings.Channels)
-router.register("predictions", captures.Predictions)
+router.register("predictions", predictions.Predictions)
 router.register("alarms", alarms.Alarms)
 router.register("reviews", reviews.Reviews)
 router.register("maintenance", upkeep.Windows)

@@ -1,7 +1,11 @@
 import pytest
+from django.core.cache.backends.locmem import LocMemCache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from detection.models import Prediction
+from feedback.retention import folding
+from harken.api import predictions
 from plant.models import Capture
 from tests import sounds
 
@@ -115,3 +119,36 @@ def test_a_missing_slash_is_an_error_and_no_redirect(api):
 def test_a_machines_name_ignores_letter_case(api, machine):
     assert api("admin").post("machines/", {"name": "FAN-1"}).status_code == 400
     assert upload(api("operator"), sounds.healthy(0), machine="Fan-1").json()["machine"] == "fan-1"
+
+
+def test_a_folded_verdict_answers_at_its_own_address(sensed, feed, work, api):
+    feed(1800)
+    operator = api("operator")
+    listed = operator.get("predictions/?page_size=1000").json()["results"]
+    folding.find_work()
+    work()
+    kept = set(Prediction.objects.values_list("id", flat=True))
+    folded = [each for each in listed if each["id"] not in kept]
+    assert len(folded) > 100
+    for each in folded[::20]:
+        assert operator.get(f"predictions/{each['id']}/").json() == each
+    assert operator.get(f"predictions/{max(kept) + 1}/").status_code == 404
+
+
+def test_only_a_long_count_of_predictions_is_remembered(watched, send, api, monkeypatch):
+    monkeypatch.setattr(predictions, "MANY", 2)
+    monkeypatch.setattr(predictions, "cache", LocMemCache("this test's", {}))
+
+    def counts():
+        asked = ("?verdict=normal", "?verdict=unknown")
+        return [api("operator").get(f"predictions/{query}").json()["count"] for query in asked]
+
+    send(sounds.healthy)
+    assert counts() == [1, 0]
+    send(sounds.healthy)
+    assert counts() == [2, 0]
+    send(sounds.healthy)
+    send(sounds.faulty)
+    assert counts() == [2, 1]
+    predictions.cache.clear()
+    assert counts() == [3, 1]
