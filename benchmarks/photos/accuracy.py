@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import report
 from benchmarks.photos import tiles
+from benchmarks.photos.peer import Peer, logistic
 from ml_core import model
 from ml_core.costs import Costs
 from ml_core.photos.model import PhotoModel
