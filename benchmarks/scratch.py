@@ -21,8 +21,9 @@ def call(folder: Path, function: str, *arguments: object, **env: str) -> Any:
 def worker() -> Callable[[], object]:
     """What does the jobs that are due in this process, training too, but draws no heatmaps."""
     from detection.alarms import EXPLAIN
-    from feedback import replays, runs, training
     from feedback.checkups import examining, rounds
+    from feedback.replaying import replays
+    from feedback.versions import runs, training
     from harken.celery import app
     from plant import jobs
 

@@ -1,19 +1,17 @@
 from celery import shared_task
 
 from detection import awaiting, readings, scoring
-from feedback import (
-    dataset_imports,
-    learning,
-    overdue,  # noqa: F401
-    rebaselining,
-    replays,
-    runs,
-    schedules,
-    spot_checks,
-)
+from feedback.baselines import learning, rebaselining
 from feedback.checkups import rounds
+from feedback.imports import dataset_imports
+from feedback.replaying import replays
 from feedback.retention import folding
 from feedback.retention import rounds as retention
+from feedback.reviewing import (
+    overdue,  # noqa: F401
+    spot_checks,
+)
+from feedback.versions import runs, schedules
 from plant import jobs
 
 jobs.register(scoring.LEARN, learning.learn_captures)

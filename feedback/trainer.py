@@ -11,7 +11,7 @@ from plant import logs, outages, processes
 
 def work(what: str) -> None:
     if what == "replays":
-        from feedback import replays
+        from feedback.replaying import replays
 
         replays.refresh()
     elif what == "checkups":
@@ -19,7 +19,7 @@ def work(what: str) -> None:
 
         examining.take_a_turn()
     else:
-        from feedback import training
+        from feedback.versions import training
 
         training.train(int(what))
 

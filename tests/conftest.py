@@ -26,8 +26,9 @@ def people(db):
 @pytest.fixture
 def work(db, monkeypatch):
     """Does every job that is due, training included, in this process."""
-    from feedback import replays, runs, training
     from feedback.checkups import examining, rounds
+    from feedback.replaying import replays
+    from feedback.versions import runs, training
     from harken.celery import app
     from plant import jobs
 
@@ -54,7 +55,7 @@ def machine(db):
 @pytest.fixture
 def teach(db, tmp_path):
     """Imports clips for fan-1."""
-    from feedback import importing
+    from feedback.imports import importing
     from ml_core.examples import Example
 
     def teach(make, seeds, *labels, machine="fan-1"):
@@ -120,7 +121,7 @@ def api(people):
 @pytest.fixture
 def bring(db, tmp_path):
     """Imports a table of readings for fan-1."""
-    from feedback import table_imports
+    from feedback.imports import table_imports
     from ml_core.examples import Example
 
     numbers = itertools.count()

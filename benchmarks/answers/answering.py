@@ -17,10 +17,11 @@ from benchmarks.answers.histories import Secret
 from benchmarks.readings import faults
 from detection import deployments
 from detection.models import Deployment
-from feedback import datasets, runs, second_looks, spot_checks
 from feedback.checkups import examining, questions, rounds
 from feedback.checkups.samples import Samples, Unlabelled
 from feedback.models import Doubt, Label, SpotCheck
+from feedback.reviewing import second_looks, spot_checks
+from feedback.versions import datasets, runs
 from ml_core import model as models
 from ml_core.examples import NORMAL
 from ml_core.sensors import teaching

@@ -11,8 +11,10 @@ from benchmarks import scratch
 from benchmarks.sound import changes
 from benchmarks.sound.changes import Change
 from detection.models import Alarm, Prediction
-from feedback import closing, importing, promotion, reviews, runs, spot_checks, table_imports
+from feedback.imports import importing, table_imports
 from feedback.models import SpotCheck, TrainingRun
+from feedback.reviewing import closing, reviews, spot_checks
+from feedback.versions import promotion, runs
 from ml_core.examples import Example
 from ml_core.folders import kind_of
 from ml_core.results import Kind

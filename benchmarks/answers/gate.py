@@ -56,7 +56,7 @@ def sound(data: Path, seeds: list[int]) -> dict[str, Counter[str]]:
 
 
 def _shuffled(run: Any, seeds: list[int]) -> Counter[str]:
-    from feedback import comparison, datasets
+    from feedback.versions import comparison, datasets
 
     dataset, found = datasets.freeze(run), Counter[str]()
     examples = datasets.examples(dataset.learned)

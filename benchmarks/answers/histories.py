@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from benchmarks.sound import clips
 from detection.models import Prediction
-from feedback import importing, table_imports
+from feedback.imports import importing, table_imports
 from ml_core import folders
 from ml_core.examples import MIN_HEALTHY, NORMAL, Example
 from ml_core.tables.files import TableFile

@@ -8,7 +8,7 @@ from PIL import Image
 from benchmarks import scratch
 from detection.alarms import EXPLAIN
 from detection.models import ModelVersion
-from feedback import importing, log_imports, table_imports
+from feedback.imports import importing, log_imports, table_imports
 from feedback.models import Log, TrainingRun
 from ml_core.examples import NORMAL, Example
 from ml_core.photos import simulator

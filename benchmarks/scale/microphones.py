@@ -61,7 +61,7 @@ def name(number: int) -> str:
 
 def commission(data: Path) -> None:
     """Each plays one of MIMII's machines. The first of each is also given labelled faults."""
-    from feedback import importing
+    from feedback.imports import importing
 
     work, cast_ = scratch.worker(), players(data)
     for number in range(MACHINES):

@@ -21,7 +21,7 @@ OFFSETS, OFFSET_S = 50, 61  # so that the machines do not all change their load 
 
 def commission(folder: Path, count: int = MACHINES) -> None:
     """Each machine gets a version of its own, as when feeds are connected one by one."""
-    from feedback import table_imports
+    from feedback.imports import table_imports
     from ml_core.examples import NORMAL, Example
     from plant.models import Arrival, Job
     from plant.readings import SCORE_IMPORTED

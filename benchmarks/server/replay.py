@@ -67,7 +67,7 @@ def replay(data: Path, folder: Path) -> list[Replayed]:
 
 
 def _replay(name: str, run: skab.Run, folder: Path, work: Callable[[], object]) -> Replayed:
-    from feedback import table_imports
+    from feedback.imports import table_imports
     from plant import readings
 
     # By whole days, so that the same rows share a window whenever this is run.

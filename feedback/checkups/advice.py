@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from detection.models import Deployment
-from feedback import healthy
+from feedback.labelling import healthy
 from feedback.models import Advice, Label, LabelQuerySet, Review
 from ml_core.examples import NORMAL
 from ml_core.holdout import MIN_EPISODES

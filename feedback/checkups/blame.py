@@ -10,8 +10,8 @@ from detection.alarms import EXPLAIN
 from detection.models import Deployment
 from explain import explanations, summaries
 from explain.models import Explanation
-from feedback import labels
 from feedback.checkups.advice import Finding, finding
+from feedback.labelling import labels
 from feedback.models import Advice, Label
 from ml_core.results import FLAGGED, Kind
 from plant import faults as fault_names

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from detection.models import Deployment
-from feedback import labels
 from feedback.checkups.samples import Labelled
+from feedback.labelling import labels
 from feedback.models import Doubt, Label
 from ml_core.results import Kind
 from ml_core.watching import hunches

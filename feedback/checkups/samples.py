@@ -17,9 +17,10 @@ from django.utils import timezone
 
 from detection import costs, deployments
 from detection.models import Deployment, Prediction
-from feedback import datasets, healthy, labels
+from feedback.labelling import healthy, labels
+from feedback.labelling.placing import spread
 from feedback.models import Label, LabelQuerySet, SpotCheck
-from feedback.placing import spread
+from feedback.versions import datasets
 from ml_core import spans
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, Span

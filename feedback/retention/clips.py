@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from feedback import holds
-from feedback.retention import orphans, pieces
+from feedback.retention import holds, orphans, pieces
 from ml_core.results import FLAGGED, Kind, Verdict
 from plant.models import Capture, Machine, Retention
 

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from detection import folds, watching
 from detection.models import LIVE, Prediction
-from feedback import holds, replays
-from feedback.retention import pieces
+from feedback.replaying import replays
+from feedback.retention import holds, pieces
 from ml_core.results import Kind, Verdict
 from plant import jobs
 from plant.models import Capture, Machine, Retention

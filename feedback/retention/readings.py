@@ -6,8 +6,7 @@ from datetime import datetime
 
 from django.conf import settings
 
-from feedback import holds
-from feedback.retention import pieces
+from feedback.retention import holds, pieces
 from ml_core.examples import Span
 from plant import files
 from plant.models import Machine

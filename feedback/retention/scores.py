@@ -7,8 +7,7 @@ from django.db.models import Q, QuerySet
 
 from detection import folds
 from detection.models import Prediction
-from feedback import holds
-from feedback.retention import pieces
+from feedback.retention import holds, pieces
 from ml_core import spans
 from ml_core.examples import Span
 from plant.models import Capture, Machine

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from detection import alarms, comments
 from detection.models import Alarm, AlarmQuerySet
-from feedback import closing, reviews
+from feedback.reviewing import closing, reviews
 from harken.api.access import caller
 from harken.api.base import MachineName, Named, Resource, by_machine, parsed
 from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer

@@ -7,9 +7,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import hindsight, misses, rebaselining, spot_checks
+from feedback.baselines import rebaselining
 from feedback.models import Miss, Rebaseline, SpotCheck
-from feedback.reviews import MAX_TEXT
+from feedback.reviewing import hindsight, misses, spot_checks
+from feedback.reviewing.reviews import MAX_TEXT
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from harken.api.reviews import NoteSerializer

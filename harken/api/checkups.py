@@ -8,8 +8,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import second_looks
 from feedback.models import Checkup, Doubt, SpotCheck
+from feedback.reviewing import second_looks
 from harken.api.base import MachineName, Resource, by_machine
 from harken.api.reviews import NoteSerializer
 from plant.models import KINDS, Role

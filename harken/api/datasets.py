@@ -9,8 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import dataset_imports, exporting
+from feedback.imports import dataset_imports
 from feedback.models import DatasetImport
+from feedback.versions import exporting
 from harken import downloads
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed, queried

@@ -6,7 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import fault_types
+from feedback.labelling import fault_types
 from harken.api.access import caller
 from harken.api.base import Named, Resource, by_machine, parsed
 from plant import faults

@@ -4,8 +4,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import reviews
 from feedback.models import Label, Review
+from feedback.reviewing import reviews
 from harken.api.base import MachineName, Resource, by_machine
 from plant.models import Role
 

@@ -4,8 +4,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback import runs, schedules
 from feedback.models import LossCurve, Schedule, TrainingRun
+from feedback.versions import runs, schedules
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from plant.models import KINDS, Role

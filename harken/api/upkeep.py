@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection import maintenance
-from feedback.reviews import MAX_TEXT
+from feedback.reviewing.reviews import MAX_TEXT
 from harken.api.access import caller
 from harken.api.base import MachineName, Resource, by_machine, parsed
 from plant import repairs

@@ -13,8 +13,9 @@ from rest_framework.response import Response
 
 from detection import shadows
 from detection.models import Deployment, Disagreement, ModelVersion, Shadow
-from feedback import exporting, lineage, promotion, reviews, version_imports
 from feedback.models import Label, TrainingRun
+from feedback.reviewing import reviews
+from feedback.versions import exporting, lineage, promotion, version_imports
 from harken import downloads
 from harken.api.access import caller
 from harken.api.base import MachineFilter, MachineName, Resource, by_machine, parsed, queried

@@ -12,7 +12,7 @@ from ml_core.language import gettext as _
 
 def export_version(args: Namespace) -> None:
     home.open_installation()
-    from feedback import exporting
+    from feedback.versions import exporting
 
     archives.copy(exporting.version(_version(args.version), by=None), args.out)
     print(_("Saved the model in %(path)s.") % {"path": args.out}, file=sys.stderr)
@@ -22,7 +22,7 @@ def export_labels(args: Namespace) -> None:
     if args.version is not None and args.machine:
         raise Refusal(_("--machine goes with --kind; a version's data is exported whole"))
     home.open_installation()
-    from feedback import exporting
+    from feedback.versions import exporting
 
     if args.kind:
         entries = exporting.labels(args.kind, map(_machine, args.machine), by=None)
@@ -35,7 +35,7 @@ def export_labels(args: Namespace) -> None:
 def import_version(args: Namespace) -> None:
     args.path.stat()  # a path that is not there is refused as such
     home.open_installation()
-    from feedback import version_imports
+    from feedback.versions import version_imports
     from plant import workers
 
     machine = _machine(args.machine) if args.machine else None

@@ -20,7 +20,7 @@ MOST_REMARKS = 12
 def run(args: Namespace) -> None:
     examples = _examples(args.path, args.machine)
     home.open_installation()
-    from feedback import learning
+    from feedback.baselines import learning
     from plant import workers
 
     examples = _with_machines(examples, args.path, args.machine)
@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
 
 
 def _captures(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
-    from feedback import importing
+    from feedback.imports import importing
 
     def track(examples: Sequence[Example]) -> Iterator[Example]:
         for done, example in enumerate(examples):
@@ -53,7 +53,7 @@ def _captures(examples: list[Example], args: Namespace, show: Progress) -> tuple
 
 
 def _tables(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
-    from feedback import table_imports
+    from feedback.imports import table_imports
 
     report = table_imports.import_files(
         examples,

@@ -17,8 +17,8 @@ from ml_core.tables.log_columns import ROLES
 from ml_core.tables.logs import LogFile
 
 if TYPE_CHECKING:
-    from feedback.log_choices import Code
-    from feedback.log_previews import Part
+    from feedback.imports.log_choices import Code
+    from feedback.imports.log_previews import Part
 
 
 def run(args: Namespace) -> None:
@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
     events = file.events()
     used = ", ".join(f"{role} {shown(n)}" for role, n in file.roles().chosen.items() if n)
     home.open_installation()
-    from feedback import log_choices, log_imports, log_previews
+    from feedback.imports import log_choices, log_imports, log_previews
     from feedback.models import Log
     from plant import files
 

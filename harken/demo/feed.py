@@ -12,7 +12,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from feedback import importing
+from feedback.imports import importing
 from harken.demo import cast, photos, readings, rigs
 from ml_core.results import Kind
 from plant import captures, machines

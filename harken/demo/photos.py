@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from feedback import importing
+from feedback.imports import importing
 from feedback.models import TrainingRun
 from harken.demo import cast
 from ml_core.examples import NORMAL, Example

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 from django.conf import settings
 
-from feedback import table_imports
+from feedback.imports import table_imports
 from harken.demo.rigs import Rig
 from ml_core.examples import NORMAL, Example
 from ml_core.tables.table import US, Table

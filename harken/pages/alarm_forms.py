@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, AlarmQuerySet
 from feedback.models import Review
-from feedback.reviews import MAX_TEXT
+from feedback.reviewing.reviews import MAX_TEXT
 from harken.pages.forms import NamesField, WallClockField
 from plant.models import KINDS, Maintenance, User
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from detection.alarms import EXPLAIN
 from detection.models import Prediction
-from feedback import inbox as waiting
-from feedback import reviews, spot_checks
 from feedback.models import Doubt, Review, SpotCheck
+from feedback.reviewing import inbox as waiting
+from feedback.reviewing import reviews, spot_checks
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.care.forms import SpotDecisionForm

@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from feedback import contradictions
-from feedback.contradictions import Contradiction
+from feedback.labelling import contradictions
+from feedback.labelling.contradictions import Contradiction
 from feedback.models import Excerpt, Label
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import SettlingForm

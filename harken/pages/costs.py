@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from detection import costs
 from detection.costs import Sheet
 from detection.models import Deployment
-from feedback import proposals, replays
+from feedback.replaying import proposals, replays
 from harken.pages.base import Request, attempt, cleaned, page
 from plant import faults
 from plant.models import FaultType, Machine, Role

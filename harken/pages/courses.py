@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from detection.models import Alarm, Prediction
+from feedback.labelling.placing import spread
 from feedback.models import Review
-from feedback.placing import spread
 from harken.pages.alarm_forms import AnswerForm
 from ml_core.results import Kind
 

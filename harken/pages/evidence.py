@@ -14,7 +14,7 @@ from detection.models import Alarm, Prediction
 from explain import bands, explanations
 from explain import figures as drawing
 from explain.models import Explanation
-from feedback import cases
+from feedback.reviewing import cases
 from harken.pages.base import Request, page
 from ml_core.results import Kind
 from ml_core.sound import reading

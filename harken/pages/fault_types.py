@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from feedback import fault_types
+from feedback.labelling import fault_types
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import MergeForm, RenameForm
 from ml_core.holdout import MIN_EPISODES

@@ -7,8 +7,8 @@ from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm
-from feedback import reviews
 from feedback.models import Label, Review
+from feedback.reviewing import reviews
 from ml_core.examples import BACKGROUND, NORMAL
 from plant import faults as fault_names
 from plant.models import KINDS, Channel, FaultType, Machine

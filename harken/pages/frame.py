@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from detection.models import Alarm
 from detection.notifications import coverage
-from feedback import inbox
+from feedback.reviewing import inbox
 from plant import workers
 from plant.models import Housekeeping
 

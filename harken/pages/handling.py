@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from detection import alarms, comments
 from detection.models import Alarm
-from feedback import closing, reviews
 from feedback.models import Review
+from feedback.reviewing import closing, reviews
 from harken.pages import alarm_forms as forms
 from harken.pages.base import Request, cleaned
 from harken.pages.forms import DecisionForm

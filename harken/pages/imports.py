@@ -11,7 +11,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from feedback import healthy, learning, table_imports
+from feedback.baselines import learning
+from feedback.imports import table_imports
+from feedback.labelling import healthy
 from harken.pages import timelines
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import ContentForm, NewTableForm, TimesForm

@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 
 from explain.figures import logs as figures
 from explain.figures.parts import Clock
-from feedback import log_choices, log_imports, log_previews
-from feedback.log_choices import Choices, file_of
-from feedback.log_previews import Preview
+from feedback.imports import log_choices, log_imports, log_previews
+from feedback.imports.log_choices import Choices, file_of
+from feedback.imports.log_previews import Preview
 from feedback.models import Log
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import LogRulesForm, TimesForm

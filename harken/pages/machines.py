@@ -15,7 +15,8 @@ from django.utils.translation import gettext as _
 from detection import folds, status
 from detection.models import Alarm, Deployment
 from explain.figures.parts import ALERT, GREY, GRID, TICKS, Clock
-from feedback import healthy, learning
+from feedback.baselines import learning
+from feedback.labelling import healthy
 from feedback.models import Label, Rebaseline
 from harken.pages import sensors
 from harken.pages.base import Request, page, paged

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from detection.models import Alarm
-from feedback import spot_checks
 from feedback.models import Review, SpotCheck
+from feedback.reviewing import spot_checks
 from harken.pages.alarm_forms import QueueFilter
 from harken.pages.base import Request, page, paged
 from plant.models import KINDS, Machine

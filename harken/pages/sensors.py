@@ -17,7 +17,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from detection.models import Alarm, ModelVersion, Prediction
-from feedback import healthy, learning, rebaselining
+from feedback.baselines import learning, rebaselining
+from feedback.labelling import healthy
 from feedback.models import Label
 from harken.pages import evidence, timelines
 from harken.pages.base import Request, attempt, cleaned, page

@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from detection.models import UNFAMILIAR
-from feedback import contradictions
+from feedback.labelling import contradictions
 from feedback.models import Label
 from ml_core.examples import RESERVED
 from ml_core.results import Kind

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from detection import folds
 from explain.figures import parts, timeline
 from explain.figures.parts import Clock, Strip
-from feedback import healthy, labels, placing
+from feedback.labelling import healthy, labels, placing
 from harken.pages.base import Request, cleaned, page
 from harken.pages.forms import SpanForm
 from ml_core import spans

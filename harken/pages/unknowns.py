@@ -11,8 +11,8 @@ from django.utils.translation import ngettext
 
 from detection.models import Alarm, Prediction
 from explain.figures import groups as drawing
-from feedback import unknowns
-from feedback.unknowns import Family, Group, Member
+from feedback.reviewing import unknowns
+from feedback.reviewing.unknowns import Family, Group, Member
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import NamingForm

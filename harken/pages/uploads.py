@@ -11,7 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from feedback import importing, learning
+from feedback.baselines import learning
+from feedback.imports import importing
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import ImportForm, UploadForm
 from ml_core.captures import probe

@@ -12,7 +12,10 @@ from rest_framework.test import APIClient
 from detection import deployments, shadows
 from detection.alarms import EXPLAIN
 from detection.models import Shadow
-from feedback import datasets, learning, misses, pasts, replays, reviews, runs, spot_checks
+from feedback.baselines import learning
+from feedback.replaying import pasts, replays
+from feedback.reviewing import misses, reviews, spot_checks
+from feedback.versions import datasets, runs
 from ml_core.sound import exported
 from plant import keys, machines
 from plant.models import Job

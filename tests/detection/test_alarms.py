@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from detection import alarms, feeds, maintenance, status
 from detection.models import Alarm
-from feedback import closing, reviews
 from feedback.models import Label, Review
+from feedback.reviewing import closing, reviews
 from ml_core.errors import Refusal
 from plant.errors import Conflict
 

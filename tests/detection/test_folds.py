@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from detection import folds
 from detection.alarms import EXPLAIN
 from detection.models import Prediction
-from feedback import hindsight, labels, misses, table_imports
+from feedback.imports import table_imports
+from feedback.labelling import labels
 from feedback.retention import folding
+from feedback.reviewing import hindsight, misses
 from plant import jobs, machines, readings
 from plant.models import Capture, Import
 from tests import sounds

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from detection import alarms, beats, deployments, feeds, status
 from detection.models import Feed
-from feedback import reviews
+from feedback.reviewing import reviews
 from ml_core.tables.table import Table, merge
 from plant import channels, readings
 from plant.models import Arrival

@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied
 
 from detection import shadows
 from detection.models import Disagreement, Prediction
-from feedback import promotion, runs
+from feedback.versions import promotion, runs
 from plant.errors import Conflict
 from tests import readings, sounds
 

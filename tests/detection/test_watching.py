@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from detection import alarms, feeds, scoring, status
 from detection.models import Alarm, Feed
-from feedback import reviews
+from feedback.reviewing import reviews
 from ml_core.results import Prediction
 from plant.errors import Conflict
 from plant.models import Capture

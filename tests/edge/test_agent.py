@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from detection import costs, deployments, exports, feeds, status
 from detection.models import Agent
-from feedback import runs
+from feedback.versions import runs
 from harken_edge import agent
 from ml_core.errors import Refusal
 from ml_core.sound import exported, reading

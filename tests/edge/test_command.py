@@ -14,7 +14,7 @@ from hatchling.builders.wheel import WheelBuilder
 from detection import deployments, exports
 from detection.alarms import EXPLAIN
 from detection.models import Agent
-from feedback import runs
+from feedback.versions import runs
 from ml_core.sound.classifier import Classifier
 from plant import keys
 from tests import sounds

@@ -12,8 +12,12 @@ from django.utils import timezone
 from PIL import ExifTags, Image
 
 from detection import feeds
-from feedback import contradictions, datasets, importing, labels, learning, replays, runs
+from feedback.baselines import learning
+from feedback.imports import importing
+from feedback.labelling import contradictions, labels
 from feedback.models import Label, TrainingRun
+from feedback.replaying import replays
+from feedback.versions import datasets, runs
 from ml_core.costs import Costs
 from ml_core.examples import Example
 from ml_core.photos import reading, weights

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 from detection import alarms, status
-from feedback import healthy, learning, promotion, reviews, runs, table_imports
+from feedback.baselines import learning
+from feedback.imports import table_imports
+from feedback.labelling import healthy
 from feedback.models import TrainingRun
+from feedback.reviewing import reviews
+from feedback.versions import promotion, runs
 from ml_core.errors import Refusal
 from ml_core.examples import Example
 from ml_core.tables.table import merge

@@ -12,9 +12,11 @@ from PIL import Image
 
 from connectors.models import Server
 from detection import comments, maintenance
-from feedback import labels, log_imports, misses, reviews
 from feedback.checkups import examining
+from feedback.imports import log_imports
+from feedback.labelling import labels
 from feedback.models import DatasetImport, Doubt, Log, Rebaseline, SpotCheck, TrainingRun
+from feedback.reviewing import misses, reviews
 from harken.api.urls import router
 from harken.pages import entrance
 from harken.pages.urls import urlpatterns

@@ -9,8 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from detection import maintenance
-from feedback import closing, reviews, spot_checks
 from feedback.models import SpotCheck
+from feedback.reviewing import closing, reviews, spot_checks
 from harken.pages import machines as pages
 from plant import machines, repairs
 from plant.models import Machine

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from feedback import reviews
+from feedback.reviewing import reviews
 from harken.pages import frame
 from plant import machines
 from plant.models import Capture, Machine

@@ -16,9 +16,11 @@ from django.db import connection
 from django.utils import timezone
 
 from detection import comments, deployments, exports
-from feedback import dataset_imports, log_choices, log_imports, replays, training, version_imports
 from feedback.checkups import rounds
+from feedback.imports import dataset_imports, log_choices, log_imports
 from feedback.models import Log, TrainingRun
+from feedback.replaying import replays
+from feedback.versions import training, version_imports
 from ml_core import archives
 from ml_core.errors import Refusal
 from plant import bucket, captures, file_cache, files, imports, jobs

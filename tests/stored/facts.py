@@ -76,8 +76,9 @@ def shown(token):
 @contextmanager
 def worker(skip=()):
     """Yields what does the jobs that are due in this process, training included."""
-    from feedback import replays, runs, training
     from feedback.checkups import rounds
+    from feedback.replaying import replays
+    from feedback.versions import runs, training
     from harken.celery import app
     from plant import jobs
 

@@ -54,7 +54,9 @@ def fill_and_save(backup):
 def listen(team, folder, work):
     """A fan with a confirmed fault, a comment with a photo, and two versions; and a camera."""
     from detection import comments
-    from feedback import importing, promotion, reviews, runs
+    from feedback.imports import importing
+    from feedback.reviewing import reviews
+    from feedback.versions import promotion, runs
     from ml_core.examples import Example
     from plant import captures, machines
 
@@ -88,8 +90,9 @@ def listen(team, folder, work):
 
 def measure(team, folder, work):
     """A pump with imported, packed and loose readings, folded verdicts, and an overridden alarm."""
-    from feedback import reviews, table_imports
+    from feedback.imports import table_imports
     from feedback.retention import folding
+    from feedback.reviewing import reviews
     from ml_core.examples import Example
     from plant import machines
     from plant import readings as service

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from explain.figures import contrasts
-from feedback import learning, rebaselining
+from feedback.baselines import learning, rebaselining
 from feedback.models import Rebaseline
 from harken.pages.base import Request, attempt, page
 from ml_core.errors import Refusal

@@ -13,8 +13,9 @@ from django.utils.translation import gettext_lazy
 
 from explain.figures import timeline as strips
 from explain.figures.parts import Clock
-from feedback import healthy, hindsight, misses
+from feedback.labelling import healthy
 from feedback.models import Miss
+from feedback.reviewing import hindsight, misses
 from harken.pages import timelines
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.care.forms import MissForm, PeriodForm

@@ -4,9 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from feedback import labels, second_looks
 from feedback.checkups import rounds
+from feedback.labelling import labels
 from feedback.models import Doubt
+from feedback.reviewing import second_looks
 from harken.pages.approvals import PER_PAGE, Decisions, decided, evidence_of
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.care.forms import CorrectionForm, DoubtForm, MachineForm

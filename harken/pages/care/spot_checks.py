@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from feedback import spot_checks
 from feedback.checkups import rounds
 from feedback.models import Label, SpotCheck
+from feedback.reviewing import spot_checks
 from harken.pages import evidence
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.care.forms import CheckForm, SpotAnswerForm

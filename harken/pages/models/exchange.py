@@ -8,8 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy
 
 from detection.models import ModelVersion
-from feedback import dataset_imports, exporting, version_imports
+from feedback.imports import dataset_imports
 from feedback.models import DatasetImport, Label
+from feedback.versions import exporting, version_imports
 from harken import downloads
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.uploads import uploaded

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from explain.figures import losses as drawing
 from explain.figures.parts import Clock
-from feedback import lineage
-from feedback.lineage import Use
 from feedback.models import Excerpt, Label, TrainingRun
+from feedback.versions import lineage
+from feedback.versions.lineage import Use
 from harken.pages import timelines
 from harken.pages.base import Request, page, paged
 from ml_core.results import Kind

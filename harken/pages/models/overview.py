@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from detection.models import Deployment
-from feedback import lineage, runs, schedules
 from feedback.models import Label, TrainingRun
+from feedback.versions import lineage, runs, schedules
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import KindForm
 from plant.models import KINDS, Role

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from detection import shadows
 from detection.models import ModelVersion, Prediction
 from explain.figures import evaluation
-from feedback import promotion
+from feedback.versions import promotion
 from harken.pages.base import Request, attempt, cleaned, page, paged
 from harken.pages.forms import NoteForm
 from harken.pages.models import lineage, overview

@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from feedback import runs, schedules
 from feedback.models import Schedule
+from feedback.versions import runs, schedules
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.forms import KindForm
 from plant.models import Role

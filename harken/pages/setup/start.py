@@ -7,7 +7,7 @@ from django.shortcuts import render
 from detection import status
 from detection.models import Deployment
 from detection.models.notifications import Recipient
-from feedback import learning
+from feedback.baselines import learning
 from harken.pages.base import Request, page
 from ml_core.results import Kind
 from plant.models import Capture, Channel, DeviceKey, Machine, Role, User

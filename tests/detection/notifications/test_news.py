@@ -11,7 +11,7 @@ from detection import alarms
 from detection.models import Alarm
 from detection.models.notifications import Notification
 from detection.notifications import news, recipients
-from feedback import overdue, reviews
+from feedback.reviewing import overdue, reviews
 from ml_core.results import Verdict
 from plant import audit
 from plant.models import Action

@@ -9,9 +9,10 @@ from PIL import ImageEnhance
 
 from detection.alarms import EXPLAIN
 from detection.models import Deployment, ModelVersion
-from feedback import closing, importing, reviews
 from feedback.checkups import advice, examining, rounds
+from feedback.imports import importing
 from feedback.models import Checkup, SpotCheck
+from feedback.reviewing import closing, reviews
 from ml_core.examples import Example
 from plant import captures, machines, repairs
 from plant import readings as receiving

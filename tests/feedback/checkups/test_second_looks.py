@@ -1,8 +1,8 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from feedback import misses, reviews, second_looks, spot_checks
 from feedback.models import Doubt, Label, SpotCheck
+from feedback.reviewing import misses, reviews, second_looks, spot_checks
 from ml_core.errors import Refusal
 from plant.errors import Conflict
 from tests import sounds

@@ -2,8 +2,9 @@
 
 import pytest
 
-from feedback import datasets, runs, spot_checks
 from feedback.models import Label, SpotCheck
+from feedback.reviewing import spot_checks
+from feedback.versions import datasets, runs
 from ml_core.errors import Refusal
 from tests import readings, sounds
 

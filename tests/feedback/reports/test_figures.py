@@ -5,9 +5,9 @@ import pytest
 from django.utils import timezone
 
 from detection import alarms
-from feedback import reviews
 from feedback.reports import figures
 from feedback.reports.scope import DAY, Period, Scope
+from feedback.reviewing import reviews
 from plant.models import AuditEntry
 from tests import histories
 from tests.histories import ago

@@ -12,9 +12,9 @@ from detection.alarms import EXPLAIN
 from detection.models import Prediction
 from detection.notifications import recipients
 from explain.models import Explanation
-from feedback import holds, labels
+from feedback.labelling import labels
 from feedback.models import Doubt, SpotCheck
-from feedback.retention import pieces, readings, rounds
+from feedback.retention import holds, pieces, readings, rounds
 from plant import disk, files, jobs
 from plant import readings as intake
 from plant.models import Action, AuditEntry, Block, Capture, Housekeeping, Machine, User

@@ -1,0 +1,1 @@
+"""Bringing in examples, history and logs, with the labels that they carry."""

@@ -1,0 +1,1 @@
+"""Labels: made, superseded, and squared with each other."""

@@ -1,0 +1,1 @@
+"""What people say of alarms, and of what raised none: answers, approvals and missed faults."""

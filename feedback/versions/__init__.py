@@ -1,0 +1,1 @@
+"""From labels to a version: datasets, training runs, the comparison and promotion."""
