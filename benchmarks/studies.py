@@ -44,7 +44,7 @@ STUDIES = {
     "imports": Study("server.imports"),
     "backups": Study("server.backups"),
     "scale": Study("scale"),
-    "commands": Study("server.commands"),
+    "commands": Study("commands"),
     "crowd": Study("crowd"),
     "edge": Study("edge.agent"),
     "edge_speed": Study("edge.speed"),

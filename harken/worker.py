@@ -9,18 +9,16 @@ import warnings
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
-from django.db import DatabaseError, Error, connection
+from django.db import Error, connection
 from django.utils.translation import gettext as _
 from kombu.exceptions import OperationalError
 
-from detection.models import Deployment, ModelVersion
+from detection.models import ModelVersion
 from harken.celery import app
 from ml_core.errors import Refusal
-from ml_core.photos import weights
-from ml_core.results import Kind
 from plant import files, jobs, outages, workers
 
-LOOK_EVERY_S, SERVER_WAIT_S = 2, 30
+SERVER_WAIT_S = 30
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +46,11 @@ def _comes_to_be_served() -> bool:
 
 def run(queue: str) -> None:
     if queue in ("score", "explain"):
-        _keep_warm(explain=queue == "explain")
+        from harken import warming
+
+        signals.task_prerun.connect(lambda **_: warming.idle.acquire(), weak=False)
+        signals.task_postrun.connect(lambda **_: warming.idle.release(), weak=False)
+        warming.keep_warm(explain=queue == "explain")
 
     heart = threading.Thread(target=_beat, args=[queue], daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
@@ -64,37 +66,6 @@ def run(queue: str) -> None:
     # behind the pool's back.
     connection.close()
     app.start(["--quiet", "worker", *options, *names])
-
-
-def _keep_warm(explain: bool) -> None:
-    """Photos cost seconds and memory, which a plant pays only once a model of them is live."""
-    from ml_core.model import warm_up
-
-    idle = threading.Lock()  # libraries must not be loaded by a job and by this at once
-    signals.task_prerun.connect(lambda **_: idle.acquire(), weak=False)
-    signals.task_postrun.connect(lambda **_: idle.release(), weak=False)
-
-    def warmed_for_photos() -> bool:
-        try:
-            if not Deployment.objects.filter(kind=Kind.PHOTO).exists() or not weights.at_hand():
-                return False
-            with idle:
-                warm_up(explain=False, device=settings.DEVICE, kinds=[Kind.PHOTO])
-        except DatabaseError:  # the heartbeat reports it
-            connection.close()
-            return False
-        except Refusal as refusal:  # each photo's own job will say so too
-            log.warning("%s", refusal)
-        return True
-
-    def await_photos() -> None:
-        while not warmed_for_photos():
-            time.sleep(LOOK_EVERY_S)
-        connection.close()
-
-    warm_up(explain=explain, device=settings.DEVICE)
-    if not warmed_for_photos():
-        threading.Thread(target=await_photos, daemon=True).start()
 
 
 def _beat(queue: str) -> None:

@@ -21,12 +21,12 @@ def rows(start_s: float, count: int, fault: str | None = None) -> Table:
     return Table(pumps[0].times_us, names, np.hstack([pump.values for pump in pumps]))
 
 
-def write(path: Path, start_s: float, count: int) -> Path:
+def write(path: Path, start_s: float, count: int, fault: str | None = None) -> Path:
     """A CSV of 42 channels at 1 Hz."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
         for done in range(0, count, PIECE_ROWS):
-            table = rows(start_s + done, min(PIECE_ROWS, count - done))
+            table = rows(start_s + done, min(PIECE_ROWS, count - done), fault)
             columns = dict(zip(table.channels, table.values.T, strict=True))
             times = table.times_us.astype("M8[us]").astype("M8[s]")
             options = pyarrow.csv.WriteOptions(include_header=not done)

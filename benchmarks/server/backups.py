@@ -1,19 +1,18 @@
-"""`python -m benchmarks.server.backups`: how long backup and restore take, and in how much memory.
+"""How long backup and restore take, and in how much memory.
 
 The installation is simulated: one machine's verdicts, and files of random bytes.
 """
 
-import argparse
 import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import scratch
+from benchmarks import report, scratch
+from benchmarks.commands.stopwatch import Stopwatch
+from tests.live.installation import Installation
 from tests.services import Postgres
 
+ROWS, CLIPS = 2_000_000, 3000
 CLIP_BYTES = 320_000  # 10 s of 16 kHz WAV
 VERDICTS = """
     WITH RECURSIVE beat(s) AS (SELECT 1.7e9 UNION ALL SELECT s + 5 FROM beat LIMIT %s)
@@ -35,35 +34,22 @@ def fill(rows: int, clips: int) -> None:
         files.keep_bytes(os.urandom(CLIP_BYTES))
 
 
-def measure(name: str, command: str, backup: Path, home: Path, database_url: str = "") -> None:
-    env = {"HARKEN_HOME": str(home), "DATABASE_URL": database_url, "HARKEN_FILES_URL": ""}
-    began = time.monotonic()
-    arguments = [sys.executable, "-m", "harken", command, backup]
-    process = subprocess.Popen(arguments, env=os.environ | env, stderr=subprocess.DEVNULL)
-    _pid, status, used = os.wait4(process.pid, 0)
-    assert not status, f"{command} failed"
-    seconds = f"{time.monotonic() - began:.0f} s, {used.ru_utime + used.ru_stime:.0f} s of CPU"
-    sizes = (
-        f"{used.ru_maxrss / 1e3:.0f} MB of memory, a file of {backup.stat().st_size / 1e6:.0f} MB"
-    )
-    print(f"{command}, {name}: {seconds}, {sizes}", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2_000_000)
-    parser.add_argument("--clips", type=int, default=3000)
-    arguments = parser.parse_args()
+def run(data: Path) -> None:
     with TemporaryDirectory() as name, Postgres() as postgres:
         folder, url = Path(name), postgres.new_database()
-        scratch.call(
-            folder / "a", "benchmarks.server.backups:fill", arguments.rows, arguments.clips
-        )
-        measure("SQLite", "backup", backup := folder / "backup", folder / "a")
-        measure("SQLite", "restore", backup, folder / "b")
-        measure("PostgreSQL", "restore", backup, folder / "c", url)
-        measure("PostgreSQL", "backup", backup, folder / "c", url)
-
-
-if __name__ == "__main__":
-    main()
+        scratch.call(folder / "a", f"{__name__}:fill", ROWS, CLIPS)
+        watch = Stopwatch(Installation(folder, HARKEN_FILES_URL=""))
+        for command, home, database in (
+            ("backup", "a", ""),
+            ("restore", "b", ""),
+            ("restore", "c", url),
+            ("backup", "c", url),
+        ):
+            watch.harken.env |= {"HARKEN_HOME": str(folder / home), "DATABASE_URL": database}
+            watch.command(command, "backup", of="PostgreSQL" if database else "SQLite")
+        size_gb = (folder / "backup").stat().st_size / 1e9
+    report.table(
+        f"{ROWS:,} verdicts and {CLIPS:,} clips, whose backup takes {size_gb:.1f} GB",
+        ["", "seconds", "peak MB"],
+        ([step, f"{seconds:.0f}", peak_mb] for step, (seconds, peak_mb) in watch.taken.items()),
+    )

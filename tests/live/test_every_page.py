@@ -130,6 +130,8 @@ def test_every_page(demo, browser, tmp_path):
     page.get_by_label("Address").fill(f"opc.tcp://127.0.0.1:{free_port()}")
     page.get_by_role("button", name="Connect").click()
     page.wait_for_url(re.compile(r"/\d+/"))
+    # The plant has all that it needs to show, and more would only slow each page's checks.
+    demo.child("feed").suspend()
     met, visits = set(), Counter()
     while waiting:
         path = urlsplit(waiting.pop(0)).path
