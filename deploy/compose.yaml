@@ -1,4 +1,4 @@
-# Harken with PostgreSQL and Redis, for a reverse proxy on this host. docs/deployment.md says how.
+# Harken with PostgreSQL and Redis, for a reverse proxy on this host. docs/reference/hosting.md says how.
 name: harken
 
 x-environment: &environment

@@ -1,4 +1,4 @@
-"""Break a loaded installation in each way, and count what was lost. See docs/faults.md."""
+"""Break a loaded installation, and count what was lost. See docs/reference/operations.md."""
 
 import argparse
 import sys

@@ -25,7 +25,7 @@ class Message:
     lines: list[str]
     link: str
     tone: str  # apprise's: "info", "warning" or "failure"
-    fields: Fields  # for a webhook: docs/notifications.md
+    fields: Fields  # for a webhook: docs/reference/notifications.md
 
 
 def facts(alarm: Alarm) -> Fields:

@@ -1,1 +1,1 @@
-"""Removing old data, and never evidence: docs/operations.md."""
+"""Removing old data, and never evidence: docs/reference/operations.md."""

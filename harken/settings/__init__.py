@@ -1,4 +1,4 @@
-"""Settings. Those that an installation may change come from the environment: docs/running.md."""
+"""Settings. An installation changes them through the environment: docs/reference/commands.md."""
 
 from harken.settings.base import *  # noqa: F403
 from harken.settings.database import *  # noqa: F403

@@ -43,7 +43,7 @@ def test_a_webhook_carries_the_documented_fields(add, trouble, tick, web, settin
     assert message["id"] == fields["id"] == f"alarm-{alarm.id}-alert-1"
     assert (fields["machine"], fields["priority"], fields["simulated"]) == (ODD, "high", True)
     assert fields["started_at"].endswith("+09:00")
-    manual = (Path(__file__).parents[3] / "docs/notifications.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/notifications.md").read_text()
     assert [name for name in fields if f"`{name}`" not in manual] == []
 
 
