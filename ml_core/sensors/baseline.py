@@ -9,6 +9,7 @@ import numpy as np
 from ml_core.detector import Evidence, Job
 from ml_core.sensors import rolling, statistics
 from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.lone_rows import LoneRows
 from ml_core.sensors.new_normals import Looks, NewNormals
 from ml_core.sensors.profile import Profile, Windows
 
@@ -42,6 +43,7 @@ class Views:
     precision: np.ndarray  # (channel, channel), of the windows' means
     limits: np.ndarray  # (view, channel)
     new_normals: NewNormals | None = None
+    lone_rows: LoneRows | None = None
 
     @classmethod
     def fit(cls, profile: Profile, history: History) -> Self:
@@ -55,6 +57,8 @@ class Views:
         reached = [statistics.quantiles(view, [0.999])[0] for view in views._sizes(summary)]
         least = [[LEVEL_LIMIT], [RELATION_LIMIT], [ROUGHNESS_LIMIT - 1]]
         views = replace(views, limits=np.fmax(MARGIN * np.array(reached), least))
+        if profile.window == 1:
+            views = replace(views, lone_rows=LoneRows.fit(residuals[:, 0], LEVEL_LIMIT, MARGIN))
         if odd := history.exceptions:
             flagged = views.deviation(odd.residuals) > 1
             odd = Windows(odd.values[flagged], odd.residuals[flagged])
@@ -68,16 +72,17 @@ class Views:
     def judge(self, windows: Windows) -> np.ndarray:
         """The deviation from everyday running or from a new normal, whichever is less."""
         summary = _summarise(windows.residuals, self.noise, self.change)
-        deviation = self._worst(summary)
+        deviation = self._worst(windows.residuals, summary)
         if self.new_normals:
             return np.fmin(deviation, self.new_normals.deviation(_looks(windows, summary)))
         return deviation
 
     def deviation(self, residuals: np.ndarray) -> np.ndarray:
-        return self._worst(_summarise(residuals, self.noise, self.change))
+        return self._worst(residuals, _summarise(residuals, self.noise, self.change))
 
-    def _worst(self, summary: _Summary) -> np.ndarray:
-        return np.fmax.reduce(self._sizes(summary) / self.limits[:, None], axis=(0, 2), initial=0)
+    def _worst(self, residuals: np.ndarray, summary: _Summary) -> np.ndarray:
+        worst = np.fmax.reduce(self._sizes(summary) / self.limits[:, None], axis=(0, 2), initial=0)
+        return self.lone_rows.deviation(residuals[:, -1], worst) if self.lone_rows else worst
 
     def _sizes(self, summary: _Summary) -> np.ndarray:
         """(view, window, channel)"""
