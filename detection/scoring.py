@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import repeat
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -19,7 +20,12 @@ from plant.models import Capture
 LEARN = "chores.learn"
 AT_ONCE = 16
 TURN_S = 0.2  # after which verdicts are stored, and imported files make way for live ones
-Judged = tuple[Capture, deployments.Live | None, list[results.Prediction]]
+
+
+class Judged(NamedTuple):
+    capture: Capture
+    live: deployments.Live | None  # None while its machine is learning
+    windows: list[results.Prediction]  # none if it is to be learned from
 
 
 def score(capture_ids: list[int]) -> None:
@@ -28,25 +34,32 @@ def score(capture_ids: list[int]) -> None:
     found = Capture.objects.filter(id__in=capture_ids, verdict="").select_related("machine")
     waiting = list(found.order_by("id"))
     judged: list[Judged] = []
-    for capture, live, windows in _judged(list(waiting)):
-        judged.append((capture, live, windows)) if live else _survey(capture)
-        waiting.remove(capture)
-        if time.monotonic() - began > TURN_S:
+    for each in _judged(list(waiting)):
+        judged.append(each)
+        waiting.remove(each.capture)
+        if waiting and time.monotonic() - began > TURN_S:
             _record_all(judged)
-            if all(each.imported for each in waiting):
-                jobs.enqueue(SCORE, *(each.id for each in waiting), backlog=True)
+            if all(capture.imported for capture in waiting):
+                jobs.enqueue(SCORE, *(capture.id for capture in waiting), backlog=True)
                 return
             began, judged = time.monotonic(), []
-    _record_all(judged)
+    if judged:
+        _record_all(judged)
 
 
+@transaction.atomic
 def _record_all(judged: Sequence[Judged]) -> None:
     """In one commit, which leaves SQLite's one writer free for another worker meanwhile."""
-    if judged:
-        with transaction.atomic():
-            machines.lock_all(capture.machine_id for capture, _live, _windows in judged)
-            for each in judged:
-                record(*each)
+    machines.lock_all(each.capture.machine_id for each in judged)
+    ours = Capture.objects.filter(id__in=[each.capture.id for each in judged])
+    unjudged = set(ours.filter(verdict="").values_list("id", flat=True))
+    for capture, live, windows in judged:
+        if capture.id not in unjudged:  # another worker has got there first
+            continue
+        if windows:
+            record(capture, live, windows)
+        else:
+            _offer_for_learning(capture)
 
 
 def _judged(waiting: Sequence[Capture]) -> Iterator[Judged]:
@@ -58,37 +71,33 @@ def _judged(waiting: Sequence[Capture]) -> Iterator[Judged]:
             if live := lives.get(capture.machine_id):
                 alike[live.version, live.pricing].append(capture)
             else:
-                yield capture, None, []
+                yield Judged(capture, None, _survey(capture))
         for group in alike.values():
             live = lives[group[0].machine_id]
             judged = live.model.predict_each([(each.machine.key, each.path) for each in group])
-            yield from zip(group, repeat(live), judged)
+            yield from map(Judged, group, repeat(live), judged)
 
 
-def _survey(capture: Capture) -> None:
-    """Of a machine that is learning."""
+def _survey(capture: Capture) -> list[results.Prediction]:
+    """Count what a baseline could learn from it. If that is nothing, its verdicts say why."""
+    if capture.usable_windows:  # an import has counted them
+        return []
     windows = captures.survey(capture.path, capture.kind)
-    if usable := sum(not problem for _span, problem in windows):
-        _offer_for_learning(capture, usable)
-    else:
-        lost = [results.Prediction(*span, Verdict.NO_DATA, problem=why) for span, why in windows]
-        record(capture, None, lost)
+    capture.usable_windows = sum(not problem for _span, problem in windows)
+    lost = [results.Prediction(*span, Verdict.NO_DATA, problem=why) for span, why in windows]
+    return [] if capture.usable_windows else lost
 
 
-@transaction.atomic
 def record(
     capture: Capture, live: deployments.Live | None, windows: Sequence[results.Prediction]
 ) -> None:
-    """Store a capture's verdicts and act on them, all or nothing, and only once."""
-    machines.lock(capture.machine_id)
-    if not Capture.objects.filter(id=capture.id, verdict="").exists():
-        return
+    """Store a capture's verdicts and act on them. The caller holds its machine's lock."""
     worst = max(windows, key=lambda window: window.severity)
     capture.status, capture.error = Capture.Status.SCORED, ""
     capture.verdict, capture.score = worst.verdict, worst.score
     capture.faults = faults.current(worst.faults)
     capture.usable_windows = sum(window.score is not None for window in windows)
-    capture.save()
+    capture.save(update_fields=["status", "error", "verdict", "score", "faults", "usable_windows"])
 
     heard = capture.kind == Kind.SOUND and not capture.imported
     state = _operating_state(capture) if heard and len(windows) == 1 else ""
@@ -132,13 +141,12 @@ def give_up(capture_id: int, why: str) -> None:
         alarms.report_data_problem(machine, capture.kind, problem, capture.recorded_at)
 
 
-@transaction.atomic
-def _offer_for_learning(capture: Capture, usable_windows: int) -> None:
-    machine = machines.lock(capture.machine_id)
-    Capture.objects.filter(id=capture.id).update(usable_windows=usable_windows)
+def _offer_for_learning(capture: Capture) -> None:
+    """It stays queued. A baseline that has gone live meanwhile has queued a new job for it."""
+    capture.save(update_fields=["usable_windows"])
     if not capture.imported:
         watching.resume(feeds.note_capture(capture, []))
-    jobs.enqueue(LEARN, machine.id)
+    jobs.enqueue(LEARN, capture.machine_id)
 
 
 def _is_a_slip(capture: Capture) -> bool:

@@ -131,24 +131,25 @@ def _judged(
 
 
 def _keep(shadow: Shadow, pairs: Sequence[tuple[Prediction, results.Prediction | None]]) -> None:
-    last = shadow.disagreements.filter(end=shadow.judged_to).first()
+    last, current = shadow.disagreements.filter(end=shadow.judged_to).first(), faults.namer()
+    longer = set()
+
+    def told(window: Prediction | results.Prediction) -> Outcome:
+        return Outcome(window.verdict in FLAGGED, tuple(current(window.faults)), window.disturbance)
+
     for given, window in pairs:
         shadow.judged_to = given.end
-        live, candidate = _told(given), _told(window) if window else Outcome(flagged=False)
+        live, candidate = told(given), told(window) if window else Outcome(flagged=False)
         said = {"live": live.as_json(), "candidate": candidate.as_json()}
         if live == candidate:
             last = None
         elif last and (last.live, last.candidate) == (*said.values(),) and given.kind != Kind.PHOTO:
             last.end, last.windows = given.end, last.windows + 1
-            last.save(update_fields=["end", "windows"])
+            longer.add(last)
         else:
             way = _way(live, candidate)
             last = shadow.disagreements.create(first=given, end=given.end, way=way, **said)
-
-
-def _told(window: Prediction | results.Prediction) -> Outcome:
-    named = tuple(faults.current(window.faults))
-    return Outcome(window.verdict in FLAGGED, named, window.disturbance)
+    Disagreement.objects.bulk_update(longer, ["end", "windows"])
 
 
 def _way(live: Outcome, candidate: Outcome) -> Disagreement.Way:

@@ -52,9 +52,8 @@ def receive(
                 earlier.status = Capture.Status.QUEUED
                 earlier.save(update_fields=["status"])
                 jobs.enqueue(SCORE, earlier.id)
-            if earlier.cleared and earlier.sha256 == sha256:  # it has just been stored again
-                earlier.cleared = False
-                earlier.save(update_fields=["cleared"])
+            if earlier.cleared:
+                note_file(earlier, sha256)
             return earlier
         capture = machine.captures.create(
             kind=kind,
@@ -82,4 +81,11 @@ def supply(capture: Capture, path: Path) -> None:
     if kind != capture.kind or abs(duration_s - capture.duration_s) > SAME_LENGTH_S:
         raise Refusal(_("%(name)s: this is not the sound that was judged") % {"name": capture.name})
     files.keep(path, sha256 := files.digest(path))
-    Capture.objects.filter(id=capture.id, sha256="").update(sha256=sha256)
+    note_file(capture, sha256)
+
+
+def note_file(capture: Capture, sha256: str) -> None:
+    """These bytes have just been stored. They become its file, unless it has had other ones."""
+    own = Capture.objects.filter(id=capture.id, sha256__in=["", sha256])
+    if own.update(sha256=sha256, cleared=False):
+        capture.sha256, capture.cleared = sha256, False

@@ -1,6 +1,7 @@
 """The plant's names for what goes wrong."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -41,11 +42,17 @@ def named(names: Iterable[str]) -> list[FaultType]:
 
 def current(names: Iterable[str]) -> list[str]:
     """What these faults are called now."""
-    if not (names := set(names)):
-        return []
-    former = FaultType.objects.filter(name__in=names).exclude(replaced_by=None)
-    renamed = dict(former.values_list("name", "replaced_by__name"))
-    return sorted({renamed.get(name, name) for name in names})
+    return namer()(names)
+
+
+def namer() -> Callable[[Iterable[str]], list[str]]:
+    """`current` for a loop. It asks the database once, when it is first given a name."""
+    renamed = cache(
+        lambda: dict(
+            FaultType.objects.exclude(replaced_by=None).values_list("name", "replaced_by__name")
+        )
+    )
+    return lambda names: sorted({renamed().get(name, name) for name in names})
 
 
 def in_use() -> QuerySet[FaultType]:

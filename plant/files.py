@@ -6,8 +6,8 @@ HARKEN_FILES_URL the files are in S3, and a path here is that of a copy, which `
 
 import hashlib
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -174,8 +174,11 @@ def _lies_within(path: Path) -> bool:
 
 @contextmanager
 def _draft() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        yield Path(scratch, "draft")
+    draft = settings.SCRATCH_DIR / f"draft-{secrets.token_hex(16)}"
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _store(draft: Path, target: Path) -> None:

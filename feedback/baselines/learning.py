@@ -125,12 +125,8 @@ def learn_captures(machine_id: int) -> None:
     """Count a learning machine's captures. Those that a baseline will soon judge stay queued."""
     machine = machines.lock(machine_id)
     for kind in captures.KINDS:
-        if not machine.captures.filter(kind=kind, verdict="").exists():
-            continue
-        if not _unwatched([machine], kind).exists():
-            # The baseline went live while a capture was being counted.
-            deployments.score_what_waited(machine, kind)
-        elif not _try_to_start(machine, kind):
+        waiting = _unwatched([machine], kind).filter(captures__kind=kind, captures__verdict="")
+        if waiting.exists() and not _try_to_start(machine, kind):
             _release(machine, kind)
 
 
@@ -177,6 +173,7 @@ def _first_runs(kind: Kind) -> QuerySet[TrainingRun]:
 
 
 def _release(machine: Machine, kind: Kind) -> None:
+    """Those that have been counted await no verdict, so that their senders need not either."""
     counted = machine.captures.filter(kind=kind, status=Capture.Status.QUEUED, usable_windows__gt=0)
     counted.update(status=Capture.Status.SCORED)
 

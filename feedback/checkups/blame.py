@@ -35,10 +35,9 @@ def of(live: Deployment) -> Finding:
     newest = list(flagged.order_by("-id").values_list("prediction", flat=True)[:MOST_EXPLAINED])
     wanted = Explanation.objects.filter(prediction__in={*newest}.union(*groups.values()))
     records = dict(wanted.values_list("prediction", "record"))
-    named = {name for record in records.values() for name in record.get("faults", {})}
-    renamed = {name: fault_names.current([name])[0] for name in named}
+    current = fault_names.namer()
     for record in records.values():
-        record["faults"] = {renamed[name]: own for name, own in record.get("faults", {}).items()}
+        record["faults"] = {current([old])[0]: own for old, own in record.get("faults", {}).items()}
 
     def summary(ids: list[int], fault: str | None = None) -> dict[str, Any] | None:
         return summaries.of(live.kind, [records[id] for id in ids], fault) if ids else None

@@ -16,6 +16,7 @@ from ml_core.examples import Example
 from ml_core.results import Kind
 from plant import events, files, jobs, names, people
 from plant.models import Machine, Role, User
+from plant.progress import paced
 
 UNPACK = "train.unpack_dataset"
 Status = DatasetImport.Status
@@ -42,7 +43,7 @@ def unpack(upload_id: int) -> None:
             archive.extractall(scratch)
         folder = _unwrapped(Path(scratch), upload.name)
         try:
-            said, machines = _bring_in(_examples(folder, upload), upload.by)
+            said, machines = _bring_in(_examples(folder, upload), upload)
         except Refusal as refusal:
             raise Refusal(str(refusal).replace(f"{folder}/", "")) from refusal
     upload.machines.set(machines)
@@ -73,9 +74,15 @@ def _examples(folder: Path, upload: DatasetImport) -> list[Example]:
     return [replace(e, machine=upload.machine_name or e.machine) for e in examples]
 
 
-def _bring_in(examples: list[Example], by: User) -> tuple[str, list[Machine]]:
+def _bring_in(examples: list[Example], upload: DatasetImport) -> tuple[str, list[Machine]]:
+    def show(share: float, step: str) -> None:
+        waiting = DatasetImport.objects.filter(id=upload.id, status=Status.QUEUED)
+        waiting.update(message=f"{step}: {share:.0%}")
+        events.publish(events.Topic.IMPORT, 0)
+
     tables = folders.kind_of(examples[0].source) == Kind.SENSORS
-    report = (table_imports.import_files if tables else importing.import_examples)(examples, by=by)
+    bring_in = table_imports.import_files if tables else importing.import_examples
+    report = bring_in(examples, by=upload.by, progress=paced(show))
     return str(report), report.machines
 
 

@@ -1,7 +1,7 @@
 """Bringing in folders of examples, and history."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -14,6 +14,7 @@ from feedback.baselines import learning
 from feedback.labelling import labels
 from feedback.models import Excerpt, Label
 from ml_core.captures import probe, survey
+from ml_core.detector import Progress
 from ml_core.errors import Refusal
 from ml_core.examples import Example, canonical
 from ml_core.results import Kind
@@ -76,7 +77,7 @@ def import_examples(
     examples: Sequence[Example],
     *,
     by: User | None,
-    track: Callable[[Sequence[Example]], Iterable[Example]] = iter,
+    progress: Progress = lambda share, step: None,
 ) -> Report:
     """Store examples and their labels: all of them or, if any is refused, none.
 
@@ -85,7 +86,8 @@ def import_examples(
     people.require(by, Role.ADMIN)
     found: dict[str, dict[str, Inspected]] = defaultdict(dict)  # by machine, then by content
     spellings: dict[str, str] = {}
-    for example in track(examples):
+    for done, example in enumerate(examples):
+        progress(done / len(examples) / 2, _("Reading files"))
         file = _inspect(example)
         name = spellings.setdefault(canonical(example.machine), example.machine)
         twin = found[name].setdefault(file.sha256, file)
@@ -97,11 +99,12 @@ def import_examples(
     plant = {name: machines.find(name) or machines.described(name) for name in found}
     for machine in plant.values():
         machines.require_in_service(machine)
-    for of_machine in found.values():
-        for file in of_machine.values():
-            files.keep(file.example.source, file.sha256)
+    distinct = [file for own in found.values() for file in own.values()]
+    for done, file in enumerate(distinct):
+        progress((1 + done / len(distinct)) / 2, _("Storing files"))
+        files.keep(file.example.source, file.sha256)
 
-    kinds = sorted({file.kind for own in found.values() for file in own.values()})
+    kinds = sorted({file.kind for file in distinct})
     report = Report(list(plant.values()), kinds)
     with transaction.atomic():
         machines.lock_all(machine.pk for machine in plant.values() if machine.pk)
@@ -129,8 +132,7 @@ def _inspect(example: Example) -> Inspected:
 def _store(machine: Machine, found: Sequence[Inspected], report: Report, by: User | None) -> None:
     stored = {c.sha256: c for c in machine.captures.filter(sha256__in=[c.sha256 for c in found])}
     for capture in (capture for capture in stored.values() if capture.cleared):
-        capture.cleared = False  # its file has just been stored again
-        capture.save(update_fields=["cleared"])
+        captures.note_file(capture, capture.sha256)
     now = timezone.now()
     added = Capture.objects.bulk_create(
         Capture(

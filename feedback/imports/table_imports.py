@@ -14,6 +14,7 @@ from feedback.baselines import learning
 from feedback.labelling import labels
 from feedback.models import Excerpt, Label
 from ml_core import folders, spans
+from ml_core.detector import Progress
 from ml_core.errors import Refusal
 from ml_core.examples import Example, Span, canonical
 from ml_core.results import Kind
@@ -64,7 +65,7 @@ def import_files(
     zone: str = "UTC",
     date_order: str = "",
     context: Collection[str] = (),
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share, step: None,
 ) -> Report:
     """Import tables as they are: all of them or, if any is refused, none."""
     people.require(by, Role.ADMIN)
@@ -217,5 +218,5 @@ def _earlier(draft: Import) -> Import | None:
     return earlier
 
 
-def _part(progress: Callable[[float], None], done: int, of: int) -> Callable[[float], None]:
-    return lambda share: progress((done + share) / of)
+def _part(progress: Progress, done: int, of: int) -> Callable[[float], None]:
+    return lambda share: progress((done + share) / of, _("Reading tables"))

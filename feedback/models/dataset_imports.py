@@ -21,7 +21,7 @@ class DatasetImport(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    message = models.TextField(blank=True)  # what was imported, or why nothing was
+    message = models.TextField(blank=True)  # its progress, and then what came of it
     machines = models.ManyToManyField(Machine, related_name="+")
 
     class Meta:

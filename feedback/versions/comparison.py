@@ -13,7 +13,7 @@ from feedback.versions import datasets, recent
 from ml_core.evaluation import gate
 from ml_core.evaluation.cases import Case, Names, Outcome, is_novel
 from ml_core.evaluation.finding import Finding
-from plant.faults import current
+from plant import faults
 from plant.models import Machine
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ def _cases(
     rivals: Sequence["Model"], episodes: dict[tuple[bool, str, Names], list[Label]]
 ) -> Iterator[Case]:
     """Of one machine."""
+    current = faults.namer()
     known = current([name for model in rivals for name in model.faults])
     for (held_out, _episode, classes), labels in episodes.items():
         examples = datasets.examples(labels)

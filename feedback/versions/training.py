@@ -19,16 +19,16 @@ from detection import deployments
 from detection.models import ModelVersion
 from feedback.baselines import contrasts
 from feedback.models import Label, LossCurve, Rebaseline, TrainingRun
-from feedback.versions import comparison, datasets, runs, version_imports
+from feedback.versions import datasets, runs, version_imports
 from ml_core import model as models
 from ml_core.detector import Point
 from ml_core.errors import Refusal
 from plant import audit, file_cache, files, machines, outages
 from plant.models import Action
+from plant.progress import paced
 
 Status = TrainingRun.Status
 FIT_SHARE = 0.9  # of the progress bar
-REPORT_EVERY_S = 0.5
 LINKS_AT_ONCE, PAUSE_S = 1000, 0.03
 
 log = logging.getLogger(__name__)
@@ -71,6 +71,9 @@ def _train(run: TrainingRun) -> None:
         proposal.save(update_fields=["contrast"])
     outcome: dict[str, Any] = {} if run.imported else {"dataset_hash": dataset.hash}
     if not run.first_baseline:
+        # Its statistics take longer to import than a first baseline does to learn.
+        from feedback.versions import comparison
+
         runs.report(run.id, FIT_SHARE, _("Comparing with the live version"))
         compared = comparison.compare(model, dataset, run.machines.all())
         compared = version_imports.doubted(compared) if run.imported else compared
@@ -96,7 +99,7 @@ def _fit(run: TrainingRun, dataset: datasets.Dataset) -> Any:
         types=dataset.types,
         seed=run.seed,
         device=settings.DEVICE,
-        progress=_reporter(run),
+        progress=paced(lambda share, step: runs.report(run.id, FIT_SHARE * share, step)),
         curves=partial(_plotter, run),
         cache=settings.FEATURES_DIR,
     )
@@ -164,18 +167,6 @@ def _go_live(version: ModelVersion) -> None:
     deployments.deploy(version, unwatched)
     for machine in unwatched:
         audit.record(Action.WENT_LIVE, machine, detail=str(version))
-
-
-def _reporter(run: TrainingRun) -> Callable[[float, str], None]:
-    next_at, shown = 0.0, ""
-
-    def report(share: float, step: str) -> None:
-        nonlocal next_at, shown
-        if time.monotonic() >= next_at or step != shown:
-            next_at, shown = time.monotonic() + REPORT_EVERY_S, step
-            runs.report(run.id, FIT_SHARE * share, step)
-
-    return report
 
 
 def _plotter(run: TrainingRun, name: str) -> Callable[[Point], None]:

@@ -1,6 +1,5 @@
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,12 +43,7 @@ def run(args: Namespace) -> None:
 def _captures(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
     from feedback.imports import importing
 
-    def track(examples: Sequence[Example]) -> Iterator[Example]:
-        for done, example in enumerate(examples):
-            show(done / len(examples), _("Reading files"))
-            yield example
-
-    return importing.import_examples(examples, by=None, track=track), []
+    return importing.import_examples(examples, by=None, progress=show), []
 
 
 def _tables(examples: list[Example], args: Namespace, show: Progress) -> tuple[Any, list[str]]:
@@ -60,7 +54,7 @@ def _tables(examples: list[Example], args: Namespace, show: Progress) -> tuple[A
         zone=args.timezone,
         date_order=args.date_order or "",
         context=args.context,
-        progress=lambda share: show(share, _("Reading tables")),
+        progress=show,
     )
     remarks = [f"{table.name}: {said}" for table in report.added for said in table.remarks]
     if len(remarks) > MOST_REMARKS:

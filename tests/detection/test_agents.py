@@ -149,3 +149,14 @@ def test_a_spot_check_finds_the_hourly_sound(agent, watched):
     agent.report(*(verdicts := [agent.verdict() for _each in range(25)]))
     agent.sound(verdicts[-1], sounds.healthy(99))
     assert spot_checks.draw().prediction.capture.agent_clip == verdicts[-1]["id"]
+
+
+def test_a_cleared_sound_that_is_sent_again_is_kept_again(agent, watched):
+    agent.report(verdict := agent.verdict(3))
+    agent.sound(verdict, sounds.faulty(0))
+    sent = watched.captures.filter(agent_clip=verdict["id"])
+    sent.update(cleared=True)
+    agent.sound(verdict, sounds.faulty(1))
+    assert not sent.get().has_file
+    agent.sound(verdict, sounds.faulty(0))
+    assert sent.get().has_file

@@ -2,6 +2,9 @@ import numpy as np
 
 from detection import deployments, scoring, status
 from detection.models import Prediction
+from feedback.models import TrainingRun
+from feedback.versions import runs, training
+from ml_core import captures
 from plant.models import Job
 from tests import sounds
 
@@ -55,3 +58,33 @@ def test_a_failed_clip_is_scored_when_it_is_sent_again(watched, send):
     away.rename(folder)
     again = send(lambda seed: sounds.healthy(99))
     assert (failed.status, again.id, again.status) == ("failed", failed.id, "scored")
+
+
+def test_a_clip_that_was_being_counted_as_the_baseline_went_live_gets_its_verdict(
+    machine, teach, work, send, monkeypatch
+):
+    teach(sounds.healthy, range(10), "normal")
+    work(skip=[runs.TRAIN])
+    run = TrainingRun.objects.get()
+    Job.objects.filter(task=runs.TRAIN).delete()
+    survey = captures.survey
+
+    def survey_slowly(*clip):
+        training.train(run.id)
+        return survey(*clip)
+
+    monkeypatch.setattr(captures, "survey", survey_slowly)
+    assert send(sounds.faulty).verdict == "unknown"
+
+
+def test_a_clip_that_another_worker_has_scored_meanwhile_is_left_alone(watched, send, monkeypatch):
+    judged = scoring._judged
+
+    def overtaken(waiting):
+        monkeypatch.setattr(scoring, "_judged", judged)
+        scoring.score([capture.id for capture in waiting])
+        return judged(waiting)
+
+    monkeypatch.setattr(scoring, "_judged", overtaken)
+    assert send(sounds.faulty).predictions.count() == 1
+    assert not Job.objects.exclude(error="").exists()

@@ -13,10 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors import numpy as safetensors
 
-from feedback.models import TrainingRun
+from feedback.models import DatasetImport, TrainingRun
 from feedback.versions import comparison
 from ml_core import archives, folders, model, storage
 from ml_core.errors import Refusal
+from plant import files as stored_files
 from plant import machines
 from tests import sounds
 
@@ -183,3 +184,17 @@ def test_a_dataset_that_cannot_be_imported_says_why(post, api, work, settings):
         assert (ended["status"], machines.find("fan")) == ("failed", None)
         assert why in ended["message"]
         assert not (settings.READINGS_DIR / f"dataset-{id}").exists()
+
+
+def test_an_archive_shows_how_far_it_has_come(post, work, monkeypatch):
+    shown, keep = [], stored_files.keep
+
+    def keep_and_look(*file):
+        shown.append(DatasetImport.objects.get().message)
+        keep(*file)
+
+    monkeypatch.setattr(stored_files, "keep", keep_and_look)
+    post("datasets/", zipped({"fan/normal/a.wav": sounds.healthy(0)}))
+    work()
+    assert shown == ["Storing files: 50%"]
+    assert DatasetImport.objects.get().message == "Imported 1 clip."
