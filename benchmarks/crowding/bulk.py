@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import Field, Max, Model
+from django.db.models import Field, Max, Model, QuerySet
 from django.utils import timezone
 
 ROWS_AT_ONCE = 100_000
@@ -16,7 +16,8 @@ ROWS_AT_ONCE = 100_000
 def unindexed() -> Iterator[None]:
     """An index is made far sooner from all its rows than from one row at a time."""
     with connection.cursor() as cursor:
-        cursor.execute("PRAGMA cache_size = -1000000")
+        for setting in ("cache_size = -2000000", "journal_mode = OFF", "synchronous = OFF"):
+            cursor.execute(f"PRAGMA {setting}")
         with connection.constraint_checks_disabled(), transaction.atomic():
             cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql > ''")
             indexes = cursor.fetchall()
@@ -31,10 +32,18 @@ def next_ids(model: type[Model], count: int) -> np.ndarray:
     return np.arange(count) + 1 + (model._default_manager.aggregate(id=Max("id"))["id"] or 0)
 
 
+def ids_of(rows: QuerySet[Any]) -> np.ndarray:
+    return np.array(rows.values_list("id", flat=True))
+
+
+def fields_of(row: Model) -> dict[str, Any]:
+    return {field.name: getattr(row, field.attname) for field in row._meta.concrete_fields}
+
+
 def insert(model: type[Model], **columns: Any) -> np.ndarray:
     """An array is a column, as SQLite stores it; a field not given takes its default. Gives ids."""
     arrays = {name: value for name, value in columns.items() if isinstance(value, np.ndarray)}
-    ids = arrays["id"] = next_ids(model, len(next(iter(arrays.values()))))
+    ids = arrays.setdefault("id", next_ids(model, len(next(iter(arrays.values())))))
     fields = [field for field in model._meta.concrete_fields if not field.generated]
     values = ["?" if f.name in arrays else _literal(f, columns) for f in fields]
     names = ", ".join(f'"{field.column}"' for field in fields)

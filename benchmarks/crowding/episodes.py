@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from benchmarks.crowding.bulk import insert, times, where
+from benchmarks.crowding.bulk import fields_of, insert, times, where
 from detection.models import Alarm, Comment
 from explain.models import Explanation
 from feedback.models import Excerpt, Label, Review
 from ml_core.results import Kind, Verdict
 from plant.models import Action, AuditEntry, FaultType, Maintenance, Repair
 
-EVIDENCE, OPEN, SHELVED = 3, 300, 20
+EVIDENCE, OPEN, SHELVED = 3, 0.6, 0.04  # predictions an alarm, and alarms a machine
+FIRSTS = [0, 8, 9]  # the places of the first machine of each kind
 FAULTS = np.array(["imbalance", "worn bearing", "cavitation", "loose mount"])
 NOTE = "Checked on the round, and tightened the mount."
 
@@ -35,6 +36,7 @@ class Episodes:
     raised_s: np.ndarray
     of_data: np.ndarray
     open: np.ndarray
+    waiting: np.ndarray  # for an answer, on the first machine of each kind
 
     @classmethod
     def drawn(cls, plant: Plant, count: int, random: np.random.Generator) -> Self:
@@ -46,8 +48,10 @@ class Episodes:
         tick = len(plant.ticks_s) - 1 - (slots - 1 - slot) * EVIDENCE
         raised_s = np.sort(plant.ticks_s[tick] + random.integers(0, 590, count))
         latest = count - 1 - np.unique(machine[::-1], return_index=True)[1]
-        still_open = np.isin(np.arange(count), np.sort(latest)[-OPEN:])
-        return cls(machine, tick, raised_s, random.random(count) < 0.1, still_open)
+        waiting = np.isin(np.arange(count), latest[FIRSTS])
+        still_open = waiting | np.isin(np.arange(count), np.sort(latest)[-int(OPEN * machines) :])
+        of_data = (random.random(count) < 0.1) & ~waiting
+        return cls(machine, tick, raised_s, of_data, still_open, waiting)
 
 
 def write(
@@ -61,12 +65,13 @@ def write(
     machine, kind = plant.machines[alarms.machine], plant.kinds[alarms.machine]
     who, fault = random.choice(plant.people, count), random.integers(len(FAULTS), size=count)
     faulty, closed = ~alarms.of_data, ~alarms.open
-    seen = closed | (random.random(count) < 0.7)
+    seen = closed | (random.random(count) < 0.7) & ~alarms.waiting
     answered = faulty & seen & (random.random(count) < 0.85)
     confirmed = answered & (random.random(count) < 0.7)
     named = confirmed & (random.random(count) < 0.8)
     names = np.where(named, np.char.mod('["%s"]', FAULTS[fault]), "[]")
-    shelved = np.isin(np.arange(count), np.flatnonzero(alarms.open & seen)[:SHELVED])
+    shelf = np.flatnonzero(alarms.open & seen)[: int(SHELVED * len(plant.machines))]
+    shelved = np.isin(np.arange(count), shelf)
     seen_s = np.minimum(alarms.raised_s + random.lognormal(5, 1.2, count), now_s)
     closed_s = np.minimum(seen_s + 3600, now_s)
     raised_at, seen_at, closed_at = times(alarms.raised_s), times(seen_s), times(closed_s)
@@ -164,9 +169,8 @@ def _insert_for(some: np.ndarray, model: type, **columns: object) -> np.ndarray:
 
 def _explain(triggers: np.ndarray, faulty: np.ndarray, kind: np.ndarray, open: np.ndarray) -> None:
     """Copies of the real ones. Only open alarms get the pictures, which would fill a disk."""
-    for each in (Kind.SOUND, Kind.SENSORS):
-        real = Explanation.objects.filter(prediction__kind=each).earliest("id")
-        whole = {f.name: getattr(real, f.attname) for f in real._meta.concrete_fields}
+    for each in Kind:
+        whole = fields_of(Explanation.objects.filter(prediction__kind=each).earliest("id"))
         whole["prediction"], some = triggers, faulty & (kind == each)
         _insert_for(some & open, Explanation, **whole)
         _insert_for(some & ~open, Explanation, **whole | {"pictures": b"", "record": {}})

@@ -1,43 +1,52 @@
-"""A simulated year of a large plant: its machines, and their predictions."""
+"""A simulated year of a plant: its machines, and their predictions."""
 
 import time
+from datetime import timedelta
 
 import numpy as np
+from django.utils import timezone
 
-from benchmarks.crowding import bulk, episodes, seed
+from benchmarks.crowding import bulk, episodes, feeds, seed
 from benchmarks.crowding.bulk import insert, times, where
 from benchmarks.crowding.episodes import Episodes, Plant
 from detection.models import Alarm, Deployment, Feed, ModelVersion, Prediction
+from feedback.models import Checkup, Doubt, Label, SpotCheck, TrainingRun
+from feedback.reviewing import misses
 from ml_core.results import Kind, Verdict
-from plant.models import AuditEntry, Capture, Channel, Machine, User
+from plant.models import Capture, Channel, Machine, User
 
-MACHINES, AREAS, PEOPLE, LEARNING = 500, 12, 30, 5
-TICKS, ALARMS = 10_000, 100_000  # each machine has a prediction at each tick
+MACHINES, READING_DAYS = 50, 3  # of the usual plant
+AREAS, PEOPLE, LEARNING = 12, 30, 5
+TICKS, ALARMS = 10_000, 200  # of each machine, which has a prediction at each tick
 YEAR_S = 365 * 86_400
 KINDS = np.array([Kind.SENSORS] * 8 + [Kind.SOUND, Kind.PHOTO]).astype(object)
-TYPES = {Kind.SENSORS: "pump", Kind.SOUND: "fan", Kind.PHOTO: "camera"}
+BUSIEST = {KINDS[n]: f"{seed.NAMES[KINDS[n]]}-{n:03}" for n in episodes.FIRSTS}
 WINDOW_S = 3
 
 
-def fill() -> str:
-    """Says what the installation then holds."""
-    seed.commission()
-    random, versions, digests = np.random.default_rng(0), seed.versions(), seed.digests()
+def fill(scale: int) -> None:
+    """With so many times the usual machines, and the usual days of readings."""
+    random = np.random.default_rng(0)
     with bulk.unindexed():
-        plant = _plant(versions)
-        alarms = Episodes.drawn(plant, ALARMS, random)
-        triggers, captures = _predictions(plant, alarms, digests, random)
-        episodes.write(plant, alarms, triggers, captures, random)
-    counts = [model.objects.count() for model in (Machine, Alarm, Prediction, AuditEntry)]
-    return "{:,} machines, {:,} alarms, {:,} predictions and {:,} audit entries".format(*counts)
+        plant = _plant(scale * MACHINES)
+        alarms = Episodes.drawn(plant, ALARMS * len(plant.machines), random)
+        episodes.write(plant, alarms, *_predictions(plant, alarms, random), random)
+        feeds.write(plant, scale * READING_DAYS, random)
+        for run in TrainingRun.objects.filter(first_baseline=False, rebaseline=None):
+            labels = Label.objects.filter(kind=run.kind, source=Label.Source.REVIEW)
+            insert(TrainingRun.learned.through, label=bulk.ids_of(labels), trainingrun=run.id)
+        for checkup in Checkup.objects.all():
+            alike = Deployment.objects.filter(version=checkup.version_id, checkup=None)
+            insert(Checkup, **bulk.fields_of(checkup) | {"deployment": bulk.ids_of(alike)})
+    _ask_questions(scale)
 
 
-def _plant(versions: dict[str, int]) -> Plant:
-    numbers = np.arange(MACHINES)
+def _plant(count: int) -> Plant:
+    versions, numbers = dict(Deployment.objects.values_list("kind", "version")), np.arange(count)
     kinds = KINDS[numbers % len(KINDS)]
-    types = np.array([TYPES[kind] for kind in kinds])
+    types = np.array([seed.NAMES[kind] for kind in kinds])
     names = np.char.add(types, np.char.mod("-%03d", numbers))
-    areas = np.char.mod("Hall %02d", numbers * AREAS // MACHINES + 1)
+    areas = np.char.mod("Hall %02d", numbers * AREAS // count + 1)
     plant = Plant(
         machines=insert(Machine, name=names, type=types, area=areas, simulated=True),
         kinds=kinds,
@@ -47,8 +56,9 @@ def _plant(versions: dict[str, int]) -> Plant:
     )
     machines, live = plant.machines, slice(-LEARNING)
     insert(Deployment, machine=machines[live], kind=kinds[live], version=plant.versions[live])
-    insert(ModelVersion.machines.through, machine=machines, modelversion=plant.versions)
-    latest = times(np.full(MACHINES, plant.ticks_s[-1]))
+    for kind, id in ModelVersion.objects.filter(run__rebaseline=None).values_list("kind", "id"):
+        insert(ModelVersion.machines.through, machine=machines[kinds == kind], modelversion=id)
+    latest = times(np.full(count, plant.ticks_s[-1]))
     trend = (0.4 + 0.1 * np.sin(np.arange(60))).tolist()
     well = {"latest_verdict": Verdict.NORMAL, "trend": trend, "threshold": 1}
     insert(Feed, machine=machines, kind=kinds, latest_at=latest, judged_to=latest, **well)
@@ -58,15 +68,17 @@ def _plant(versions: dict[str, int]) -> Plant:
 
 
 def _predictions(
-    plant: Plant, alarms: Episodes, digests: dict[str, str], random: np.random.Generator
+    plant: Plant, alarms: Episodes, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """In time order. Gives the ids of each alarm's trigger, and of its capture or else 0."""
-    tick, machine = np.divmod(np.arange(TICKS * MACHINES), MACHINES)
+    count = len(plant.machines)
+    digests = dict(Alarm.objects.values_list("kind", "shown__capture__sha256"))
+    tick, machine = np.divmod(np.arange(TICKS * count), count)
     faults = ~alarms.of_data
-    places = (alarms.tick[:, None] - np.arange(episodes.EVIDENCE)) * MACHINES
+    places = (alarms.tick[:, None] - np.arange(episodes.EVIDENCE)) * count
     places += alarms.machine[:, None]
     alarm = np.zeros(len(tick), int)
-    alarm[places[faults]] = bulk.next_ids(Alarm, ALARMS)[faults, None]
+    alarm[places[faults]] = bulk.next_ids(Alarm, len(faults))[faults, None]
     score = random.uniform(0.1, 0.9, len(tick)) + (alarm > 0)
     verdict = np.array([Verdict.NORMAL, Verdict.UNKNOWN]).astype(object)[np.sign(alarm)]
     kind, end_s = plant.kinds[machine], plant.ticks_s[tick]
@@ -105,5 +117,23 @@ def _predictions(
         verdict=verdict,
         score=score,
         threshold=1,
+        folded=0,
     )
     return ids[places[:, 0]], capture[places[:, 0]]
+
+
+def _ask_questions(scale: int) -> None:
+    """Missed faults, spot checks, questions of the teach queue, and labels in doubt."""
+    now, admin = timezone.now(), User.objects.get(username="admin")
+    for kind, name in BUSIEST.items():
+        machine = Machine.objects.get(name=name)
+        span = {"start": now - timedelta(hours=8), "end": now - timedelta(hours=6)}
+        photos = misses.photos_of(machine, misses.checked(**span))
+        misses.report(machine, by=admin, note=kind, photos=list(photos), **span)
+        for n, verdict in enumerate(machine.predictions.filter(alarm=None)[: 1 + 3 * scale]):
+            asked = {"why": "novel", "worth": n} if n else {}
+            SpotCheck.objects.create(machine=machine, prediction=verdict, **asked)
+    labels = Label.objects.filter(source=Label.Source.REVIEW).select_related("review")
+    for label in labels.order_by("-id")[: 5 * scale]:
+        shown = label.review and label.review.seen_through
+        Doubt.objects.create(label=label, instead=["normal"], strength=1, shown_id=shown)

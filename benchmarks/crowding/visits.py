@@ -1,112 +1,74 @@
-"""Asking for every address that the URL resolver knows, as an admin."""
+"""Timing every address that can be read, and every errand that changes something."""
 
-import logging
 import re
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
-from typing import Any
+from multiprocessing import get_context
 
-import numpy as np
-from django.db import connection
-from django.test import Client
-from django.urls import URLResolver, get_resolver
+from django.db import connection, transaction
 
-from detection.models import Alarm
-from ml_core.results import Kind
-from plant import people
-from plant.models import Machine, User
+from benchmarks.crowding import addresses, errands
+from benchmarks.crowding.timings import Timing
+from benchmarks.crowding.visitor import Visitor
+from detection.models import Alarm, Prediction
+from feedback.models import Label
+from plant import workers
+from plant.models import AuditEntry, Capture, Machine
 
-VISITS, PATIENCE_S = 20, 5  # a slow page gets fewer
-ID = re.compile(r"<(int:)?\w+>")
-# Downloads take as long as they are large, and the others are no pages of a plant.
-LEFT_OUT = re.compile(
-    r"(\.csv|\.zip|/export/|/dataset/)$|^(log(in|out)/|healthz|api/schema/)$|[(*]"
-)
-FILTERED = (
-    "/alarms/?show=all",
-    "/alarms/?show=all&area=Hall+06&priority=3&machine=fan",
-    "/api/v1/alarms/?state=active",
-    *(
-        f"/api/v1/predictions/?{only}"
-        for only in ("verdict=unknown", "verdict=normal", "kind=sensors")
-    ),
-    "/reports/?last=24h&all=open",
-    *(f"/reports/figures/?last={days}d" for days in (30, 90, 365)),
-    "/reports/figures/?last=365d&area=Hall+06",
-    "/audit/?text=never+written",
-    "/audit/?action=rolled_back",
-    "/audit/?person=0&machine=3",
-    "/audit/?start=2001-01-01T00:00&end=2001-01-02T00:00",
-    "/audit/?start=2001-01-01T00:00",
-    "/api/v1/alarms/?machine=pump-000",
-    "/api/v1/predictions/?machine=pump-000",
-    "/api/v1/captures/?machine=fan-008",
-)
+REPEATS, PATIENCE_S = 3, 1  # a slow one is repeated less
+COUNTED = {
+    "machines": Machine,
+    "alarms": Alarm,
+    "labels": Label,
+    "clips and photos": Capture,
+    "stored predictions": Prediction,
+    "audit entries": AuditEntry,
+}
+
+Trip = Callable[[], object]
+_trips: list[tuple[Trip, int]] = []  # with their repeats; a forked process finds them here
+_visitors: list[Visitor] = []
 
 
-def time_all(pattern: str) -> list[list[Any]]:
+def time_all(pattern: str, restarting: bool) -> tuple[dict[str, int], dict[str, Timing]]:
+    """When `restarting`, each trip has a copy of this process, which has answered nothing yet."""
     import_module("harken.asgi")  # which readies this process as it does the web server's
-    logging.disable(logging.ERROR)  # a page that fails shows as its status
-    admin = User.objects.get(username="admin")
-    bearer = {"Authorization": f"Bearer {people.issue_token(admin)}"}
-    browser, script = (Client(raise_request_exception=False, headers=h) for h in ({}, bearer))
-    browser.force_login(admin, "django.contrib.auth.backends.ModelBackend")
-    routes = [route for route in _routes(get_resolver().url_patterns) if not LEFT_OUT.search(route)]
-    urls = sorted([*(url for route in routes for url in _addresses(route)), *FILTERED])
-    rows = (
-        _timed(script if url.startswith("/api/") else browser, url)
-        for url in urls
-        if re.search(pattern, url)
-    )
-    return [row for row in rows if row[1] != 405]  # those only take what is sent
+    _visitors[:] = Visitor("admin"), Visitor("operator")
+    _trips[:] = [trip for name, *trip in _all(*_visitors) if re.search(pattern, name)]  # type: ignore[misc]
+    sizes = {name: model._default_manager.count() for name, model in COUNTED.items()}
+    connection.close()
+    with get_context("fork").Pool(1, maxtasksperchild=1 if restarting else None) as pool:
+        timings = pool.imap(_take, range(len(_trips)))
+        return sizes, {name: timing for some in timings for name, timing in some.items()}
 
 
-def _routes(patterns: Sequence[Any], prefix: str = "") -> Iterator[str]:
-    for each in patterns:
-        route = prefix + str(each.pattern).strip("^$")
-        if isinstance(each, URLResolver):
-            yield from _routes(each.url_patterns, route)
-        else:
-            yield route
+def _all(admin: Visitor, operator: Visitor) -> Iterator[tuple[str, Trip, int]]:
+    for url, note in addresses.readable():
+        yield url, partial(admin.get, url, note), REPEATS
+    for url in addresses.DOWNLOADS:
+        yield url, partial(admin.get, url, "whole", whole=True), 0
+    for errand in errands.ALL:
+        yield errand.__name__, partial(_undone, errand, admin, operator), REPEATS
 
 
-def _addresses(route: str) -> set[str]:
-    """With the ids of each kind's busiest machine and newest open alarm, or else the first id."""
-    active = Alarm.objects.active().filter(data_problem=False)
-    alarms = [active.filter(kind=kind).latest("id") for kind in Kind]
-    real = Alarm.objects.filter(machine__name__in=["fan", "pump"], data_problem=False)
-    busiest = Machine.objects.filter(name__in=["pump", "pump-000", "fan-008", "camera-009"])
-    ids = {
-        "machines/": [machine.id for machine in busiest],
-        "alarms/": [alarm.id for alarm in alarms],
-        "faults/like/": [active.filter(kind=Kind.SENSORS, reviews=None).latest("id").id],
-        "clips/": [alarm.shown.capture_id for alarm in alarms if alarm.shown.capture_id],
-        "evidence/": [alarm.shown_id for alarm in real],
-        "windows/": [alarm.shown_id for alarm in real.filter(kind=Kind.SENSORS)],
-    }
-    chosen = next((ids[start] for start in ids if route.startswith(start)), [1])
-    return {"/" + ID.sub(str(id), route) for id in chosen}
+def _undone(errand: Callable[..., object], *visitors: Visitor) -> None:
+    """So that it can be repeated. Its times lack the commit, which is one write to the disk."""
+    with transaction.atomic():
+        errand(*visitors)
+        transaction.set_rollback(True)
 
 
-def _timed(client: Client, url: str) -> list[Any]:
-    queries: Counter[str] = Counter()
-
-    def count(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        queries[sql] += 1
-        return execute(sql, *rest)
-
-    with connection.execute_wrapper(count):  # this visit also warms the caches
-        status = client.get(url).status_code
-    spent_s: list[np.ndarray] = []
-    while len(spent_s) < VISITS and sum(each[0] for each in spent_s) < PATIENCE_S:
-        before_s = _clocks()
-        client.get(url)
-        spent_s.append(_clocks() - before_s)
-    wall_ms, processor_ms = (round(1000 * s) for s in np.percentile(spent_s, 95, axis=0))
-    return [url, status, wall_ms, processor_ms, queries.total(), max(queries.values(), default=0)]
-
-
-def _clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), time.process_time()])
+def _take(number: int) -> dict[str, Timing]:
+    workers.beat(workers.QUEUES)
+    trip, repeats = _trips[number]
+    for visitor in _visitors:
+        visitor.visits.clear()
+    trip()
+    until = time.monotonic() + PATIENCE_S
+    for _repeat in range(repeats):
+        trip()
+        if time.monotonic() > until:
+            break
+    return {name: Timing.of(v) for visitor in _visitors for name, v in visitor.visits.items()}
