@@ -10,13 +10,13 @@ from harken import callers
 from plant import keys, people
 from plant.models import DeviceKey, Role, User
 
-SENDING = {  # all that a device may do
+SENDING = {
     ("POST", "api:capture-list"),
     ("POST", "api:reading-list"),
     ("POST", "api:agent-report"),
     ("POST", "api:agent-sound"),
-    ("GET", "api:agent-model"),
 }
+OPEN_TO_DEVICES = {*SENDING, ("GET", "api:agent-model")}
 
 
 class BearerAuthentication(authentication.BaseAuthentication):
@@ -49,7 +49,7 @@ class HasRole(permissions.IsAuthenticated):
     def has_permission(self, request: Request, view: Any) -> bool:
         if key := device(request):
             route = request.resolver_match and request.resolver_match.view_name
-            if (request.method, route) not in SENDING:
+            if (request.method, route) not in OPEN_TO_DEVICES:
                 raise keys.only_sends()
             keys.note_use(key)
             return True

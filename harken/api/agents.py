@@ -16,7 +16,7 @@ from rest_framework.response import Response
 
 from detection import agents
 from detection.models import Agent
-from harken.api.base import MachineName, parsed, queried
+from harken.api.base import MachineName, names, parsed, queried
 from ml_core.errors import Refusal
 from ml_core.results import Prediction, Verdict
 from ml_core.sound.reading import CLIP_SECONDS
@@ -46,7 +46,7 @@ class VerdictSerializer(ClipSerializer):
     verdict = serializers.ChoiceField(list(Verdict))
     score = Number(min_value=0, max_value=MOST_SCORE, required=False)
     threshold = Number(required=False)
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    faults = names()
     chances = serializers.DictField(child=Number(min_value=0, max_value=1), default=dict)
     clear = serializers.BooleanField(default=False)
     disturbance = serializers.BooleanField(default=False)

@@ -11,8 +11,16 @@ from detection import alarms, comments
 from detection.models import Alarm, AlarmQuerySet
 from feedback.reviewing import closing, reviews
 from harken.api.access import caller
-from harken.api.base import MachineName, Named, Resource, by_machine, parsed
-from harken.api.reviews import NewReviewSerializer, NoteSerializer, ReviewSerializer
+from harken.api.base import (
+    MachineName,
+    Named,
+    NoteSerializer,
+    Resource,
+    by_machine,
+    names,
+    parsed,
+)
+from harken.api.reviews import NewReviewSerializer, ReviewSerializer
 from plant.models import User
 
 
@@ -52,7 +60,7 @@ class CommentSerializer(serializers.Serializer):
 
 class ClosingSerializer(NoteSerializer):
     cause = serializers.ChoiceField(Alarm.Cause.choices, default="")
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    faults = names()
     repaired = serializers.BooleanField(default=False)
 
 

@@ -10,9 +10,23 @@ from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from feedback.reviewing.reviews import MAX_TEXT
 from harken.api.access import caller, device
 from plant import keys, machines
 from plant.models import Machine
+
+
+def text() -> serializers.CharField:
+    """The service says so, in its own words, if it must not be empty."""
+    return serializers.CharField(default="", allow_blank=True, max_length=MAX_TEXT)
+
+
+def names() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), default=list)
+
+
+class NoteSerializer(serializers.Serializer):
+    note = text()
 
 
 class Named(serializers.SlugRelatedField):

@@ -12,15 +12,14 @@ from feedback.models import Miss, Rebaseline, SpotCheck
 from feedback.reviewing import hindsight, misses, spot_checks
 from feedback.reviewing.reviews import MAX_TEXT
 from harken.api.access import caller
-from harken.api.base import MachineName, Resource, by_machine, parsed
-from harken.api.reviews import NoteSerializer
+from harken.api.base import MachineName, NoteSerializer, Resource, by_machine, names, parsed, text
 from plant.models import KINDS, Capture, Role
 
 
 class MissSerializer(serializers.ModelSerializer):
     machine = MachineName()
     author = serializers.CharField(read_only=True)
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    faults = names()
     kinds = serializers.MultipleChoiceField(choices=KINDS, write_only=True, required=False)
     photos = serializers.PrimaryKeyRelatedField(
         queryset=Capture.objects.all(), many=True, write_only=True, required=False
@@ -67,8 +66,8 @@ class Misses(Resource):
 
 class SpotAnswerSerializer(serializers.Serializer):
     answer = serializers.ChoiceField(SpotCheck.Answer.choices)
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
-    reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_TEXT)
+    faults = names()
+    reason = text()
 
 
 class SpotCheckSerializer(serializers.ModelSerializer):

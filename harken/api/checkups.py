@@ -10,8 +10,7 @@ from rest_framework.response import Response
 
 from feedback.models import Checkup, Doubt, SpotCheck
 from feedback.reviewing import second_looks
-from harken.api.base import MachineName, Resource, by_machine
-from harken.api.reviews import NoteSerializer
+from harken.api.base import MachineName, NoteSerializer, Resource, by_machine, names
 from plant.models import KINDS, Role
 
 
@@ -58,7 +57,7 @@ class Questions(Resource):
 
 
 class CorrectionSerializer(NoteSerializer):
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    faults = names()
 
 
 class DoubtSerializer(serializers.ModelSerializer):

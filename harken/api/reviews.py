@@ -6,15 +6,15 @@ from rest_framework.response import Response
 
 from feedback.models import Label, Review
 from feedback.reviewing import reviews
-from harken.api.base import MachineName, Resource, by_machine
+from harken.api.base import MachineName, NoteSerializer, Resource, by_machine, names, text
 from plant.models import Role
 
 
 class NewReviewSerializer(serializers.Serializer):
     decision = serializers.ChoiceField(Review.Decision.choices)
-    faults = serializers.ListField(child=serializers.CharField(), default=list)
+    faults = names()
     cause = serializers.ChoiceField(Review.Cause.choices, default="", allow_blank=True)
-    reason = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
+    reason = text()
     seen_through = serializers.IntegerField(required=False)
     start = serializers.DateTimeField(required=False)
     end = serializers.DateTimeField(required=False)
@@ -23,10 +23,6 @@ class NewReviewSerializer(serializers.Serializer):
         required=False,
         help_text="Capture ids of the flagged photos it covers; by default, the one shown.",
     )
-
-
-class NoteSerializer(serializers.Serializer):
-    note = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
 
 
 class ReviewSerializer(serializers.ModelSerializer):

@@ -14,11 +14,18 @@ from rest_framework.response import Response
 from detection import shadows
 from detection.models import Deployment, Disagreement, ModelVersion, Shadow
 from feedback.models import Label, TrainingRun
-from feedback.reviewing import reviews
 from feedback.versions import exporting, lineage, promotion, version_imports
 from harken import downloads
 from harken.api.access import caller
-from harken.api.base import MachineFilter, MachineName, Resource, by_machine, parsed, queried
+from harken.api.base import (
+    MachineFilter,
+    MachineName,
+    Resource,
+    by_machine,
+    parsed,
+    queried,
+    text,
+)
 from harken.api.datasets import ZIP
 from harken.api.reviews import LabelSerializer
 from harken.api.runs import RunSerializer
@@ -26,7 +33,7 @@ from plant.models import Role
 
 
 class ReasonSerializer(serializers.Serializer):
-    reason = serializers.CharField(default="", allow_blank=True, max_length=reviews.MAX_TEXT)
+    reason = text()
 
 
 class WhereSerializer(serializers.Serializer):

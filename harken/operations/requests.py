@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
+from harken.api.access import SENDING
 from plant import logs, timings
 
 Handler = Callable[[HttpRequest], HttpResponse]
-SENDING = ("api:capture-list", "api:reading-list", "api:agent-report", "api:agent-sound")
 PROBES = ("healthz", "metrics")
 
 
@@ -29,6 +29,6 @@ def observe(respond: Handler) -> Handler:
 
 
 def _part(request: HttpRequest, route: str) -> str:
-    if request.method == "POST" and route in SENDING:
+    if (request.method, route) in SENDING:
         return "data"
     return "api" if request.path.startswith("/api/") else "pages"

@@ -6,14 +6,8 @@ from django.utils.translation import gettext_lazy as _
 
 from detection.models import Alarm, AlarmQuerySet
 from feedback.models import Review
-from feedback.reviewing.reviews import MAX_TEXT
-from harken.pages.forms import NamesField, WallClockField
+from harken.pages.forms import NamesField, WallClockField, text
 from plant.models import KINDS, Maintenance, User
-
-
-def text(label: Any) -> forms.CharField:
-    """The service says so, in its own words, if it must not be empty."""
-    return forms.CharField(label=label, required=False, max_length=MAX_TEXT)
 
 
 class QueueFilter(forms.Form):

@@ -12,6 +12,8 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from ml_core.errors import Refusal
 from plant import events, people
@@ -27,6 +29,7 @@ class Request(HttpRequest):
 
 
 View = Callable[..., HttpResponse]
+Decisions = dict[str, tuple[Callable[..., None], type, Any]]  # by button: service, form and thanks
 
 
 def page(role: Role = Role.OPERATOR) -> Callable[[View], View]:
@@ -69,6 +72,19 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
             " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
         )
     return form.cleaned_data
+
+
+def no_button() -> Refusal:
+    return Refusal(_("Choose one of the buttons."))
+
+
+def decided(request: Request, decisions: Decisions) -> HttpResponse:
+    if not (chosen := decisions.get(request.POST.get("action", ""))):
+        raise no_button()
+    decide, form, done = chosen
+    decide(by=request.user, **cleaned(form(request.POST)))
+    messages.success(request, done)
+    return redirect(request.get_full_path())
 
 
 def paged(request: Request, rows: QuerySet[Any] | list[Any], size: int = 50) -> "Page[Any]":

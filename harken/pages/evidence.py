@@ -1,6 +1,7 @@
 """One prediction's pictures and sound, which the alarm, approval and clip pages all show."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import path
 from django.utils import timezone
 
+from detection.alarms import EXPLAIN
 from detection.models import Alarm, Prediction
 from explain import bands, explanations
 from explain import figures as drawing
@@ -18,7 +20,8 @@ from feedback.reviewing import cases
 from harken.pages.base import Request, page
 from ml_core.results import Kind
 from ml_core.sound import reading
-from plant.models import Block
+from plant import jobs
+from plant.models import Block, Job
 
 PLAYBACK_PEAK = 0.8
 MAX_GAIN = 100.0
@@ -39,6 +42,21 @@ def of(prediction: Prediction) -> Evidence:
     if explanation or prediction.score is None or not prediction.has_data:
         return Evidence(prediction, explanation)
     return Evidence(prediction, None, explanations.ask_for(prediction))
+
+
+def of_all(ids: Sequence[int]) -> dict[int, Evidence]:
+    """Missing heatmaps are asked for all at once. One that has failed is asked for on its own."""
+    found = Prediction.objects.select_related("explanation", "machine", "capture").in_bulk(ids)
+    missing = [id for id, each in found.items() if not hasattr(each, "explanation")]
+    asked = Job.objects.filter(task=EXPLAIN, subject_id__in=missing).order_by("id")
+    status = dict(asked.values_list("subject_id", "status"))
+    jobs.enqueue(EXPLAIN, *(id for id in missing if id not in status), backlog=True)
+    return {
+        id: Evidence(each, None)
+        if id in missing and status.get(id) != Job.Status.FAILED
+        else of(each)
+        for id, each in found.items()
+    }
 
 
 def _is_gone(prediction: Prediction) -> bool:

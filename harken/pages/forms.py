@@ -21,8 +21,13 @@ class NamesField(forms.CharField):
         return [name for name in super().clean(value).split("+") if name.strip()]
 
 
+def text(label: Any) -> forms.CharField:
+    """The service says so, in its own words, if it must not be empty."""
+    return forms.CharField(label=label, required=False, max_length=reviews.MAX_TEXT)
+
+
 class NoteForm(forms.Form):
-    note = forms.CharField(label=_("Note"), required=False, max_length=reviews.MAX_TEXT)
+    note = text(_("Note"))
 
 
 class DecisionForm(NoteForm):
@@ -113,9 +118,12 @@ class WallClockField(forms.Field):
         return moment and moment.replace(tzinfo=moment.tzinfo or get_current_timezone())
 
 
-class SpanForm(forms.Form):
+class PeriodForm(forms.Form):
     start = WallClockField(label=_("From"), required=False)
     end = WallClockField(label=_("To"), required=False)
+
+
+class SpanForm(PeriodForm):
     last = forms.IntegerField(min_value=1, max_value=10**10, required=False)  # seconds
 
 

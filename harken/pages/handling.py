@@ -10,9 +10,8 @@ from detection.models import Alarm
 from feedback.models import Review
 from feedback.reviewing import closing, reviews
 from harken.pages import alarm_forms as forms
-from harken.pages.base import Request, cleaned
+from harken.pages.base import Request, cleaned, no_button
 from harken.pages.forms import DecisionForm
-from ml_core.errors import Refusal
 
 
 def act(request: Request, alarm: Alarm) -> str:
@@ -49,7 +48,7 @@ def act(request: Request, alarm: Alarm) -> str:
             undo = reviews.withdraw if action == "withdraw" else reviews.take_back
             undo(by=by, **cleaned(DecisionForm(typed)))
             return _("The answer is withdrawn, and the alarm can be answered again.")
-    raise Refusal(_("Choose one of the buttons."))
+    raise no_button()
 
 
 def _named_only_for(cause: str, typed: dict[str, Any]) -> dict[str, Any]:

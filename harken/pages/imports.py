@@ -15,11 +15,10 @@ from feedback.baselines import learning
 from feedback.imports import table_imports
 from feedback.labelling import healthy
 from harken.pages import timelines
-from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages.base import Request, attempt, cleaned, no_button, page, paged
 from harken.pages.forms import ContentForm, NewTableForm, TimesForm
 from harken.pages.uploads import uploaded
 from ml_core import spans
-from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, canonical
 from ml_core.results import Kind
 from ml_core.sound.reading import MAX_BYTES
@@ -98,7 +97,7 @@ def _act(request: Request, table: Import) -> HttpResponse:
             said = [str(table_imports.Report(added=[table]))]
             messages.success(request, " ".join(said + learning.outlook([machine], Kind.SENSORS)))
             return redirect("machine", machine.id)
-    raise Refusal(_("Choose one of the buttons."))
+    raise no_button()
 
 
 def _choices(request: Request, table: Import) -> table_imports.Choices:

@@ -8,16 +8,15 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from explain.figures import logs as figures
-from explain.figures.parts import Clock
 from feedback.imports import log_choices, log_imports, log_previews
 from feedback.imports.log_choices import Choices, file_of
 from feedback.imports.log_previews import Preview
 from feedback.models import Log
-from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages import timelines
+from harken.pages.base import Request, attempt, cleaned, no_button, page, paged
 from harken.pages.forms import LogRulesForm, TimesForm
 from harken.pages.imports import ZONES
 from harken.pages.uploads import uploaded
@@ -74,7 +73,7 @@ def log(request: Request, id: int) -> HttpResponse:
 @page(Role.ADMIN)
 def timeline(request: Request, id: int) -> HttpResponse:
     log = get_object_or_404(Log, id=id)
-    drawn, clock = {}, Clock(timezone.get_current_timezone())
+    drawn, clock = {}, timelines.plant_clock()
     for number, part in enumerate(
         _preview(log).parts[:MOST_PLOTS] if Choices.of(log).faults else []
     ):
@@ -107,7 +106,7 @@ def _act(request: Request, log: Log) -> HttpResponse:
             log_imports.discard(log)
             return redirect("logs")
         case _:
-            raise Refusal(_("Choose one of the buttons."))
+            raise no_button()
     return redirect("log", log.id)
 
 

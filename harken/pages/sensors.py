@@ -1,15 +1,14 @@
-"""The sensor side of a machine's page, and the pages for its channels and its baseline."""
+"""The sensor side of a machine's page, and the pages for its channels and a window."""
 
 import json
-import time
 from contextlib import suppress
-from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Max, Min
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
@@ -17,19 +16,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from detection.models import Alarm, ModelVersion, Prediction
-from feedback.baselines import learning, rebaselining
-from feedback.labelling import healthy
-from feedback.models import Label
 from harken.pages import evidence, timelines
 from harken.pages.base import Request, attempt, cleaned, page
-from harken.pages.care.forms import ProposalForm
-from harken.pages.forms import ChannelForm, LabelForm
+from harken.pages.forms import ChannelForm
 from ml_core import storage
-from ml_core.examples import Span, canonical
+from ml_core.examples import canonical
 from ml_core.results import Kind, iso
-from ml_core.sensors import quality
 from plant import channels
-from plant.models import KINDS, Channel, Machine, Role
+from plant.models import Channel, Machine, Role
 from plant.stored import Stored
 
 RANGES = {
@@ -41,7 +35,6 @@ RANGES = {
 }
 USUAL_ROWS = 400  # the shortest range that holds these is shown first
 RECENT_ROWS = 30  # a channel with no value in these has no latest value
-MOST_CELLS_SURVEYED = 5_000_000  # while a page waits
 
 
 def overview(
@@ -77,11 +70,17 @@ def _unlearned(
 ) -> list[Channel]:
     """The channels that the live version has never seen."""
     if version:
-        with suppress(OSError, ValueError):  # a damaged model is reported as a data problem
-            grids = json.loads((version.folder / storage.MANIFEST).read_bytes())["grids"]
-            learned = set(map(canonical, grids[machine.key]["channels"]))
+        with suppress(OSError, ValueError, KeyError):  # a damaged model is a data problem
+            learned = _learned(version.folder)[machine.key]
             return [channel for channel in known if channel.key not in learned]
     return []
+
+
+@lru_cache(maxsize=32)  # a version's folder never changes, and an open page refreshes often
+def _learned(folder: Path) -> dict[str, set[str]]:
+    """The keys of each machine's channels."""
+    grids = json.loads((folder / storage.MANIFEST).read_bytes())["grids"]
+    return {key: set(map(canonical, grid["channels"])) for key, grid in grids.items()}
 
 
 def around(problem: Alarm) -> str:
@@ -128,72 +127,3 @@ def settings(request: Request, id: int) -> HttpResponse:
             return redirect("machine", id)
     page = {"machine": machine, "forms": forms}
     return render(request, "channels.html", page, status=outcome.status)
-
-
-@page(Role.SUPERVISOR)
-def baseline(request: Request, id: int) -> HttpResponse:
-    """A machine's healthy data of one kind. Once it is watched, a change to that is a proposal."""
-    machine = get_object_or_404(Machine, id=id)
-    deployed = {each.kind: each for each in machine.deployments.all()}
-    kinds = [(k, name) for k, name in KINDS if k in deployed or _has_readings(machine, k)]
-    if not kinds:
-        return redirect("machine", id)
-    usual = Kind.SENSORS if Kind.SENSORS in dict(kinds) else kinds[0][0]
-    kind = next((k for k, _name in kinds if k == request.GET.get("kind")), usual)
-    span = whole = healthy.stored_span(machine, kind)
-    with attempt(request) as outcome:
-        if request.method == "POST" and (done := _change(request, machine, kind, whole)):
-            return done
-        span = whole and timelines.span_within(request.POST or request.GET, whole)
-
-    labels = machine.labels.healthy().filter(kind=kind)
-    context: dict[str, Any] = {
-        "machine": machine,
-        "kind": kind,
-        "kinds": kinds,
-        "span": span,
-        "lately": (time.time() - 86_400, time.time()),
-        "typed": request.POST,
-        "standing": kind in deployed and healthy.standing(deployed[kind], whole),
-        "repairs": machine.repairs.all()[:5],
-        "proposals": machine.rebaselines.filter(kind=kind).select_related("run", "by")[:5],
-    }
-    if kind == Kind.SENSORS and span:
-        stored = Stored(machine.id)
-        context["labels"] = labels.select_related("author", "review")[:50]
-        context["surveyed"] = _surveyed(stored, span, machine.channels.count())
-        context["quality"] = asdict(quality.survey(stored, context["surveyed"]))
-    else:
-        batches = labels.values_list("source").annotate(Count("excerpts"), Min("start"), Max("end"))
-        context["batches"] = [
-            (Label.Source(s).label, *rest) for s, *rest in batches.order_by("source")
-        ]
-    return render(request, "baseline.html", context, status=outcome.status)
-
-
-def _change(
-    request: Request, machine: Machine, kind: str, whole: Span | None
-) -> HttpResponse | None:
-    typed, by = request.POST, request.user
-    if "reason" in typed:
-        proposal = rebaselining.propose(machine, kind, by=by, **cleaned(ProposalForm(typed)))
-        return redirect("rebaseline", proposal.id)
-    if "label" in typed:
-        healthy.strike(cleaned(LabelForm(typed))["label"], by=by)
-        messages.success(request, _("Withdrawn. It will not be learned from."))
-        return redirect("baseline", machine.id)
-    if typed.get("action") == "declare" and whole:
-        healthy.declare(machine, timelines.span_within(typed, whole), by=by)
-        outlook = learning.outlook([machine], Kind.SENSORS)
-        messages.success(request, " ".join([_("Declared healthy."), *outlook]))
-        return redirect("machine", machine.id)
-    return None
-
-
-def _has_readings(machine: Machine, kind: str) -> bool:
-    return kind == Kind.SENSORS and machine.blocks.exists()
-
-
-def _surveyed(stored: Stored, span: Span, channel_count: int) -> Span:
-    longest_s = MOST_CELLS_SURVEYED / max(channel_count, 8) * stored.spacing_s()
-    return max(span[0], span[1] - longest_s), span[1]

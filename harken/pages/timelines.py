@@ -1,7 +1,9 @@
 """A machine's readings over time, and an import's, as one figure that can be zoomed."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count, F, Max
@@ -13,8 +15,10 @@ from django.utils.translation import gettext as _
 
 from detection import folds
 from explain.figures import parts, timeline
+from explain.figures import trend as trends
 from explain.figures.parts import Clock, Strip
 from feedback.labelling import healthy, labels, placing
+from feedback.reports.raised import Seconds
 from harken.pages.base import Request, cleaned, page
 from harken.pages.forms import SpanForm
 from ml_core import spans
@@ -27,12 +31,40 @@ from plant.stored import Stored
 STRETCHES = 700  # across a plot
 USUAL_CHANNELS, MOST_CHANNELS = 6, 12
 MOST_SHADED = 200
+TREND_LENGTH = 1000
+
+
+class Part(NamedTuple):
+    """A stretch's verdicts in one operating state."""
+
+    state: str
+    verdicts: int
+    end_s: float
+    score: float  # the worst, or NaN
+
+
+def plant_clock() -> Clock:
+    return Clock(timezone.get_current_timezone())
+
+
+@page()
+def trend(request: Request, id: int) -> HttpResponse:
+    kind = request.GET.get("kind", Kind.SOUND)
+    fed = get_object_or_404(Machine, id=id).predictions.filter(kind=kind, history=False)
+    latest = folds.Unfolded(fed)[:TREND_LENGTH][::-1]
+    drawn = trends.figure(
+        plant_clock()(each.end.timestamp() for each in latest),
+        [each.score for each in latest],
+        [each.threshold for each in latest],
+        [each.score if each.flagged else None for each in latest],
+    )
+    return JsonResponse({"trend": drawn})
 
 
 @page()
 def of_machine(request: Request, id: int) -> HttpResponse:
     machine = get_object_or_404(Machine, id=id)
-    stored, clock = Stored(machine.id), Clock(timezone.get_current_timezone())
+    stored, clock = Stored(machine.id), plant_clock()
     kinds = [kind for kind in Kind if kind in request.GET.getlist("kind", [Kind.SENSORS])]
     if not (held := [span for kind in kinds if (span := healthy.stored_span(machine, kind))]):
         raise Http404
@@ -50,7 +82,7 @@ def of_machine(request: Request, id: int) -> HttpResponse:
 def of_import(request: Request, id: int) -> HttpResponse:
     """Before it joins a machine. The channels that its suspect stretches name come first."""
     table = get_object_or_404(Import, id=id, status=Import.Status.READY)
-    stored, clock = Stored.of(table), Clock(timezone.get_current_timezone())
+    stored, clock = Stored.of(table), plant_clock()
     named = [name for suspect in (table.quality or {})["suspects"] for name in suspect["channels"]]
     columns = sorted(table.units, key=lambda column: -named.count(column[0]))[:USUAL_CHANNELS]
     span = asked_span(request, stored)
@@ -85,47 +117,46 @@ def span_within(typed: QueryDict, whole: Span, or_whole: bool = False) -> Span:
 
 
 def scores(machine: Machine, kinds: Sequence[Kind], span: Span, clock: Clock) -> list[Strip]:
-    strips = _verdicts(machine, span, clock) if Kind.SENSORS in kinds else []
     titles = {Kind.SOUND: _("How unusual it sounds"), Kind.PHOTO: _("How unusual its parts look")}
-    for kind in (kind for kind in kinds if kind in titles):
-        within = placing.verdicts(machine, span).filter(kind=kind, score__isnull=False)
-        rows = within.order_by("end").values_list("end", "score")
-        found = np.array([(end.timestamp(), score) for end, score in rows.iterator()])
-        folded = folds.scores(machine.predictions.filter(kind=kind), span)
-        found = np.vstack([found.reshape(-1, 2), *(np.c_[f.ends_s, f.values] for f in folded)])
-        if len(found := found[found[:, 0].argsort()]):
-            stretch = (found[:, 0] - span[0]) * STRETCHES // max(span[1] - span[0], 1)
-            firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
-            worst = np.maximum.reduceat(found[:, 1], firsts)
-            strips.append(timeline.scores(found[firsts, 0], worst, clock, titles[kind]))
+    strips = []
+    for kind in sorted(kinds, key=lambda kind: kind != Kind.SENSORS):
+        if not (stretches := _stretches(machine, kind, span)):
+            continue
+        times_s = np.array([max(part.end_s for part in parts) for parts in stretches])
+        worst = np.array([np.fmax.reduce([part.score for part in parts]) for parts in stretches])
+        if kind == Kind.SENSORS and any(states := list(map(_commonest, stretches))):
+            strips.append(timeline.states(times_s, states, clock))
+        if not np.isnan(worst).all():
+            strips.append(timeline.scores(times_s, worst, clock, titles.get(kind, "")))
     return strips
 
 
-def _verdicts(machine: Machine, span: Span, clock: Clock) -> list[Strip]:
-    """For each stretch, the worst score and the commonest state."""
-    width_s = max((span[1] - span[0]) / STRETCHES, 1e-3)
-    within = machine.predictions.filter(kind=Kind.SENSORS, end_s__range=span).order_by()
-    stretch = Floor((F("end_s") - span[0]) / width_s)
-    found = within.values_list(stretch, "state").annotate(Count("id"), Max("end_s"), Max("score"))
-    stretches: dict[int, list[tuple[int, str, float, float | None]]] = {}
-    for number, state, count, end_s, score in found:
-        stretches.setdefault(int(number), []).append((count, state, end_s, score))
-    for state, _limit, ends_s, held in folds.scores(
-        machine.predictions.filter(kind=Kind.SENSORS), span
-    ):
+def _stretches(machine: Machine, kind: Kind, span: Span) -> list[list[Part]]:
+    """Those that have verdicts, in time order."""
+    width_s, own = max((span[1] - span[0]) / STRETCHES, 1e-3), machine.predictions.filter(kind=kind)
+    if kind == Kind.SENSORS:  # an index holds all that is asked of these
+        rows = own.filter(end_s__range=span).alias(at_s=F("end_s"))
+    else:
+        rows = placing.verdicts(machine, span).filter(kind=kind, score__isnull=False)
+        rows = rows.alias(at_s=Seconds("end"))
+    grouped = rows.order_by().values_list(Floor((F("at_s") - span[0]) / width_s), "state")
+    totals = grouped.annotate(Count("id"), last=Max("at_s"), worst=Max("score"))
+    found = defaultdict(list)
+    for number, state, count, end_s, score in totals:
+        found[int(number)].append(Part(state, count, end_s, np.nan if score is None else score))
+    for state, _limit, ends_s, held in folds.scores(own, span):
         numbers = np.floor((ends_s - span[0]) / width_s).astype(int)
-        cuts = np.flatnonzero(np.diff(numbers)) + 1
+        cuts = (numbers[1:] != numbers[:-1]).nonzero()[0] + 1
         for a, b in pairwise([0, *cuts, len(numbers)]):
-            part = b - a, state, ends_s[b - 1], held[a:b].max()
-            stretches.setdefault(numbers[a], []).append(part)
-    if not stretches:
-        return []
-    groups = [stretches[number] for number in sorted(stretches)]
-    times_s = np.array([max(row[2] for row in group) for group in groups])
-    worst = np.array([np.fmax.reduce(np.array([row[3] for row in g], float)) for g in groups])
-    states = [max(g, key=lambda a: sum(b[0] for b in g if b[1] == a[1]))[1] for g in groups]
-    strips = [timeline.states(times_s, states, clock)] if any(states) else []
-    return strips + ([] if np.isnan(worst).all() else [timeline.scores(times_s, worst, clock)])
+            found[numbers[a]].append(Part(state, b - a, ends_s[b - 1], held[a:b].max()))
+    return [found[number] for number in sorted(found)]
+
+
+def _commonest(parts: Sequence[Part]) -> str:
+    counts = Counter[str]()
+    for part in parts:
+        counts[part.state] += part.verdicts
+    return max(counts, key=counts.__getitem__)
 
 
 def channels(stored: Stored, of: Sequence[Channel], span: Span, clock: Clock) -> list[Strip]:

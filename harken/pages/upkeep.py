@@ -8,8 +8,7 @@ from django.utils.translation import gettext as _
 
 from detection import alarms, maintenance
 from harken.pages.alarm_forms import MaintenanceForm, RepairForm, WindowForm
-from harken.pages.base import Request, attempt, cleaned, page
-from ml_core.errors import Refusal
+from harken.pages.base import Request, attempt, cleaned, no_button, page
 from plant import repairs
 from plant.models import Machine
 
@@ -45,4 +44,4 @@ def _act(request: Request, machine: Machine) -> str:
         case "repair":
             repairs.log(machine, by=by, **cleaned(RepairForm(typed)))
             return _("The repair is logged.")
-    raise Refusal(_("Choose one of the buttons."))
+    raise no_button()

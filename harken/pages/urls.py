@@ -13,6 +13,7 @@ from harken.pages import (
     logs,
     machines,
     notifications,
+    overview,
     queue,
     sensors,
     timelines,
@@ -28,12 +29,11 @@ from harken.pages.setup import urls as setup
 
 urlpatterns = [
     *entrance.urlpatterns,
-    path("", machines.plant, name="plant"),
+    path("", overview.plant, name="plant"),
     path("machines/<int:id>/", machines.machine, name="machine"),
-    path("machines/<int:id>/trend.json", machines.trend, name="trend"),
+    path("machines/<int:id>/trend.json", timelines.trend, name="trend"),
     path("machines/<int:id>/timeline.json", timelines.of_machine, name="timeline"),
     path("machines/<int:id>/channels/", sensors.settings, name="channels"),
-    path("machines/<int:id>/baseline/", sensors.baseline, name="baseline"),
     path("machines/<int:id>/upkeep/", upkeep.upkeep, name="upkeep"),
     path("alarms/", queue.queue, name="queue"),
     path("alarms/<int:id>/", alarms.alarm, name="alarm"),

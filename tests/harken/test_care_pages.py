@@ -11,7 +11,7 @@ from django.utils import timezone
 from detection import maintenance
 from feedback.models import SpotCheck
 from feedback.reviewing import closing, reviews, spot_checks
-from harken.pages import machines as pages
+from harken.pages import overview as pages
 from plant import machines, repairs
 from plant.models import Machine
 from tests import sounds

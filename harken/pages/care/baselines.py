@@ -6,14 +6,12 @@ from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from explain.figures import contrasts
 from feedback.baselines import learning, rebaselining
 from feedback.models import Rebaseline
-from harken.pages.base import Request, attempt, page
-from ml_core.errors import Refusal
+from harken.pages.base import Request, attempt, no_button, page
 from ml_core.results import Kind
 from plant.models import Role
 
@@ -33,7 +31,7 @@ def proposal(request: Request, id: int) -> HttpResponse:
     with attempt(request) as outcome:
         if request.method == "POST":
             if not (chosen := DECISIONS.get(request.POST.get("action", ""))):
-                raise Refusal(_("Choose one of the buttons."))
+                raise no_button()
             decide, done = chosen
             decide(proposal, by=request.user)
             messages.success(request, done)

@@ -4,17 +4,16 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from feedback.models import Doubt, Rebaseline, SpotCheck
-from harken.pages.alarm_forms import text
-from harken.pages.forms import NamesField, NoteForm, WallClockField
+from harken.pages.forms import NamesField, NoteForm, PeriodForm, WallClockField, text
 from plant.models import KINDS, Capture, FaultType, Machine, Repair
 
 
-class PeriodForm(forms.Form):
+class WhenForm(forms.Form):
     start = WallClockField(label=_("From"))
     end = WallClockField(label=_("To"))
 
 
-class MissForm(PeriodForm):
+class MissForm(WhenForm):
     faults = NamesField(label=_("Fault"), required=False)
     note = text(_("Note"))
     kinds = forms.MultipleChoiceField(label=_("Signals"), choices=KINDS, required=False)
@@ -57,8 +56,6 @@ class CorrectionForm(DoubtForm):
     faults = NamesField(label=_("Fault"), required=False)
 
 
-class ProposalForm(forms.Form):
+class ProposalForm(PeriodForm):
     reason = forms.ChoiceField(label=_("Reason"), choices=Rebaseline.Reason)
     repair = forms.ModelChoiceField(Repair.objects.all(), label=_("Repair"), required=False)
-    start = WallClockField(label=_("From"), required=False)
-    end = WallClockField(label=_("To"), required=False)

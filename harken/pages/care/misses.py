@@ -12,13 +12,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from explain.figures import timeline as strips
-from explain.figures.parts import Clock
 from feedback.labelling import healthy
 from feedback.models import Miss
 from feedback.reviewing import hindsight, misses
 from harken.pages import timelines
 from harken.pages.base import Request, attempt, cleaned, page
-from harken.pages.care.forms import MissForm, PeriodForm
+from harken.pages.care.forms import MissForm, WhenForm
 from harken.pages.forms import SpanForm
 from ml_core.errors import Refusal
 from ml_core.examples import Span
@@ -48,7 +47,7 @@ def report(request: Request, id: int) -> HttpResponse:
 
     span = (now_s := timezone.now().timestamp() + 1) - USUAL_S, now_s
     with suppress(Refusal, OverflowError, ValueError):
-        asked = cleaned(PeriodForm(request.POST))
+        asked = cleaned(WhenForm(request.POST))
         span = misses.checked(asked["start"], asked["end"])
     plotted = [kind for kind in Kind if healthy.stored_span(machine, kind)]
     captured = {*machine.captures.order_by().values_list("kind", flat=True).distinct()}
@@ -97,7 +96,7 @@ def miss(request: Request, id: int) -> HttpResponse:
 @page()
 def timeline(request: Request, id: int) -> HttpResponse:
     miss = get_object_or_404(Miss.objects.select_related("machine"), id=id)
-    machine, clock = miss.machine, Clock(timezone.get_current_timezone())
+    machine, clock = miss.machine, timelines.plant_clock()
     asked, span = cleaned(SpanForm(request.GET)), _around(miss.span)
     if asked["start"] and asked["end"]:
         span = misses.checked(asked["start"], asked["end"], slack=2)

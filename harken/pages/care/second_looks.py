@@ -8,8 +8,9 @@ from feedback.checkups import rounds
 from feedback.labelling import labels
 from feedback.models import Doubt
 from feedback.reviewing import second_looks
-from harken.pages.approvals import PER_PAGE, Decisions, decided, evidence_of
-from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages import evidence
+from harken.pages.approvals import PER_PAGE
+from harken.pages.base import Decisions, Request, attempt, cleaned, decided, page, paged
 from harken.pages.care.forms import CorrectionForm, DoubtForm, MachineForm
 from plant import faults
 from plant.models import Role
@@ -32,7 +33,7 @@ def listing(request: Request) -> HttpResponse:
     if machine := cleaned(MachineForm(request.GET))["machine"]:
         doubts = doubts.filter(label__machine=machine)
     shown = paged(request, doubts.prefetch_related("label__faults"), PER_PAGE)
-    found = evidence_of([doubt.shown_id for doubt in shown if doubt.shown_id])
+    found = evidence.of_all([doubt.shown_id for doubt in shown if doubt.shown_id])
     context = {
         "page": shown,
         "machine": machine,

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from harken.pages.care import baselines, checkups, misses, second_looks, spot_checks
+from harken.pages.care import baselines, checkups, healthy, misses, second_looks, spot_checks
 
 urlpatterns = [
+    path("machines/<int:id>/baseline/", healthy.baseline, name="baseline"),
     path("machines/<int:id>/missed/", misses.report, name="report-miss"),
     path("machines/missed/<int:id>/", misses.miss, name="miss"),
     path("machines/missed/<int:id>/timeline.json", misses.timeline, name="miss-timeline"),

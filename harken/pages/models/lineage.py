@@ -6,10 +6,8 @@ from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 
 from explain.figures import losses as drawing
-from explain.figures.parts import Clock
 from feedback.models import Excerpt, Label, TrainingRun
 from feedback.versions import lineage
 from feedback.versions.lineage import Use
@@ -92,7 +90,7 @@ def timeline(request: Request, id: int) -> HttpResponse:
     label = get_object_or_404(Label, id=id, kind=Kind.SENSORS)
     if not (excerpts := list(label.excerpts.all())):
         raise Http404
-    stored, clock = excerpts[0].source, Clock(timezone.get_current_timezone())
+    stored, clock = excerpts[0].source, timelines.plant_clock()
     span = timelines.span_within(request.GET, (label.start.timestamp(), label.end.timestamp()))
     channels = list(label.machine.channels.all()[: timelines.MOST_CHANNELS])
     strips = timelines.channels(stored, channels, span, clock)

@@ -12,11 +12,10 @@ from detection import shadows
 from detection.models import ModelVersion, Prediction
 from explain.figures import evaluation
 from feedback.versions import promotion
-from harken.pages.base import Request, attempt, cleaned, page, paged
+from harken.pages.base import Request, attempt, cleaned, no_button, page, paged
 from harken.pages.forms import NoteForm
 from harken.pages.models import lineage, overview
 from harken.pages.models.shadows import summary
-from ml_core.errors import Refusal
 from ml_core.evaluation import wording
 from plant.models import Role
 
@@ -73,7 +72,7 @@ def _act(request: Request, version: ModelVersion) -> str:
         case "stop_shadow":
             shadows.stop(version, by=request.user)
             return _("The shadow trial of version %(id)d has ended.")
-    raise Refusal(_("Choose one of the buttons."))
+    raise no_button()
 
 
 def _compared(request: Request, version: ModelVersion, compared: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from feedback.reports import trail as service
 from harken.pages.base import Request, attempt, cleaned, page
-from harken.pages.reports.choosing import PeriodForm
+from harken.pages.forms import PeriodForm
 from harken.pages.reports.sheets import Row, Sheet, timed
 from plant.models import Action, AuditEntry, Machine, Role, User
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from feedback.reports.scope import Period, Scope
 from harken.pages.base import Request, cleaned
-from harken.pages.forms import WallClockField
+from harken.pages.forms import PeriodForm
 from ml_core.errors import Refusal
 from plant.models import Machine
 
@@ -22,11 +22,6 @@ LENGTHS = {
     "90d": (timedelta(days=90), _("90 days")),
     "365d": (timedelta(days=365), _("Year")),
 }
-
-
-class PeriodForm(forms.Form):
-    start = WallClockField(label=_("From"), required=False)
-    end = WallClockField(label=_("To"), required=False)
 
 
 class ScopeForm(PeriodForm):

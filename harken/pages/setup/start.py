@@ -9,7 +9,7 @@ from detection.models import Deployment
 from detection.models.notifications import Recipient
 from feedback.baselines import learning
 from harken.pages.base import Request, page
-from ml_core.results import Kind
+from harken.pages.overview import tiles_of
 from plant.models import Capture, Channel, DeviceKey, Machine, Role, User
 
 SHOWN = 5  # machines, on their way to going live
@@ -50,17 +50,9 @@ def start(request: Request) -> HttpResponse:
 
 
 def _coming(plant: QuerySet[Machine]) -> list[tuple[status.Status, learning.Progress | None]]:
-    """The newest of those that have data, the learning ones first, each by its fullest kind."""
+    """The newest of those that have data, the learning ones first."""
     ordered = plant.alias(watched=_has(Deployment.objects.all())).order_by("watched", "-id")
-    statuses = status.of(ordered[:SHOWN])
-    unwatched = [s.machine for s in statuses if not s.versions]
-    so_far = [learning.progress(unwatched, kind) for kind in Kind]
-
-    def fullest(machine: Machine) -> learning.Progress | None:
-        kinds = [of[machine.id] for of in so_far if machine.id in of and of[machine.id].have]
-        return max(kinds, key=lambda progress: progress.have / progress.need, default=None)
-
-    return [(s, fullest(s.machine)) for s in statuses]
+    return tiles_of(status.of(ordered[:SHOWN]))
 
 
 def _has(rows: QuerySet[Capture] | QuerySet[Channel] | QuerySet[Deployment]) -> Exists:
