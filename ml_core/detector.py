@@ -1,10 +1,10 @@
-"""The contract that every detection method keeps."""
+"""The contract that every detection method keeps. docs/reference/detectors.md shows one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ml_core.language import gettext as _
 from ml_core.packing import Packed, pack, unpack
 
 Data = TypeVar("Data")  # a kind's training set
+Item = TypeVar("Item")
 Batch = TypeVar("Batch")  # a kind's windows, ready to score
 
 Progress = Callable[[float, str], None]  # the share done, and a short phrase
@@ -51,6 +52,14 @@ class Job:
             self.progress(start + share * (end - start), phrase)
 
         return replace(self, progress=progress)
+
+    def each(self, items: Collection[Item]) -> Iterator[tuple[Item, "Job"]]:
+        """Each with an equal part of the job."""
+        for done, item in enumerate(items):
+            yield item, self.part(done / len(items), (done + 1) / len(items))
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed % 2**63)
 
     def about(self, name: str) -> "Job":
         """The same job, with a narrower name for the networks that it trains."""
@@ -96,7 +105,12 @@ class Evidence:
 
 
 class Detector(ABC, Generic[Data, Batch]):
-    """A detector is a dataclass of numbers, arrays and such dataclasses, so it saves itself."""
+    """A detector is a dataclass of numbers, arrays and such dataclasses, so it saves itself.
+
+    A field named `device`, at any depth, is set to the one that it is loaded on.
+    """
+
+    LEARNS_LABELS: ClassVar[bool] = False  # if not, it is given healthy examples alone
 
     @classmethod
     @abstractmethod
@@ -115,4 +129,4 @@ class Detector(ABC, Generic[Data, Batch]):
 
     @classmethod
     def load(cls, packed: Packed, device: str = "auto") -> Self:
-        return unpack(cls, packed)
+        return unpack(cls, packed, device=device)

@@ -12,7 +12,7 @@ from ml_core import decision, registry, storage
 from ml_core.costs import Costs
 from ml_core.detector import Curves, Job, Progress
 from ml_core.errors import Refusal
-from ml_core.examples import RESERVED, Example, Source, Span
+from ml_core.examples import NORMAL, RESERVED, Example, Source, Span
 from ml_core.language import gettext as _
 from ml_core.packing import Packed
 from ml_core.results import Explanation, Kind, Prediction
@@ -30,6 +30,8 @@ class Recipe:
 @dataclass(frozen=True)
 class Model(ABC, Generic[Source]):
     kind: ClassVar[Kind]
+    CLASSIFIER: ClassVar[str]  # the method that `auto` is when there are labels
+    GATHERING: ClassVar[float]  # about how much of a fit's time goes to `gather`
 
     method: str  # the detector's name in the registry
     detector: Any
@@ -43,8 +45,30 @@ class Model(ABC, Generic[Source]):
     fault_names: Mapping[str, str] = field(default_factory=dict)  # the present, by the former
 
     @classmethod
+    def fit(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Self:
+        """By the recipe's method. A classifier with no labels to learn is the baseline."""
+        examples = [example for example in examples if example.labels]
+        healthy = [example for example in examples if example.labels == (NORMAL,)]
+        name, others = recipe.method, len(examples) - len(healthy)
+        if name == "auto":
+            name = cls.CLASSIFIER if others else registry.BASELINE
+        learns_labels = registry.detector(cls.kind, name).LEARNS_LABELS
+        if others and not learns_labels:
+            note = _("This method learns from healthy examples alone; others left out: %(count)d.")
+            job.notes.append(note % {"count": others})
+            examples = healthy
+        data = cls.gather(examples, recipe, job.part(0, cls.GATHERING))
+        if learns_labels and not data.labelled:
+            name = registry.BASELINE
+            if recipe.method != "auto":
+                job.notes.append(_("There are no faults to learn, so only baselines were learned."))
+        detector = registry.detector(cls.kind, name).fit(data, job.part(cls.GATHERING, 1))
+        return cls(name, detector, job.costs, job.seed, data.digest, job.notes)
+
+    @classmethod
     @abstractmethod
-    def fit(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Self: ...
+    def gather(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Any:
+        """The kind's training set. It has a `digest`, and `labelled` is true if it holds faults."""
 
     @classmethod
     @abstractmethod
@@ -117,6 +141,11 @@ class Model(ABC, Generic[Source]):
             message = _('This model does not know the machine "%(machine)s"; it knows %(known)s.')
             known = ", ".join(f'"{name}"' for name in self.machines)
             raise Refusal(message % {"machine": machine, "known": known})
+
+
+def nothing_to_explain(source: object, problem: str) -> Refusal:
+    message = _("%(name)s: there is nothing to explain, because %(problem)s.")
+    return Refusal(message % {"name": source, "problem": problem})
 
 
 def fit(

@@ -33,8 +33,11 @@ def pack(value: Any) -> Packed:
     return Packed(visit(value), arrays)
 
 
-def unpack(kind: Any, packed: Packed) -> Any:
-    """Only the hints of `kind` say what is built; a file cannot name a class."""
+def unpack(kind: Any, packed: Packed, **given: Any) -> Any:
+    """Only the hints of `kind` say what is built; a file cannot name a class.
+
+    Fields that are `given` take that value, in every dataclass that has them.
+    """
 
     def visit(kind: Any, node: Any) -> Any:
         origin, inner = get_origin(kind), get_args(kind)
@@ -51,6 +54,7 @@ def unpack(kind: Any, packed: Packed) -> Any:
             hints = _hints(kind)
             stored = [f.name for f in fields(kind) if f.name in node]  # a later field has a default
             values = {name: visit(hints[name], node[name]) for name in stored}
+            values |= {name: value for name, value in given.items() if name in hints}
             return kind(**values)  # type: ignore[operator]
         if issubclass(kind, tuple):
             return kind(*map(visit, _hints(kind).values(), node))

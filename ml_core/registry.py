@@ -6,6 +6,7 @@ from typing import Any
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 
+BASELINE = "baseline"  # every kind has one
 MODELS = {
     "sound": "ml_core.sound.model:SoundModel",
     "sensors": "ml_core.sensors.model:SensorModel",
@@ -53,3 +54,8 @@ def model(kind: str) -> Any:
 
 def detector(kind: str, name: str) -> Any:
     return resolve_name(DETECTORS[kind][name])
+
+
+def name_of(kind: str, detector: type) -> str:
+    names = {path: name for name, path in DETECTORS[kind].items()}
+    return names[f"{detector.__module__}:{detector.__name__}"]

@@ -6,7 +6,7 @@ from ml_core import decision, shapley
 from ml_core.costs import Costs
 from ml_core.examples import INSTANT
 from ml_core.photos import sentence
-from ml_core.photos.baseline import Baseline, Maps
+from ml_core.photos.detector import Maps, PhotoDetector
 from ml_core.photos.reading import Photo
 from ml_core.results import Explanation, Picture, Prediction
 
@@ -17,7 +17,7 @@ def explain(
     photo: Photo,
     own: Maps,
     prediction: Prediction,
-    detector: Baseline,
+    detector: PhotoDetector,
     machine: str,
     costs: Costs,
     seed: int,
@@ -43,7 +43,7 @@ def explain(
         return decision.scores(detector.score(machine, mixed(coalitions)), costs)
 
     def log_odds(coalitions: np.ndarray) -> dict[str, np.ndarray]:
-        return detector.juries[machine].log_odds(mixed(coalitions).cells)
+        return detector.log_odds(machine, mixed(coalitions))
 
     base, values = shapley.attribute(score, grid, EVALUATIONS, seed, in_blocks=True)
     assert prediction.score is not None

@@ -3,40 +3,31 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ml_core import decision, devices, registry
+from ml_core import decision, devices
 from ml_core.detector import Job
-from ml_core.errors import Refusal
 from ml_core.examples import INSTANT, Example, Span
-from ml_core.language import gettext as _
-from ml_core.model import Model, Recipe
-from ml_core.photos import backbone, reading, weights
-from ml_core.photos.baseline import Baseline, Maps
+from ml_core.model import Model, Recipe, nothing_to_explain
+from ml_core.photos import backbone, reading, training_set, weights
+from ml_core.photos.detector import Maps, PhotoDetector
 from ml_core.photos.seeing import Unusable, see
-from ml_core.photos.training_set import gather
+from ml_core.photos.training_set import TrainingSet
 from ml_core.results import Explanation, Kind, Prediction, Verdict
 
 
 @dataclass(frozen=True)
 class PhotoModel(Model[Path]):
     kind = Kind.PHOTO
+    CLASSIFIER, GATHERING = "cost-sensitive", 0.02
 
-    detector: Baseline  # or a classifier, which is a baseline with more on top
+    detector: PhotoDetector
 
     @classmethod
-    def fit(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> Self:
-        """A baseline for each machine, and a classifier too if any label is not normal."""
-        data = gather(examples, job.part(0, 0.02))
-        name = "cost-sensitive" if recipe.method == "auto" else recipe.method
-        if not data.labelled:
-            name = "baseline"
-        if recipe.method not in ("auto", name):
-            job.notes.append(_("Every photo is labelled normal, so only baselines were learned."))
-        detector = registry.detector(cls.kind, name).fit(data, job.part(0.02, 1))
-        return cls(name, detector, job.costs, job.seed, data.digest(), job.notes)
+    def gather(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> TrainingSet:
+        return training_set.gather(examples, job)
 
     @classmethod
     def warm_up(cls, device: str) -> None:
@@ -66,8 +57,7 @@ class PhotoModel(Model[Path]):
         self.require(machine)
         photo = reading.read(source, backbone.LONGEST_PX)
         if photo.problem:
-            message = _("%(name)s: there is nothing to explain, because %(problem)s.")
-            raise Refusal(message % {"name": source, "problem": photo.problem})
+            raise nothing_to_explain(source, photo.problem)
 
         from ml_core.photos.explanation import explain  # shap takes seconds to import
 

@@ -51,7 +51,7 @@ def train(lessons: Lessons, boost: np.ndarray, preset: Preset, job: Job) -> Head
         torch.tensor(each, device=device).float()
         for each in (lessons.targets, boost, signs(len(boost)))
     )
-    random = np.random.default_rng(job.seed % 2**63)
+    random = job.random()
     with devices.repeatable(job.seed, device), devices.one_thread():
         network = (_ByPatch if preset.by_patch else _Whole)(lessons, preset, random)
         optimiser = torch.optim.Adam(network.parameters(), preset.rate, fused=True)

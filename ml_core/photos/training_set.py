@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ml_core import copies
 from ml_core.detector import Job
 from ml_core.errors import Refusal
-from ml_core.examples import MIN_HEALTHY, NORMAL, RESERVED, Example
+from ml_core.examples import MIN_HEALTHY, NORMAL, Example
 from ml_core.language import gettext as _
 from ml_core.photos import cache, lookalikes
 from ml_core.photos.backbone import Backbone
@@ -65,6 +66,7 @@ class TrainingSet:
     def labelled(self) -> bool:
         return not all(shot.good for shots in self.shots.values() for shot in shots)
 
+    @property
     def digest(self) -> str:
         content = [
             (machine, shot.example.labels, shot.digest)
@@ -117,7 +119,6 @@ def means_of(features: torch.Tensor) -> torch.Tensor:
 
 def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
     """A Refusal if a file cannot be opened, or if no machine has enough good photos."""
-    examples = [example for example in examples if example.labels]
     if not examples:
         raise Refusal(_("There are no examples; put good photos in a folder named `normal`."))
     found = defaultdict(list)
@@ -126,34 +127,15 @@ def gather(examples: Sequence[Example[Path]], job: Job) -> TrainingSet:
         found[example.machine].append(Shot(example, digest_of(example.source)))
     data = TrainingSet({})
     for machine in sorted(found):
-        shots = _distinct(found[machine], job)
+        # Of two copies, one that someone has approved says more.
+        found[machine].sort(key=lambda s: (s.digest, not s.example.exceptional, s.example.id))
+        shots = copies.distinct(found[machine], job)
         good, others = [s for s in shots if s.good], [s for s in shots if not s.good]
         data.shots[machine] = _thinned(good, MAX_HEALTHY) + _thinned(others, MAX_LABELLED)
     counts = {name: sum(shot.good for shot in shots) for name, shots in data.shots.items()}
     if max(counts.values()) < MIN_HEALTHY:  # known before any weights are fetched
         raise Refusal(_shortfall(*next(iter(counts.items()))))
     return data
-
-
-def _distinct(shots: list[Shot], job: Job) -> list[Shot]:
-    """One of each file, since a copy held out would seem to be predicted perfectly."""
-    copies = defaultdict(list)
-    for shot in sorted(shots, key=lambda shot: (shot.digest, shot.example.id)):
-        copies[shot.digest].append(shot)
-    distinct = []
-    for same in copies.values():
-        # A fault's name says more than `background` does, and an approval more than silence.
-        best = min(same, key=lambda s: (s.example.labels[0] in RESERVED, not s.example.exceptional))
-        about = {"name": best.example.id}
-        if len({shot.good for shot in same}) > 1:
-            note = _("%(name)s was left out, because it is labelled both normal and not normal.")
-            job.notes.append(note % about)
-            continue
-        distinct.append(best)
-        if len({s.example.labels for s in same if s.example.labels[0] not in RESERVED}) > 1:
-            note = _("%(name)s is also under another fault; label faults together as a+b.")
-            job.notes.append(note % about)
-    return distinct
 
 
 def _thinned(shots: list[Shot], most: int) -> list[Shot]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ml_core.detector import Evidence, Job
 from ml_core.sensors import rolling, statistics
-from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.detector import History, SensorDetector
 from ml_core.sensors.lone_rows import LoneRows
 from ml_core.sensors.new_normals import Looks, NewNormals
 from ml_core.sensors.profile import Profile, Windows
@@ -111,9 +111,8 @@ class Baseline(SensorDetector):
     views: dict[str, Views]
 
     @classmethod
-    def fit(cls, data: TrainingSet, job: Job) -> Self:
-        views = {m: Views.fit(profile, data.healthy[m]) for m, profile in data.profiles.items()}
-        return cls(data.profiles, views)
+    def learn(cls, profile: Profile, history: History, job: Job) -> Views:
+        return Views.fit(profile, history)
 
     def score(self, machine: str, batch: Windows) -> Evidence:
         return Evidence(self.views[machine].judge(batch))
@@ -157,7 +156,7 @@ def _trimmed_mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _changes(rows: np.ndarray) -> np.ndarray:
-    return np.abs(rolling.changes(rows, len(rows) + 1))
+    return np.abs(rolling.steps(rows))
 
 
 def _usual_change(profile: Profile, windows: Windows) -> np.ndarray:
@@ -180,7 +179,7 @@ def _covariance(means: np.ndarray, expected: np.ndarray, independent: float) -> 
     correlation = (vectors * np.maximum(values, 0)) @ vectors.T
     seen = np.nan_to_num(statistics.rms(means))
     sides = np.where(np.abs(means) > seen / 2, np.sign(means), np.nan)
-    swings = (_changes(sides) > 0).sum(axis=0)
+    swings = (np.abs(rolling.changes(sides, rolling.NEVER)) > 0).sum(axis=0)
     doubt = np.maximum((1.5 / (swings + 0.5)) ** 3, len(seen) / independent / 10).clip(MIN_ALONE, 1)
     variance = np.maximum(expected, np.square(seen))
     shared = np.sqrt((1 - doubt) * variance)

@@ -1,7 +1,6 @@
 """The detector that learns from labels: a classifier for each type of machine, on the baseline."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +10,6 @@ from ml_core import devices
 from ml_core.detector import Evidence, Job
 from ml_core.examples import Example
 from ml_core.language import gettext as _
-from ml_core.packing import Packed
 from ml_core.sensors import lessons, syllabus
 from ml_core.sensors.baseline import Baseline
 from ml_core.sensors.detector import TrainingSet
@@ -41,19 +39,17 @@ class Classifier(Baseline):
     def fit(cls, data: TrainingSet, job: Job) -> Self:
         devices.resolve(job.device)
         lenses = {m: Lens.fit(each, data.healthy[m].windows) for m, each in data.profiles.items()}
-        found = cls(data.profiles, Baseline.fit(data, job).views, lenses, [], {})
+        found = cls(data.profiles, Baseline.fit(data, job.part(0, 0.02)).views, lenses, [], {})
         types = _types(data, job)
         labelled: dict[str, Lessons] = {}
-        for done, machines in enumerate(types):
-            labelled |= found._read(data, machines, _part(job.part(0, 0.15), done, types))
+        for machines, part in job.part(0.02, 0.15).each(types):
+            labelled |= found._read(data, machines, part)
         if not labelled:
             job.notes.append(_("There are no examples of faults, so none can be named."))
         types = [machines for machines in types if labelled.keys() & machines]
-        for done, machines in enumerate(types):
-            part = _part(job.part(0.15, 1), done, types)
-            found._teach(
-                data, machines, labelled, part.about(job.types.get(machines[0]) or machines[0])
-            )
+        for machines, part in job.part(0.15, 1).each(types):
+            name = job.types.get(machines[0]) or machines[0]
+            found._teach(data, machines, labelled, part.about(name))
         return found
 
     def _read(self, data: TrainingSet, machines: list[str], job: Job) -> dict[str, Lessons]:
@@ -123,11 +119,6 @@ class Classifier(Baseline):
     def classes(self) -> list[str]:
         return sorted({name for namer in self.namers for name in namer.stage.outputs[1:]})
 
-    @classmethod
-    def load(cls, packed: Packed, device: str = "auto") -> Self:
-        found = super().load(packed)
-        return replace(found, namers=[replace(namer, device=device) for namer in found.namers])
-
 
 class PublishedClassifier(Classifier):
     @classmethod
@@ -141,10 +132,6 @@ def _types(data: TrainingSet, job: Job) -> list[list[str]]:
     for machine in data.profiles:
         types[job.types.get(machine) or (machine,)].append(machine)
     return list(types.values())
-
-
-def _part(job: Job, done: int, steps: Sequence[object]) -> Job:
-    return job.part(done / len(steps), (done + 1) / len(steps))
 
 
 def _note_empty(examples: list[Example], job: Job) -> None:

@@ -37,7 +37,7 @@ class Dagmm:
     @classmethod
     def fit(cls, rows: np.ndarray, job: Job, *, som: bool = True, umap: bool = True) -> Self:
         """`rows` is (row, channel), standardised, with NaN where nothing was measured."""
-        random, device = np.random.default_rng(job.seed % 2**63), devices.resolve(job.device)
+        random, device = job.random(), devices.resolve(job.device)
         rows = _softened(rows[~np.isnan(rows).all(axis=1)])
         sample = rows[random.permutation(len(rows))[:MAX_ROWS]]
         frozen_map = Som.fit(sample) if som else None

@@ -9,7 +9,7 @@ import numpy as np
 from ml_core.detector import Evidence, Job
 from ml_core.sensors import statistics
 from ml_core.sensors.dagmm import Dagmm
-from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.detector import History, SensorDetector
 from ml_core.sensors.profile import Profile, Windows
 from ml_core.sensors.yardstick import RECENT, Healthy, Yardstick, levels, trials
 
@@ -24,7 +24,7 @@ class Density:
 
     @classmethod
     def fit(cls, profile: Profile, history: History, job: Job, *, som: bool, umap: bool) -> Self:
-        random = np.random.default_rng(job.seed % 2**63)
+        random = job.random()
         healthy, noise = Healthy.split(history.windows.residuals), profile.noise
         lessons = (
             healthy.widened(trials(healthy.kept), random) if profile.window > 1 else healthy.kept
@@ -44,14 +44,8 @@ class SomUmapDagmmDetector(SensorDetector):
     densities: dict[str, Density]
 
     @classmethod
-    def fit(cls, data: TrainingSet, job: Job) -> Self:
-        densities, count = {}, len(data.profiles)
-        for done, (machine, profile) in enumerate(data.profiles.items()):
-            history, part = data.healthy[machine], job.part(done / count, (done + 1) / count)
-            densities[machine] = Density.fit(
-                profile, history, part.about(machine), som=cls.som, umap=cls.umap
-            )
-        return cls(data.profiles, densities)
+    def learn(cls, profile: Profile, history: History, job: Job) -> Density:
+        return Density.fit(profile, history, job, som=cls.som, umap=cls.umap)
 
     def score(self, machine: str, batch: Windows) -> Evidence:
         return Evidence(self.densities[machine].deviation(batch.residuals))

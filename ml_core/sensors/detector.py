@@ -1,23 +1,19 @@
 """What a method for sensor readings supplies, and what it is given.
 
 The grid, operating states, data problems, verdicts and explanations are the same for all methods.
-To add one, subclass `SensorDetector` as a frozen dataclass with fields for what it learns, and
-name it in `registry.DETECTORS["sensors"]`:
-
-    fit(data, job)           returns cls(data.profiles, ...), learned from `data.healthy[machine]`
-    score(machine, windows)  returns Evidence(deviation): about 0 for the usual, 1 at the limit
 
 A window's deviation must be finite, and depend on that window alone. Any cell or whole channel may
 be NaN, though never the whole window. A verdict is about the window's last rows most of all.
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, Self
 
 import numpy as np
 
-from ml_core.detector import Detector
+from ml_core.detector import Detector, Job
 from ml_core.examples import Example
+from ml_core.language import gettext as _
 from ml_core.sensors.profile import Profile, Windows
 from ml_core.tables.table import Readings
 
@@ -47,9 +43,22 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class SensorDetector(Detector[TrainingSet, Windows]):
-    LEARNS_LABELS: ClassVar[bool] = False
+    """A subclass adds one field, which holds what `learn` returned, by machine."""
 
     machines: dict[str, Profile]
+
+    @classmethod
+    def fit(cls, data: TrainingSet, job: Job) -> Self:
+        learned = {}
+        for (machine, profile), part in job.each(data.profiles.items()):
+            part.progress(0, _("Learning healthy readings"))
+            learned[machine] = cls.learn(profile, data.healthy[machine], part.about(machine))
+        return cls(data.profiles, learned)  # type: ignore[call-arg]
+
+    @classmethod
+    def learn(cls, profile: Profile, history: History, job: Job) -> Any:
+        """From one machine's healthy running."""
+        raise NotImplementedError
 
     def log_odds(self, machine: str, batch: Windows) -> dict[str, np.ndarray]:
         """Of each class that it can name on the machine: (window,), and finite."""

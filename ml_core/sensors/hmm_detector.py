@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from ml_core.detector import Evidence, Job
-from ml_core.language import gettext as _
 from ml_core.sensors import statistics
-from ml_core.sensors.detector import History, SensorDetector, TrainingSet
+from ml_core.sensors.detector import History, SensorDetector
 from ml_core.sensors.hmm import GaussianHmm
 from ml_core.sensors.profile import Profile, Windows
 from ml_core.sensors.yardstick import Healthy, Yardstick, levels, recent
@@ -62,12 +61,8 @@ class HmmDetector(SensorDetector):
     regimes: dict[str, Regimes]
 
     @classmethod
-    def fit(cls, data: TrainingSet, job: Job) -> Self:
-        regimes = {}
-        for done, (machine, profile) in enumerate(data.profiles.items()):
-            job.progress(done / len(data.profiles), _("Learning healthy readings"))
-            regimes[machine] = Regimes.fit(profile, data.healthy[machine], job.seed % 2**63)
-        return cls(data.profiles, regimes)
+    def learn(cls, profile: Profile, history: History, job: Job) -> Regimes:
+        return Regimes.fit(profile, history, job.seed % 2**63)
 
     def score(self, machine: str, batch: Windows) -> Evidence:
         return Evidence(self.regimes[machine].deviation(batch.residuals))

@@ -1,16 +1,13 @@
-"""A model of sensor readings: from a table to its predictions and its explanation.
-
-`detector.py` says how to add a method.
-"""
+"""A model of sensor readings: from a table to its predictions and its explanation."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ml_core import decision, registry
+from ml_core import decision
 from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL, Example, Span
@@ -18,31 +15,25 @@ from ml_core.language import gettext as _
 from ml_core.model import Model, Recipe
 from ml_core.results import Explanation, Kind, Prediction
 from ml_core.sensors import grid, verdicts
-from ml_core.sensors.detector import SensorDetector
+from ml_core.sensors.detector import SensorDetector, TrainingSet
 from ml_core.sensors.grid import Grid
 from ml_core.sensors.pace import Pace
 from ml_core.sensors.profile import Profile, Windows
-from ml_core.sensors.training_set import gather
 from ml_core.tables.table import US, Readings, Table
 
 
 @dataclass(frozen=True)
 class SensorModel(Model[Readings]):
     kind = Kind.SENSORS
+    CLASSIFIER, GATHERING = "open-set", 0.3
 
     detector: SensorDetector
 
     @classmethod
-    def fit(cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> Self:
-        name = recipe.method
-        if name == "auto":
-            labelled = any(example.labels not in ((), (NORMAL,)) for example in examples)
-            name = "open-set" if labelled else "baseline"
-        method = registry.detector(cls.kind, name)
-        share = 0.2 if method.LEARNS_LABELS else 0.5
-        data = gather(examples, recipe, job.part(0, share), with_labels=method.LEARNS_LABELS)
-        detector = method.fit(data, job.part(share, 1))
-        return cls(name, detector, job.costs, job.seed, data.digest, job.notes)
+    def gather(cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> TrainingSet:
+        from ml_core.sensors.training_set import gather  # scoring needs none of what it imports
+
+        return gather(examples, recipe, job)
 
     @classmethod
     def warm_up(cls, device: str) -> None:

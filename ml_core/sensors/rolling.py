@@ -54,9 +54,27 @@ def changes(values: np.ndarray, rows: int) -> np.ndarray:
     return values - earlier(held(values, rows - 1))
 
 
+def steps(rows: np.ndarray) -> np.ndarray:
+    """As `changes`, however far back and less the first row. Far quicker for few, wide rows."""
+    if (missing := np.isnan(rows)).any():
+        before = rows.copy()
+        for row in range(1, len(rows) - 1):
+            np.copyto(before[row], before[row - 1], where=missing[row])
+        return rows[1:] - before[:-1]
+    return np.diff(rows, axis=0)
+
+
+def highest(values: np.ndarray, rows: int) -> np.ndarray:
+    """Of what was measured in the last rows, by spans that double."""
+    span = 1
+    while step := min(span, rows - span):
+        values, span = np.fmax(values, earlier(values, step)), span + step
+    return values
+
+
 def windows(values: np.ndarray, ends: np.ndarray, rows: int) -> np.ndarray:
     """(window, row, ...): the rows up to each end, with NaN before the first."""
     places = ends[:, None] + np.arange(1 - rows, 1)
-    taken = values[np.maximum(places, 0)]
+    taken = values.take(np.maximum(places, 0), axis=0)
     taken[places < 0] = np.nan
     return taken

@@ -28,10 +28,7 @@ def train(course: Course, variant: Variant, job: Job) -> DenseNet:
         steps = np.clip(EPOCHS * np.count_nonzero(course.shares) // BATCH, MIN_STEPS, MAX_STEPS)
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, int(steps))
-        random, chances = (
-            np.random.default_rng(job.seed % 2**63),
-            course.shares / course.shares.sum(),
-        )
+        random, chances = job.random(), course.shares / course.shares.sum()
         curve = losses.Curve(job, int(steps), network.usual.device)
         for step, drawn in enumerate(random.choice(len(chances), (steps, BATCH), p=chances)):
             seen, targets = course.varied(drawn, random)
@@ -59,7 +56,7 @@ def train_as_published(course: Course, held: np.ndarray, job: Job) -> DenseNet:
     with _network(course, job, summarised=False) as network:
         optimiser = torch.optim.Adam(network.parameters(), PUBLISHED_RATE, fused=True)
         schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, PUBLISHED_DECAY)
-        random, kept = np.random.default_rng(job.seed % 2**63), np.flatnonzero(course.shares)
+        random, kept = job.random(), np.flatnonzero(course.shares)
         lowest, best = math.inf, network
         curve = losses.Curve(job, PUBLISHED_EPOCHS, network.usual.device)
         for epoch in range(1, PUBLISHED_EPOCHS + 1):

@@ -23,27 +23,19 @@ MAX_WINDOWS, MAX_WINDOW_CELLS = 8000, 3_000_000
 MAX_EXCEPTIONS = 100  # windows of one piece of a new normal
 
 
-def gather(
-    examples: Sequence[Example[Readings]], recipe: Recipe, job: Job, *, with_labels: bool = False
-) -> TrainingSet:
+def gather(examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> TrainingSet:
     """A Refusal if a file cannot be read, or if no machine has enough healthy readings."""
     by_machine: dict[str, list[Example[Readings]]] = defaultdict(list)
     others: dict[str, list[Example[Readings]]] = defaultdict(list)
     for example in examples:
-        if example.labels:
-            (by_machine if example.labels == (NORMAL,) else others)[example.machine].append(example)
+        (by_machine if example.labels == (NORMAL,) else others)[example.machine].append(example)
     if not by_machine:
         raise Refusal(_("There are no healthy readings; put them in a folder named `normal`."))
     for machine in sorted(others.keys() - by_machine.keys()):
         job.notes.append(_("%(machine)s: it has no healthy readings.") % {"machine": machine})
-    if others and not with_labels:
-        note = _("This method learns from healthy examples alone; others left out: %(count)d.")
-        job.notes.append(note % {"count": sum(map(len, others.values()))})
-        others.clear()
     profiles, healthy, labelled, digest, causes = {}, {}, {}, hashlib.sha256(), []
     doubts: list[str] = []
-    for done, machine in enumerate(sorted(by_machine)):
-        part = job.part(done / len(by_machine), (done + 1) / len(by_machine))
+    for machine, part in job.each(sorted(by_machine)):
         everyday = [e for e in by_machine[machine] if not e.exceptional] or by_machine[machine]
         exceptions = [example for example in by_machine[machine] if example.exceptional]
         sides = Sides.of(everyday, others[machine])
@@ -62,7 +54,8 @@ def gather(
         healthy[machine] = replace(_history(profiles[machine], sample), exceptions=found)
         digest.update(found.values.tobytes() if found else b"")
         digest.update(repr((machine, sample.digest, sorted(context), recipe.window)).encode())
-        labelled[machine] = sides.labelled() + (exceptions if any(others.values()) else [])
+        if own := sides.labelled() + (exceptions if any(others.values()) else []):
+            labelled[machine] = own
         digest.update("".join(sides.claims).encode())
     if not profiles:
         raise Refusal(" ".join(causes[:3] + doubts[:1]))

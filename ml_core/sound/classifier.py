@@ -12,7 +12,6 @@ from ml_core import holdout
 from ml_core.detector import Evidence, Job
 from ml_core.examples import DISTURBANCE
 from ml_core.language import gettext as _
-from ml_core.packing import Packed
 from ml_core.sound import sharing, witnesses
 from ml_core.sound.baseline import Baseline
 from ml_core.sound.features import Batch
@@ -34,6 +33,7 @@ CALIBRATION_FOLDS = 3
 class Classifier(Baseline):
     """A machine with no labels of its own gets its baseline's scores, exactly."""
 
+    LEARNS_LABELS = True
     PRESET: ClassVar[Preset] = COMPACT
 
     preset: Preset
@@ -178,10 +178,6 @@ class Classifier(Baseline):
         from ml_core.sound.network import CnnTransformer
 
         return CnnTransformer.from_arrays(self.preset, self.arrays).on(devices.resolve(self.device))
-
-    @classmethod
-    def load(cls, packed: Packed, device: str = "auto") -> Self:
-        return replace(super().load(packed), device=device)
 
 
 class FullSizeClassifier(Classifier):

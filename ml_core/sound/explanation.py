@@ -8,7 +8,6 @@ import numpy as np
 from ml_core import shapley
 from ml_core.results import Attribution, Explanation, Picture, Prediction
 from ml_core.sound import stft
-from ml_core.sound.baseline import Healthy
 from ml_core.sound.features import (
     BAND_HZ,
     CELL_HZ,
@@ -20,6 +19,7 @@ from ml_core.sound.features import (
     band_of,
     hear,
 )
+from ml_core.sound.healthy import Healthy
 from ml_core.sound.reading import Window
 from ml_core.sound.sentence import describe
 

@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 from safetensors import numpy as safetensors
 
+from ml_core import registry
 from ml_core.costs import Costs
 from ml_core.packing import Packed, pack, unpack
-from ml_core.sound.baseline import Baseline, Typical
 from ml_core.sound.classifier import Classifier
+from ml_core.sound.detector import SoundDetector
 from ml_core.sound.features import Batch
+from ml_core.sound.healthy import Typical
 from ml_core.sound.model import SoundModel
 
 # ONNX Runtime otherwise reports on its use to its makers, from the moment that it is imported.
@@ -59,42 +61,42 @@ def fingerprint() -> str:
     return hashlib.sha256(source.encode()).hexdigest()[:16]
 
 
-def needs_graph(detector: Baseline, machine: str) -> bool:
-    return detector.mel_rows(machine) > 0
+def needs_graph(detector: SoundDetector, machine: str) -> bool:
+    return isinstance(detector, Classifier) and machine in detector.likenesses
 
 
-def dumps(detector: Baseline, machine: str, graph: bytes = b"") -> bytes:
+def dumps(detector: SoundDetector, machine: str, graph: bytes = b"") -> bytes:
     """It holds no other machine's baseline, and no one's sound."""
     tree, arrays = pack(share := _share(detector, machine, graph))
-    head = json.dumps({"exported": isinstance(share, Exported), "detector": tree})
+    method = "" if isinstance(share, Exported) else registry.name_of("sound", type(share))
+    head = json.dumps({"method": method, "detector": tree})
     return lzma.compress(safetensors.save({**arrays, "head": _array(head.encode())}))
 
 
 def loads(content: bytes) -> SoundModel:
     arrays = safetensors.load(lzma.decompress(content))
     head = json.loads(arrays["head"].tobytes())
-    detector = unpack(Exported if head["exported"] else Baseline, Packed(head["detector"], arrays))
+    kind = registry.detector("sound", head["method"]) if head["method"] else Exported
+    detector = unpack(kind, Packed(head["detector"], arrays))
     return SoundModel("", detector, Costs(), seed=0, dataset="", notes=[])
 
 
-def _share(detector: Baseline, machine: str, graph: bytes) -> Baseline:
+def _share(detector: SoundDetector, machine: str, graph: bytes) -> SoundDetector:
     healthy = detector.machines[machine]
     unheard = Typical("", (0, 0), np.empty(0, np.float32))  # only explanations need it
-    machines = {MACHINE: replace(healthy, typical=unheard)}
+    shared = {field.name: getattr(detector, field.name) for field in fields(detector)}
+    for name, value in shared.items():
+        if isinstance(value, dict) and value.keys() <= detector.machines.keys():
+            shared[name] = {MACHINE: value[machine]} if machine in value else {}
+    shared["machines"] = {MACHINE: replace(healthy, typical=unheard)}
     if not isinstance(detector, Classifier):
-        return Baseline(machines)
-
-    def own(by_machine: dict[str, Any]) -> dict[str, Any]:
-        return {MACHINE: by_machine[machine]} if machine in by_machine else {}
-
+        return type(detector)(**shared)
     arrays = {}
     if needs_graph(detector, machine):
         row = list(detector.likenesses).index(machine)
         arrays = {name: detector.arrays[of][[row]] for name, of in OWN_ROWS.items()}
         arrays["graph"] = _array(graph)
-    shared = {field.name: getattr(detector, field.name) for field in fields(Classifier)}
-    shared |= {"likenesses": own(detector.likenesses), "loans": own(detector.loans)}
-    shared |= {"machines": machines, "arrays": arrays}
+    shared["arrays"] = arrays
     return Exported(**shared)
 
 

@@ -4,21 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ml_core import decision, registry
+from ml_core import decision
 from ml_core.detector import Job
-from ml_core.errors import Refusal
 from ml_core.examples import Example, Span
-from ml_core.language import gettext as _
-from ml_core.model import Model, Recipe
+from ml_core.model import Model, Recipe, nothing_to_explain
 from ml_core.results import Explanation, Kind, Prediction, Verdict
-from ml_core.sound import reading
-from ml_core.sound.baseline import Baseline
+from ml_core.sound import reading, training_set
+from ml_core.sound.detector import SoundDetector
 from ml_core.sound.features import Batch, hear
-from ml_core.sound.training_set import gather
+from ml_core.sound.training_set import TrainingSet
 
 WINDOWS_AT_ONCE = 32
 
@@ -26,20 +24,13 @@ WINDOWS_AT_ONCE = 32
 @dataclass(frozen=True)
 class SoundModel(Model[Path]):
     kind = Kind.SOUND
+    CLASSIFIER, GATHERING = "cnn-transformer", 0.1
 
-    detector: Baseline  # or a classifier, which is a baseline with more on top
+    detector: SoundDetector
 
     @classmethod
-    def fit(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> Self:
-        """A baseline for each machine, and a classifier too if any label is not normal."""
-        data = gather(examples, job.part(0, 0.1))
-        name = "cnn-transformer" if recipe.method == "auto" else recipe.method
-        if not data.labelled:
-            name = "baseline"
-        if recipe.method not in ("auto", name):
-            job.notes.append(_("Every clip is labelled normal, so only baselines were learned."))
-        detector = registry.detector(cls.kind, name).fit(data, job.part(0.1, 1))
-        return cls(name, detector, job.costs, job.seed, data.digest(), job.notes)
+    def gather(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> TrainingSet:
+        return training_set.gather(examples, job)
 
     @classmethod
     def warm_up(cls, device: str) -> None:
@@ -95,8 +86,7 @@ class SoundModel(Model[Path]):
         judged = ((self.judge(machine, window), window) for window in reading.windows(source, span))
         prediction, window = max(judged, key=lambda pair: pair[0].severity)
         if prediction.score is None:
-            message = _("%(name)s: there is nothing to explain, because %(problem)s.")
-            raise Refusal(message % {"name": source, "problem": prediction.problem})
+            raise nothing_to_explain(source, prediction.problem)
 
         from ml_core.sound.explanation import explain  # shap takes seconds to import
 

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ml_core import copies
 from ml_core.detector import Job
 from ml_core.errors import Refusal
-from ml_core.examples import MIN_HEALTHY, NORMAL, RESERVED, Example, Span
+from ml_core.examples import MIN_HEALTHY, NORMAL, Example, Span
 from ml_core.language import gettext as _
 from ml_core.sound.reading import Window, windows
 
@@ -34,6 +35,7 @@ class TrainingSet:
     healthy: dict[str, list[Excerpt]]
     labelled: dict[str, list[Excerpt]]  # everything not normal, for the machines that have any
 
+    @property
     def digest(self) -> str:
         content = hashlib.sha256()
         for machine, healthy in self.healthy.items():
@@ -44,7 +46,6 @@ class TrainingSet:
 
 def gather(examples: Sequence[Example], job: Job) -> TrainingSet:
     """A Refusal if a file cannot be read, or if no machine has enough healthy sound."""
-    examples = [example for example in examples if example.labels]
     if not examples:
         raise Refusal(_("There are no examples; put healthy clips in a folder named `normal`."))
     found: dict[str, list[Excerpt]] = {example.machine: [] for example in examples}
@@ -63,7 +64,8 @@ def gather(examples: Sequence[Example], job: Job) -> TrainingSet:
 
     data, shortfalls = TrainingSet({}, {}), []
     for machine in sorted(found):
-        by_labels = _by_labels(_distinct(found[machine], job))
+        in_order = sorted(found[machine], key=lambda excerpt: (excerpt.example.id, excerpt.span))
+        by_labels = _by_labels(copies.distinct(in_order, job))
         healthy = by_labels.pop((NORMAL,), [])
         if len(healthy) < MIN_HEALTHY:
             shortfalls.append(_shortfall(machine, len(healthy)))
@@ -88,30 +90,6 @@ def thinned(excerpts: list[Excerpt], most: int) -> list[Excerpt]:
         rank[excerpt] = (turns[excerpt.example.episode], excerpt.digest)
     chosen = set(sorted(excerpts, key=rank.__getitem__)[:most])
     return [excerpt for excerpt in excerpts if excerpt in chosen]
-
-
-def episodes_of(excerpts: Iterable[Excerpt]) -> list[str]:
-    return [excerpt.example.episode for excerpt in excerpts]
-
-
-def _distinct(excerpts: list[Excerpt], job: Job) -> list[Excerpt]:
-    """One of each sound, since a copy held out would seem to be predicted perfectly."""
-    copies = defaultdict(list)
-    for excerpt in excerpts:
-        copies[excerpt.digest].append(excerpt)
-    distinct = []
-    for same in copies.values():
-        # A fault's name says more than `background` does.
-        best = min(same, key=lambda e: (e.example.labels[0] in RESERVED, e.example.id, e.span))
-        if len({excerpt.example.labels == (NORMAL,) for excerpt in same}) == 1:
-            distinct.append(best)
-            if len({e.example.labels for e in same if e.example.labels[0] not in RESERVED}) > 1:
-                note = _("%(name)s is also under another fault; label faults together as a+b.")
-                job.notes.append(note % {"name": best.example.id})
-        else:
-            note = _("%(name)s was left out, because it is labelled both normal and not normal.")
-            job.notes.append(note % {"name": best.example.id})
-    return distinct
 
 
 def _by_labels(excerpts: list[Excerpt]) -> dict[tuple[str, ...], list[Excerpt]]:

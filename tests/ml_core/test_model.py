@@ -89,7 +89,7 @@ def test_progress_rises_to_one(healthy_examples):
 def test_a_classifier_asked_for_without_labels_says_so(healthy_examples):
     fitted = model.fit(healthy_examples[:8], method="cnn-transformer")
     assert fitted.method == "baseline"
-    assert fitted.notes == ["Every clip is labelled normal, so only baselines were learned."]
+    assert fitted.notes == ["There are no faults to learn, so only baselines were learned."]
 
 
 @pytest.mark.parametrize("cost", [0, -1, float("nan"), float("inf")])

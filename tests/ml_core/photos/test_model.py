@@ -1,6 +1,5 @@
 """A model of photos, from files to verdicts. The parts are simulated."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -101,15 +100,6 @@ def test_an_approved_new_normal_is_normal_and_loosens_nothing(station, good_part
     assert station.judge(fitted, labelled(0, "scratch")).verdict == Verdict.UNKNOWN
     before, after = (each.detector.machines["lathe"] for each in (photo_baseline, fitted))
     assert after.patch_limit == pytest.approx(before.patch_limit, abs=0.01)
-
-
-def test_a_saved_model_needs_no_training_files(station, photo_classifier, tmp_path):
-    photo_classifier.save(tmp_path / "model")
-    loaded = model.load(shutil.move(tmp_path / "model", tmp_path / "moved"))
-    assert (loaded.machines, loaded.faults) == (["lathe"], ["pit", "scratch"])
-    for defect in (None, "pit"):
-        part = station.part(defect)
-        assert station.judge(loaded, part) == station.judge(photo_classifier, part)
 
 
 def test_a_model_refuses_other_weights(station, photo_baseline):

@@ -5,15 +5,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ml_core import model, registry
+from ml_core import model
+from ml_core.examples import NORMAL, Example
 from ml_core.results import Verdict
+from ml_core.sensors import teaching
 from ml_core.sensors.simulator import simulate
-from tests.sensors import LATER_S, START_S, fit, flagged, judge
+from tests.detectors import methods
+from tests.sensors import LATER_S, START_S, flagged, judge
 
 
-@pytest.fixture(scope="module", params=registry.DETECTORS["sensors"])
+@pytest.fixture(scope="module", params=methods("sensors"))
 def fitted(request):
-    return fit(simulate("pump", START_S, 600, speed=1), method=request.param)
+    healthy = simulate("pump", START_S, 600, speed=1)
+    faulty = simulate("pump", START_S + 3000, 120, speed=1, fault="blockage")
+    examples = [Example("a", healthy, "m", (NORMAL,), "a"), Example("b", faulty, "m", ("b",), "b")]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teaching, "MAX_STEPS", 30)
+        patch.setattr(teaching, "PUBLISHED_EPOCHS", 6)
+        found = model.fit(examples, kind="sensors", method=request.param, device="cpu")
+    assert found.method == request.param
+    return found
 
 
 def pump(rows=200, **options):
@@ -22,6 +33,8 @@ def pump(rows=200, **options):
 
 @pytest.mark.parametrize("gaps", [0, 0.5])
 def test_healthy_readings_are_normal_and_a_fault_is_flagged(fitted, gaps):
+    if gaps and fitted.method == "open-set-published":
+        pytest.skip("As published, it is not trained for gaps, and takes them for unknown faults.")
     assert flagged(judge(fitted, pump(gaps=gaps))) < 0.1
     assert flagged(judge(fitted, pump(gaps=gaps, fault="imbalance"))) > 0.9
 

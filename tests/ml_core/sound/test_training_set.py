@@ -20,9 +20,7 @@ def test_a_machine_with_too_few_clips_is_left_out_with_a_note(fan, studio):
 
 
 def test_copies_count_once(fan, studio):
-    assert (
-        gather(fan * 2 + studio.examples("fan", 3), Job()).digest() == gather(fan, Job()).digest()
-    )
+    assert gather(fan * 2 + studio.examples("fan", 3), Job()).digest == gather(fan, Job()).digest
     with pytest.raises(Refusal, match="fan has 4 different healthy clips"):
         gather(fan[:4] + studio.examples("fan", 4), Job())
 

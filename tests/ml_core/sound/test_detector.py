@@ -1,16 +1,17 @@
-"""The contract that every method keeps."""
+"""The contract that every method for sound keeps."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from ml_core import model, registry
+from ml_core import model
 from ml_core.errors import Refusal
 from ml_core.results import FLAGGED, Verdict
 from ml_core.sound import explanation
 from ml_core.sound.classifier import Classifier, FullSizeClassifier
 from ml_core.sound.features import Profile, analyse
+from tests.detectors import methods
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -29,10 +30,7 @@ def examples(healthy_examples, fault_examples):
     return [each for each in healthy_examples + fault_examples if each.machine == "pump"]
 
 
-ONE_NAME_EACH = {path: name for name, path in reversed(registry.DETECTORS["sound"].items())}
-
-
-@pytest.fixture(scope="module", params=sorted(ONE_NAME_EACH.values()))
+@pytest.fixture(scope="module", params=methods("sound"))
 def fitted(request, examples):
     return model.fit(examples, method=request.param, device="cpu")
 
