@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import costs, deployments, exports, feeds, scoring
+from detection import costs, deployments, exports, scoring, silences
 from detection.alarms import EXPLAIN
 from detection.models import Agent, ModelVersion, Prediction, Pricing
 from ml_core import decision, results
@@ -54,7 +54,7 @@ def check_in(machine: Machine, *, clock_s: float, known_as: int | None, **standi
     if before is None:
         audit.record(Action.AGENT_CHANGED, agent, by=None, detail=_("%s has connected") % agent)
     elif before.missed:
-        feeds.stop_missing_agent(machine)
+        silences.stop_missing_agent(machine)
     if before is None or _news(before) != _news(agent):
         events.publish(events.Topic.AGENT, agent.id)
     return agent
@@ -127,7 +127,7 @@ def remove(agent: Agent, *, by: User) -> None:
         audit.record(Action.AGENT_CHANGED, agent, by=by, detail=_("%s was removed") % agent)
         events.publish(events.Topic.AGENT, agent.id)
         if current.missed:
-            feeds.stop_missing_agent(machine)
+            silences.stop_missing_agent(machine)
         current.delete()
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from detection.notifications import recipients
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
-from plant import audit, events, machines, names, people, turns
+from plant import audit, events, machines, names, people
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 
@@ -24,7 +24,7 @@ def counts() -> dict[str, int]:
 @transaction.atomic
 def rename(area: str, name: str, *, by: User) -> None:
     people.require(by, Role.ADMIN)
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     name = names.required(name)
     if canonical(name) != canonical(area) and _members(name):
         raise Conflict(
@@ -36,7 +36,7 @@ def rename(area: str, name: str, *, by: User) -> None:
 @transaction.atomic
 def merge(area: str, into: str, *, by: User) -> None:
     people.require(by, Role.ADMIN)
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     if canonical(area) == canonical(into):
         raise Refusal(_("Choose two different areas."))
     _replace(area, _existing(into)[0].area, by=by)
@@ -45,7 +45,7 @@ def merge(area: str, into: str, *, by: User) -> None:
 @transaction.atomic
 def move(chosen: Iterable[Machine], area: str, *, by: User) -> None:
     """Into an area that may be new, or with no name out of any."""
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     for machine in chosen:
         machines.place(machine, by=by, area=area)
 

@@ -12,7 +12,7 @@ from detection import episodes
 from detection.models import Alarm, Deployment, PlantCosts, Pricing
 from ml_core.costs import Costs
 from ml_core.errors import Refusal
-from plant import audit, events, faults, people, turns
+from plant import audit, events, faults, machines, people
 from plant.models import Action, FaultType, Machine, Role, User
 
 WIDEST_RATIO = 10_000  # of a miss to a false alarm, either way
@@ -47,18 +47,18 @@ class Sheet:
 
 def sheet(machine_id: int | None = None) -> Sheet:
     """As it stands: for the whole plant, or with one machine alone."""
-    machines = Machine.objects.filter(id=machine_id) if machine_id else Machine.objects.all()
-    return _sheet(machines.only("criticality"), Deployment.objects.filter(machine__in=machines))
+    chosen = Machine.objects.filter(id=machine_id) if machine_id else Machine.objects.all()
+    return _sheet(chosen.only("criticality"), Deployment.objects.filter(machine__in=chosen))
 
 
-def _sheet(machines: Iterable[Machine], deployed: Iterable[Deployment]) -> Sheet:
+def _sheet(chosen: Iterable[Machine], deployed: Iterable[Deployment]) -> Sheet:
     plant = PlantCosts.objects.first() or PlantCosts()
     types = list(FaultType.objects.values_list("name", "miss_cost", "replaced_by__name"))
     return Sheet(
         plant.false_alarm,
         plant.miss,
         {name: cost for name, cost, now in types if cost and not now},
-        {machine.id: machine.criticality for machine in machines},
+        {machine.id: machine.criticality for machine in chosen},
         {d.id: Sensitivity(d.alarms_per_week, d.limit) for d in deployed},
         {name: now for name, _cost, now in types if now},
     )
@@ -113,32 +113,32 @@ def check(new: Sheet) -> None:
 def save(new: Sheet, *, by: User) -> None:
     """It holds from the next verdict on, and puts the queue in its new order now."""
     people.require(by, Role.SUPERVISOR)
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     check(new)
-    if not (changes := _changes(sheet(), new)):
+    if not (changes := _changes(old := sheet(), new)):
         return
     values = {"false_alarm": new.false_alarm, "miss": new.miss}
     plant, _created = PlantCosts.objects.update_or_create(id=1, defaults=values)
     for fault in faults.in_use():
         FaultType.objects.filter(id=fault.id).update(miss_cost=new.by_fault.get(fault.name))
-    for id, criticality in new.criticality.items():
+    for id, criticality in new.criticality.items() - old.criticality.items():
         Machine.objects.filter(id=id).update(criticality=criticality)
-    for id, sensitivity in new.sensitivity.items():
+    for id, sensitivity in new.sensitivity.items() - old.sensitivity.items():
         Deployment.objects.filter(id=id).update(**asdict(sensitivity))
     rank_queue()
     audit.record(Action.COSTS_CHANGED, plant, by=by, detail="; ".join(changes))
 
 
 def _changes(old: Sheet, new: Sheet) -> list[str]:
-    machines = dict(Machine.objects.values_list("id", "name"))
-    deployed = {d.id: f"{machines[d.machine_id]}, {d.kind}" for d in Deployment.objects.all()}
+    names = dict(Machine.objects.values_list("id", "name"))
+    deployed = {d.id: f"{names[d.machine_id]}, {d.kind}" for d in Deployment.objects.all()}
 
     def lines(of: Sheet) -> dict[str, str]:
         return {
             _("a false alarm"): f"{of.false_alarm:g}",
             _("a miss"): f"{of.miss:g}",
             **{_("missing %s") % name: f"{cost:g}" for name, cost in of.by_fault.items()},
-            **{_("criticality of %s") % machines[id]: f"{c:g}" for id, c in of.criticality.items()},
+            **{_("criticality of %s") % names[id]: f"{c:g}" for id, c in of.criticality.items()},
             **{
                 _("limit of %s") % deployed.get(id): f"{s.limit:g} ({s.alarms_per_week or '-'})"
                 for id, s in of.sensitivity.items()

@@ -1,20 +1,13 @@
-"""Keeping each machine's summary, and noticing when its data stops coming."""
+"""Each feed's summary: its latest verdicts, and when by its rhythm more is due."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from statistics import median, quantiles
 
-from django.db import transaction
-from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
-
-from detection import alarms
-from detection.models import LIVE, Agent, Feed, Prediction
+from detection.models import LIVE, Feed, Prediction
 from ml_core.results import Kind
-from plant import events, machines, readings
-from plant.models import Arrival, Capture, Job, Machine
+from plant.models import Arrival, Capture, Machine
 
 TREND_LENGTH = 60
 RHYTHM_LENGTH = 20
@@ -28,7 +21,6 @@ MIN_SILENCE = {
 }
 LONGER_PAUSE, MAX_PAUSE_S = 1.5, 3 * 86_400
 MAX_LAG_S = 1500  # that is put down to a sender working in batches
-SILENT_AGENT = gettext_lazy("the edge agent has gone silent")
 
 
 def of(machine: Machine, kind: str) -> Feed:
@@ -84,65 +76,6 @@ def note_readings(
     feed.save()
 
 
-def expect_again(machine: Machine) -> None:
-    """Of a machine that is back in service: its feeds have a day in which to resume."""
-    machine.feeds.update(overdue_at=None, reported=False)
-    fed = machine.feeds.exclude(arrivals=[])
-    fed.update(arrivals=[], overdue_at=timezone.now() + timedelta(days=1))
-
-
-def stop_missing_agent(machine: Machine) -> None:
-    """Its silent agent is back, or was removed. The caller holds the machine's lock."""
-    feed, now = of(machine, Kind.SOUND), timezone.now()
-    feed.overdue_at, feed.reported = None, False
-    _expect_captures(feed, now)
-    feed.save()
-    problem = machine.alarms.active_data_problem(Kind.SOUND)
-    if problem and problem.problem == str(SILENT_AGENT):
-        alarms.return_to_normal(problem, now)
-
-
-def report_stopped() -> None:
-    """Silence is never health: a feed that breaks its rhythm is a data problem."""
-    _miss_silent_agents()
-    unreported = Feed.objects.filter(overdue_at__lt=timezone.now(), reported=False)
-    for feed in unreported:
-        with transaction.atomic():
-            machine = machines.lock(feed.machine_id)
-            if not _awaits_a_worker(feed) and unreported.filter(id=feed.id).update(reported=True):
-                problem = {
-                    Kind.SOUND: _("clips have stopped arriving"),
-                    Kind.SENSORS: _("readings have stopped arriving"),
-                    Kind.PHOTO: _("photos have stopped arriving"),
-                }[Kind(feed.kind)]
-                if feed.kind == Kind.SOUND and Agent.objects.filter(machine=machine, missed=True):
-                    problem = str(SILENT_AGENT)
-                since = feed.latest_at or timezone.now()
-                alarms.report_data_problem(machine, feed.kind, problem, since)
-
-
-def _miss_silent_agents() -> None:
-    """An agent calls even when it has no clips, so its feed need not have a rhythm to break."""
-    silent = Agent.objects.filter(seen_at__lt=timezone.now() - Agent.SILENCE, missed=False)
-    for agent in silent:
-        with transaction.atomic():
-            machine = machines.lock(agent.machine_id)
-            if silent.filter(id=agent.id).update(missed=True):
-                events.publish(events.Topic.AGENT, agent.id)
-                if not (feed := of(machine, Kind.SOUND)).overdue:
-                    feed.overdue_at, feed.reported = agent.seen_at + Agent.SILENCE, False
-                    feed.save()
-
-
-def _awaits_a_worker(feed: Feed) -> bool:
-    """What waits to be scored has arrived all the same."""
-    if feed.kind == Kind.SENSORS:
-        owed = Job.objects.filter(task=readings.SCORE, subject_id=feed.machine_id)
-        return owed.exclude(status=Job.Status.FAILED).exists()
-    queued = feed.machine.captures.filter(kind=feed.kind, status=Capture.Status.QUEUED)
-    return queued.filter(source=Capture.Source.FEED).exists()
-
-
 def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
     scored = [p for p in predictions if p.score is not None]
     feed.trend = [*feed.trend, *(p.score for p in scored)][-TREND_LENGTH:]
@@ -151,10 +84,11 @@ def _extend_trend(feed: Feed, predictions: Sequence[Prediction]) -> None:
 
 def _note_capture_rhythm(feed: Feed, at: datetime, received_at: datetime) -> None:
     feed.arrivals = sorted({*feed.arrivals, at.timestamp()})[-RHYTHM_LENGTH:]
-    _expect_captures(feed, received_at)
+    expect_captures(feed, received_at)
 
 
-def _expect_captures(feed: Feed, after: datetime) -> None:
+def expect_captures(feed: Feed, after: datetime) -> None:
+    """Set when the next is overdue, once they have a rhythm. The caller saves the feed."""
     if len(feed.arrivals) < MIN_CLIPS:
         return
     waits_s = [b - a for a, b in pairwise(feed.arrivals)]

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from detection import costs, register
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
-from plant import machines, people, turns
+from plant import machines, people
 from plant.errors import Conflict
 from plant.machine_lists import Entry
 from plant.models import Machine, Role, User
@@ -64,7 +64,7 @@ def plan(entries: Sequence[Entry]) -> Plan:
 def apply(entries: Sequence[Entry], *, previewed: str, by: User) -> Plan:
     """All or nothing, and only what the preview with that digest showed."""
     people.require(by, Role.ADMIN)
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     due = plan(entries)
     if (due.added or due.changed) and due.digest != previewed:
         raise Conflict(_("The machines have changed since your preview. Look again first."))

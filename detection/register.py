@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from detection import alarms, costs, feeds
+from detection import alarms, costs, silences
 from ml_core.errors import Refusal
-from plant import audit, events, machines, people, turns
+from plant import audit, events, machines, people
 from plant.models import Action, Machine, Role, User
 
 
@@ -33,7 +33,7 @@ def change(
     **place: str,
 ) -> None:
     """All of it or none. What is not given stays."""
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     machines.place(machine, by=by, **place)
     if criticality not in (None, machine.criticality):
         set_criticality({machine.id: criticality or 0}, by=by)
@@ -76,5 +76,5 @@ def bring_back(machine: Machine, *, by: User) -> None:
     if machines.lock(machine.id).retired_at:
         machine.retired_at = None
         machine.save(update_fields=["retired_at"])
-        feeds.expect_again(machine)
+        silences.expect_again(machine)
         machines.changed(machine, _("back in service"), by=by)

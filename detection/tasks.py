@@ -1,6 +1,15 @@
 from celery import shared_task
 
-from detection import alarms, exports, feeds, maintenance, readings, scoring, shadows
+from detection import (
+    alarms,
+    damage,
+    exports,
+    maintenance,
+    readings,
+    scoring,
+    shadows,
+    silences,
+)
 from detection.notifications import tasks  # noqa: F401
 from plant import captures, jobs
 from plant.readings import SCORE, SCORE_IMPORTED
@@ -26,4 +35,9 @@ def shadow() -> None:
 
 @shared_task(name="chores.check_feeds")
 def check_feeds() -> None:
-    feeds.report_stopped()
+    silences.report()
+
+
+@shared_task(name="chores.resume_repaired")
+def resume_repaired() -> None:
+    damage.resume()

@@ -1,16 +1,14 @@
 from celery import shared_task
 
 from detection import awaiting, readings, scoring
+from detection.notifications import outbox
 from feedback.baselines import learning, rebaselining
 from feedback.checkups import rounds
 from feedback.imports import dataset_imports
 from feedback.replaying import replays
 from feedback.retention import folding
 from feedback.retention import rounds as retention
-from feedback.reviewing import (
-    overdue,  # noqa: F401
-    spot_checks,
-)
+from feedback.reviewing import overdue, spot_checks
 from feedback.versions import runs, schedules
 from plant import jobs
 
@@ -44,3 +42,9 @@ def keep_house() -> None:
 @shared_task(name="chores.fold")
 def fold() -> None:
     folding.find_work()
+
+
+@shared_task(name="chores.chase")
+def chase() -> None:
+    overdue.escalate()
+    outbox.prune()

@@ -115,6 +115,11 @@ def lock_all(machine_ids: Iterable[int]) -> dict[int, Machine]:
     return {machine.id: machine for machine in locked}
 
 
+def lock_plant() -> None:
+    """For the rare changes that touch any machine's records. It comes before any other lock."""
+    lock_all(Machine.objects.values_list("id", flat=True))
+
+
 def _free(name: str, own: Machine | None = None) -> str:
     name = names.required(name)
     if (known := find(name)) and known != own:

@@ -1,13 +1,11 @@
-"""Taking a feed's readings in, and packing them away."""
+"""Taking a feed's readings in."""
 
 from dataclasses import replace
 from datetime import timedelta
-from itertools import accumulate, takewhile
 
 import numpy as np
-from django.conf import settings
 from django.db import transaction
-from django.db.models import Min, Q, Sum
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,16 +15,13 @@ from ml_core.results import iso
 from ml_core.tables.table import US, Table, merge
 from plant import blocks, channels, jobs, machines
 from plant.captures import CLOCK_TOLERANCE, EARLIEST
-from plant.models import Arrival, Block, Machine
-from plant.stored import PIECE_CELLS
+from plant.models import Arrival, Machine
 
-SCORE, SCORE_IMPORTED, COMPACT = "score.readings", "score.imported", "train.compact"
+SCORE, SCORE_IMPORTED = "score.readings", "score.imported"
 MOST_CHANNELS = 0.75  # a request with a smaller share of them waits a while for the others
 MIN_WAIT_S, MAX_WAIT_S = 15, 300
 RUN_GAP_S, MOST_RUNS = 3600, 100
 MINUTE_ROWS = 600  # a block with more is not rewritten to take in the next request
-FILE_ROWS, FILE_AFTER = 3600, timedelta(days=1)  # an hour at 1 Hz, or a slow feed's day
-RECENT_ROWS = 1800  # stay loose in a fast feed, since each of its verdicts reads them again
 
 
 def receive(machine: Machine, table: Table) -> None:
@@ -98,37 +93,4 @@ def _append(machine: Machine, table: Table) -> None:
     else:
         block = blocks.loose(table)
     block.machine = machine
-    block.save()
-
-
-def find_work() -> None:
-    """Queue the machines whose loose blocks are worth a file."""
-    loose = Block.objects.filter(file="").order_by().values("machine")
-    sized = loose.annotate(total=Sum("rows"), since=Min("received_at"))
-    due = sized.filter(
-        Q(total__gte=FILE_ROWS + RECENT_ROWS) | Q(since__lt=timezone.now() - FILE_AFTER)
-    )
-    jobs.enqueue(COMPACT, *due.values_list("machine", flat=True), backlog=True)
-
-
-@transaction.atomic
-def compact(machine_id: int) -> None:
-    """Put a machine's oldest loose blocks in one file, which takes the place of the last."""
-    stored = machines.lock(machine_id).blocks
-    loose = stored.filter(file="")
-    imported = stored.filter(origin__isnull=False, id__gt=loose.values("id")[:1])
-    if between := imported.values_list("id", flat=True).first():
-        loose = loose.filter(id__lt=between)  # what the import overrode must stay beneath it
-    sizes = list(loose.values_list("id", "rows", "channels"))
-    if (total := sum(rows for _id, rows, _names in sizes)) >= FILE_ROWS + RECENT_ROWS:
-        older = accumulate((rows for _id, rows, _names in sizes), initial=0)
-        sizes = sizes[: len(list(takewhile((total - RECENT_ROWS).__gt__, older)))]
-    before = accumulate((rows * len(names) for _id, rows, names in sizes), initial=0)
-    if not (taken := sizes[: len(list(takewhile(PIECE_CELLS.__gt__, before)))]):
-        return
-    parts = list(loose.filter(id__lte=taken[-1][0]))
-    folder = settings.READINGS_DIR / f"machine-{machine_id}"
-    block = blocks.filed(merge(map(blocks.read, parts)), folder)
-    block.id, block.machine_id, block.received_at = parts[-1].id, machine_id, parts[-1].received_at
-    loose.filter(id__lt=block.id).delete()
     block.save()

@@ -1,10 +1,10 @@
 from celery import shared_task, signals
 
-from plant import events, imports, jobs, readings, timings
+from plant import compaction, events, imports, jobs, readings, timings
 
 jobs.register(imports.READ, imports.read_upload, imports.refuse)
 jobs.register(imports.SURVEY, imports.survey, imports.do_without_survey)
-jobs.register(readings.COMPACT, readings.compact)
+jobs.register(compaction.COMPACT, compaction.compact)
 signals.worker_ready.connect(lambda **_: timings.keep_sharing(), weak=False)
 
 
@@ -17,5 +17,5 @@ def sweep() -> None:
 
 @shared_task(name="chores.tidy")
 def tidy() -> None:
-    readings.find_work()
+    compaction.find_work()
     imports.discard_abandoned()

@@ -14,7 +14,7 @@ from feedback.models import Label, Review
 from ml_core.errors import Refusal
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Verdict
-from plant import audit, events, faults, people, turns
+from plant import audit, events, faults, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Capture, FaultType, Role, User
 
@@ -97,7 +97,7 @@ def merge(fault: FaultType, into: FaultType, *, by: User) -> None:
 
 def _lock(*types: FaultType) -> None:
     """Any machine's records may hold these names."""
-    turns.with_the_whole_plant()
+    machines.lock_plant()
     for fault in types:
         fault.refresh_from_db()
         if fault.replaced_by:

@@ -2,21 +2,14 @@
 
 from datetime import timedelta
 
-from celery import shared_task
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection.models.notifications import Notification
-from detection.notifications import news, outbox
+from detection.notifications import news
 from feedback.models import Review
 
 OVERDUE = timedelta(hours=72)
-
-
-@shared_task(name="chores.chase")
-def chase() -> None:
-    escalate()
-    outbox.prune()
 
 
 def escalate() -> None:

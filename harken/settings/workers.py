@@ -24,7 +24,6 @@ else:
         "polling_interval": 0.03,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_IMPORTS = ["detection.repairs"]
 CELERY_DB_REUSE_MAX = 1000  # tasks on one connection to the database
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # or it warns; none qualifies
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

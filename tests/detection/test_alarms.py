@@ -10,7 +10,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from detection import alarms, feeds, maintenance, status
+from detection import alarms, maintenance, silences, status
 from detection.models import Alarm
 from feedback.models import Label, Review
 from feedback.reviewing import closing, reviews
@@ -138,11 +138,11 @@ def test_a_feed_that_stops_in_maintenance_is_a_problem_only_after_it(shift, wind
     shift.hear("......")
     window(hours=1)
     shift.wait(minutes=30)
-    feeds.report_stopped()
+    silences.report()
     assert shift.alarm is None
     assert status.of([shift.machine])[0].maintenance
     shift.wait(minutes=30)
-    feeds.report_stopped()
+    silences.report()
     assert shift.alarm.data_problem
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from detection import alarms, beats, deployments, feeds, status
+from detection import alarms, beats, deployments, silences, status
 from detection.models import Feed
 from feedback.reviewing import reviews
 from ml_core.tables.table import Table, merge
@@ -117,7 +117,7 @@ def test_rows_with_no_values_are_a_data_problem_only_if_that_lasts(sensed, feed,
 def test_a_silent_feed_is_a_data_problem_until_new_readings_come(sensed, feed, work):
     table = feed(60)
     Feed.objects.update(overdue_at=timezone.now() - timedelta(seconds=1))
-    feeds.report_stopped()
+    silences.report()
     assert sensed.alarms.active().get().problem == "readings have stopped arriving"
     readings.receive(sensed, table)
     work()

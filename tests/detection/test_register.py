@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from detection import feeds, register
+from detection import register, silences
 from detection.models import Alarm
 from ml_core.errors import Refusal
 from plant import captures
@@ -23,7 +23,7 @@ def test_neither_retiring_nor_coming_back_is_a_feed_that_stopped(machine, people
     for change in (register.retire, register.bring_back):
         machine.feeds.update_or_create(defaults={"overdue_at": timezone.now() - timedelta(hours=1)})
         change(machine, by=people["admin"])
-        feeds.report_stopped()
+        silences.report()
         assert not Alarm.objects.exists()
 
 
@@ -57,7 +57,7 @@ def test_what_waited_as_it_retired_raises_nothing(watched, people, work, tmp_pat
     register.retire(watched, by=people["admin"])
     work()
     watched.feeds.update(overdue_at=timezone.now() - timedelta(hours=1))
-    feeds.report_stopped()
+    silences.report()
     assert watched.predictions.filter(history=False).count() == 3
     assert not Alarm.objects.exists()
 
@@ -84,5 +84,5 @@ def test_a_machine_that_comes_back_and_stays_silent_is_reported(shift, people):
     for change in (register.retire, register.bring_back):
         change(shift.machine, by=people["admin"])
     shift.wait(hours=25)
-    feeds.report_stopped()
+    silences.report()
     assert shift.alarm.data_problem

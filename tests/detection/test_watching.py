@@ -9,7 +9,7 @@ from django.utils import timezone
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from detection import alarms, feeds, scoring, status
+from detection import alarms, scoring, silences, status
 from detection.models import Alarm, Feed
 from feedback.reviewing import reviews
 from ml_core.results import Prediction
@@ -127,8 +127,8 @@ def test_a_silent_microphone_is_a_data_problem_and_no_fault(hear, machine):
 
 def test_a_feed_that_stops_is_a_data_problem_until_it_resumes(hear, machine):
     hear("......")  # a month ago
-    feeds.report_stopped()
-    feeds.report_stopped()
+    silences.report()
+    silences.report()
     assert status.of([machine])[0].data_problem == machine.alarms.get()
     hear(".", source=Capture.Source.UPLOAD)
     assert machine.alarms.active().exists()
@@ -138,9 +138,9 @@ def test_a_feed_that_stops_is_a_data_problem_until_it_resumes(hear, machine):
 
 def test_closing_the_problem_does_not_make_a_dead_feed_normal(hear, watched, people):
     hear("......", late_by=60)
-    feeds.report_stopped()
+    silences.report()
     alarms.close(watched.alarms.get(), by=people["operator"], note="The recorder is away.")
-    feeds.report_stopped()
+    silences.report()
     assert status.of([watched])[0].state == "no_data"
     assert watched.alarms.count() == 1
 

@@ -10,7 +10,7 @@ import soundfile
 from django.db import transaction
 from django.utils import timezone
 
-from detection import costs, deployments, exports, feeds, status
+from detection import costs, deployments, exports, silences, status
 from detection.models import Agent
 from feedback.versions import runs
 from harken_edge import agent
@@ -195,12 +195,12 @@ def test_a_wrong_clock_is_shown_and_corrected(watched, station, monkeypatch, cli
 def test_a_silent_agent_is_a_data_problem_until_it_calls(watched, station, client, people):
     def fall_silent():
         Agent.objects.update(seen_at=timezone.now() - timedelta(minutes=6))
-        feeds.report_stopped()
+        silences.report()
         assert status.of([watched])[0].state == "no_data"
         assert watched.alarms.active().get().problem == "the edge agent has gone silent"
 
     station.run()
-    feeds.report_stopped()
+    silences.report()
     assert not watched.alarms.exists()
     fall_silent()
     assert "Silent" in page(client, people, "/setup/agents/")

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from PIL import ExifTags, Image
 
-from detection import feeds
+from detection import silences
 from feedback.baselines import learning
 from feedback.imports import importing
 from feedback.labelling import contradictions, labels
@@ -107,7 +107,7 @@ def test_a_camera_may_pause_about_as_long_as_it_has_before(shift, silent_hours, 
     shift.wait(hours=16)
     shift.hear("." * 25, kind="photo")
     shift.wait(hours=silent_hours)
-    feeds.report_stopped()
+    silences.report()
     assert bool(shift.alarm) == reported
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ml_core.errors import Refusal
 from ml_core.tables.table import US, Table
-from plant import blocks, readings, stored
+from plant import blocks, compaction, readings, stored
 from plant.stored import Stored
 from tests.readings import ago, pump
 
@@ -40,7 +40,7 @@ def test_the_last_value_sent_is_read_back_however_it_was_stored(machine, monkeyp
     with transaction.atomic():
         for step in steps:
             if step is None:
-                readings.compact(machine.id)
+                compaction.compact(machine.id)
                 continue
             second, name, value = step
             table = Table(np.array([(START + second) * US]), (name,), np.array([[value]], float))
@@ -55,13 +55,13 @@ def test_single_rows_are_kept_by_the_minute_and_then_in_a_file(machine, work, mo
     for row in range(len(table)):
         readings.receive(machine, table.take(slice(row, row + 1)))
     assert machine.blocks.count() == 3
-    readings.find_work()
+    compaction.find_work()
     work()
     assert machine.blocks.count() == 3
 
-    monkeypatch.setattr(readings, "FILE_ROWS", 120)
-    monkeypatch.setattr(readings, "RECENT_ROWS", 60)
-    readings.find_work()
+    monkeypatch.setattr(compaction, "FILE_ROWS", 120)
+    monkeypatch.setattr(compaction, "RECENT_ROWS", 60)
+    compaction.find_work()
     work()
     assert [(b.rows, b.file[-8:]) for b in machine.blocks.all()] == [(120, ".parquet"), (60, "")]
     again = Stored(machine.id).table(table.span)
@@ -75,7 +75,7 @@ def test_a_plot_keeps_every_spike(machine, monkeypatch, most_rows):
     table = pump(START, 20_000)
     table.values[[5000, 15_001], 3] = 99, -99
     readings.receive(machine, table)
-    readings.compact(machine.id)
+    compaction.compact(machine.id)
     envelope = Stored(machine.id).envelope(table.span, ["pressure"], 50)
     assert len(envelope.times_s) <= 51
     assert (envelope.highs.max(), envelope.lows.min()) == (99, -99)
@@ -101,5 +101,5 @@ def test_an_import_still_overrides_earlier_rows_once_they_are_filed(machine, bri
     readings.receive(machine, pump(START, 5))
     bring(corrected)
     readings.receive(machine, pump(START + 600, 5))
-    readings.compact(machine.id)
+    compaction.compact(machine.id)
     np.testing.assert_array_equal(Stored(machine.id).table(corrected.span).values, corrected.values)

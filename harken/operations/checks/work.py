@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from detection import repairs
+from detection import damage
 from detection.models import Deployment
 from harken.operations import queues
 from harken.operations.findings import Finding, fine, problem, warning
@@ -53,7 +53,7 @@ def waiting() -> Iterator[Finding]:
 
 
 def models() -> Iterator[Finding]:
-    for version in (damaged := repairs.damaged()):
+    for version in (damaged := damage.found()):
         about = {"version": version, "folder": version.folder_name}
         yield problem(
             _("%(version)s is live, but its model %(folder)s is missing or damaged.") % about,

@@ -145,6 +145,6 @@ def test_an_override_escalates_once_after_72_hours(add, hear, tick, later, web, 
         alarm, by=people["operator"], decision="override", cause="disturbance", reason="washdown"
     )
     for hours, count in ((71, 0), (1, 1), (100, 1)):
-        later(hours=hours), overdue.chase(), tick()
+        later(hours=hours), overdue.escalate(), tick()
         assert events(web) == ["override_overdue"] * count
     assert "An override by operator has waited 72 hours" in web.got[0]["message"]

@@ -1,6 +1,6 @@
 import pytest
 
-from detection import deployments, repairs
+from detection import damage, deployments
 from detection.models import Deployment
 from harken import worker
 from ml_core import storage
@@ -22,16 +22,16 @@ def test_what_a_damaged_model_stopped_is_scored_once_it_is_repaired(watched, sen
     capture = send(sounds.healthy)
     assert "damaged" in capture.error
     assert watched.alarms.get().data_problem
-    repairs.resume()
-    assert repairs.damaged() == [version]
+    damage.resume()
+    assert damage.found() == [version]
     assert Job.objects.get(task="score.capture").status == "failed"
 
     flip(version)
-    repairs.resume()
+    damage.resume()
     work()
     capture.refresh_from_db()
     assert (capture.status, capture.verdict, capture.error) == ("scored", "normal", "")
-    assert not repairs.damaged()
+    assert not damage.found()
     assert not Job.objects.exists()
 
 
@@ -40,7 +40,7 @@ def test_readings_are_scored_once_their_damaged_model_is_no_longer_live(sensed, 
     feed(60)
     assert Job.objects.get(task="score.readings").status == "failed"
     Deployment.objects.all().delete()
-    repairs.resume()
+    damage.resume()
     assert Job.objects.get(task="score.readings").status == "queued"
 
 

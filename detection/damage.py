@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from celery import shared_task
-
 from detection.models import ModelVersion
 from ml_core import storage
 from ml_core.errors import Refusal
@@ -13,13 +11,12 @@ from plant.models import Job
 SCORING = (captures.SCORE, readings.SCORE, readings.SCORE_IMPORTED)
 
 
-def damaged() -> list[ModelVersion]:
+def found() -> list[ModelVersion]:
     """Of the live versions. A worker that loaded one earlier goes on with it until it restarts."""
     live = ModelVersion.objects.filter(deployments__isnull=False).distinct()
     return [version for version in live if not _is_whole(version.folder)]
 
 
-@shared_task(name="chores.resume_repaired")
 def resume() -> None:
     failed = Job.objects.filter(status=Job.Status.FAILED)
     for why in failed.values_list("error", flat=True).distinct():
