@@ -71,6 +71,8 @@ def pricing(deployment: Deployment) -> Pricing:
 
 def pricings(deployed: Sequence[Deployment]) -> list[Pricing]:
     """The same of several, which have just been read with their machines."""
+    if not deployed:
+        return []
     now = _sheet((each.machine for each in deployed), deployed)
     texts = [json.dumps(asdict(now.of(d.machine_id, d.id)), sort_keys=True) for d in deployed]
     found = {

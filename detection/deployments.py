@@ -1,6 +1,6 @@
 """Which version is live where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -50,14 +50,13 @@ class Live:
     model: Any
 
 
-def live(machine: Machine, kind: str) -> Live | None:
-    return live_on([machine.id], kind).get(machine.id)
-
-
-def live_on(machine_ids: Iterable[int], kind: str) -> dict[int, Live]:
-    """For those of some machines that are watched."""
+def on(machine_ids: Iterable[int], kind: str) -> list[Deployment]:
     found = Deployment.objects.filter(machine__in=machine_ids, kind=kind)
-    deployed = list(found.select_related("machine", "version"))
+    return list(found.select_related("machine", "version"))
+
+
+def live(deployed: Sequence[Deployment]) -> dict[int, Live]:
+    """By machine, of some that `on` has just given."""
     return {
         each.machine_id: Live(each.version, priced, load(each.version.folder).priced(priced.costs))
         for each, priced in zip(deployed, costs.pricings(deployed), strict=True)

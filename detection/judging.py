@@ -1,9 +1,10 @@
 """The verdicts on a machine's readings: its live model's, overruled by its fixed limits."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache, partial
 from typing import Self
 
 from detection import deployments
@@ -24,15 +25,20 @@ CHANNEL_FIELDS = ("machine", "name", "low", "high", "fed_to_s")
 @dataclass(frozen=True)
 class Judge:
     machine: Machine
-    live: deployments.Live | None  # None while it is learning
+    watched: bool  # False while it is learning
     pace: Pace
     fixed: limits.Limits
     fed_to_s: list[float]  # the latest time of each channel
+    lives: Callable[[], dict[int, deployments.Live]]  # costs are read only once a beat is due
 
     @classmethod
     def of(cls, machines: Sequence[Machine]) -> list[Self]:
         ids = [machine.id for machine in machines]
-        lives = deployments.live_on(ids, Kind.SENSORS)
+        deployed = deployments.on(ids, Kind.SENSORS)
+        lives = cache(partial(deployments.live, deployed))
+        paces = {
+            d.machine_id: deployments.load(d.version.folder).pace(d.machine.key) for d in deployed
+        }
         fixed: dict[int, dict[str, tuple[float | None, float | None]]] = defaultdict(dict)
         fed_to_s = defaultdict(list)
         channels = Channel.objects.filter(machine__in=ids)
@@ -41,9 +47,13 @@ class Judge:
             if (low, high) != (None, None):
                 fixed[id][name] = low, high
         return [
-            cls(m, lives.get(m.id), _pace(m, lives.get(m.id)), fixed[m.id], fed_to_s[m.id])
+            cls(m, m.id in paces, paces.get(m.id) or _pace(m), fixed[m.id], fed_to_s[m.id], lives)
             for m in machines
         ]
+
+    @property
+    def live(self) -> deployments.Live | None:
+        return self.lives()[self.machine.id] if self.watched else None
 
     def __call__(self, span: Span) -> list[Prediction]:
         """Unsaved, one for each beat of the span that holds a row."""
@@ -77,8 +87,7 @@ class Judge:
         return table.within(self.pace.span(beat, beat))
 
 
-def _pace(machine: Machine, live: deployments.Live | None) -> Pace:
-    if live:
-        return live.model.pace(machine.key)
+def _pace(machine: Machine) -> Pace:
+    """Of one that is learning."""
     step_s = max(round(Stored(machine.id).spacing_s()), 1)
     return Pace(step_s, max(step_s, LEARNING_BEAT_S // step_s * step_s), memory_s=0)

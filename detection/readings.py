@@ -45,6 +45,7 @@ def score_fed(machine_ids: list[int]) -> None:
     ]
     with transaction.atomic():
         turns = _settle(turns, imported=False)
+        # Again, under the locks: a silence may have been reported while they were judged.
         fresh = feeds.of_each([turn.judge.machine for turn in turns], Kind.SENSORS)
         for turn, feed in zip(turns, fresh, strict=True):
             _act(turn, feed)
@@ -53,7 +54,7 @@ def score_fed(machine_ids: list[int]) -> None:
 def score_imported(machine_id: int) -> None:
     """It waits for the machine's first baseline, and raises nothing."""
     for machine, owed in _owed([machine_id], imported=True).items():
-        if not (judge := Judge.of([machine])[0]).live:
+        if not (judge := Judge.of([machine])[0]).watched:
             return
         turn = Turn.taken(judge, owed, judge.pace.beat(max(arrival.end_s for arrival in owed)))
         with transaction.atomic():
@@ -130,13 +131,13 @@ def _settle(turns: Sequence[Turn], *, imported: bool) -> list[Turn]:
 
 
 def _act(turn: Turn, feed: Feed) -> None:
-    judge, watched = turn.judge, bool(turn.judge.live)
+    judge = turn.judge
     stored = [_store(judge, span, verdicts, history=False) for span, verdicts in turn.runs.items()]
     predictions = [prediction for run in stored for prediction in run]
-    feeds.note_readings(feed, turn.owed, predictions, judge.pace.step_s, watched=watched)
+    feeds.note_readings(feed, turn.owed, predictions, judge.pace.step_s, watched=judge.watched)
     for run in filter(None, stored):
         watching.watch(run, feed, max(arrival.received_at for arrival in turn.owed))
-    if not watched:
+    if not judge.watched:
         watching.resume(feed)
         jobs.enqueue(LEARN, judge.machine.id, soon=False)
 

@@ -65,7 +65,7 @@ def _record_all(judged: Sequence[Judged]) -> None:
 def _judged(waiting: Sequence[Capture]) -> Iterator[Judged]:
     for kind in {capture.kind for capture in waiting}:
         own = [capture for capture in waiting if capture.kind == kind]
-        lives = deployments.live_on({capture.machine_id for capture in own}, kind)
+        lives = deployments.live(deployments.on({capture.machine_id for capture in own}, kind))
         alike = defaultdict(list)
         for capture in own:
             if live := lives.get(capture.machine_id):

@@ -19,9 +19,6 @@ SETTINGS = ("unit", "context", "low", "high")
 
 def enrol(machine: Machine, units: Mapping[str, str]) -> list[str]:
     """The machine's spelling of each name, adding those that are new. The caller holds its lock."""
-    usual = dict(machine.channels.values_list("name", "unit"))
-    if all(name in usual and unit in ("", usual[name]) for name, unit in units.items()):
-        return list(units)
     known = {channel.key: channel for channel in machine.channels.all()}
     changed = [c for name, unit in units.items() if (c := _admit(machine, known, name, unit))]
     Channel.objects.bulk_update([channel for channel in changed if channel.id], ["unit"])

@@ -110,7 +110,7 @@ def lock(machine_id: int) -> Machine:
 def lock_all(machine_ids: Iterable[int]) -> dict[int, Machine]:
     """Always in one order, so that two who want several cannot each wait for the other."""
     locked = (
-        Machine.objects.select_for_update(no_key=True).filter(id__in=machine_ids).order_by("id")
+        Machine.objects.select_for_update(no_key=True).filter(id__in={*machine_ids}).order_by("id")
     )
     return {machine.id: machine for machine in locked}
 

@@ -20,6 +20,7 @@ from plant.models import Arrival, Machine
 SCORE, SCORE_IMPORTED = "score.readings", "score.imported"
 MOST_CHANNELS = 0.75  # a request with a smaller share of them waits a while for the others
 MIN_WAIT_S, MAX_WAIT_S = 15, 300
+MOST_LAG_S = 300  # of a channel's `fed_to_s`; well short of the silence that ends the wait for it
 RUN_GAP_S, MOST_RUNS = 3600, 100
 MINUTE_ROWS = 600  # a block with more is not rewritten to take in the next request
 
@@ -32,13 +33,8 @@ def receive(machine: Machine, table: Table) -> None:
     check_clock(table.span)
     with transaction.atomic():
         machines.require_in_service(machines.lock(machine.id))
-        names = channels.enrol(machine, {n: table.units.get(n, "") for n in table.channels})
-        _append(machine, replace(table, channels=tuple(names), units={}))
-        count = machine.channels.count()
-        fed = machine.channels.filter(fed_to_s__lt=table.span[1])
-        fed = fed.filter(name__in=names) if len(names) < count else fed
-        fed.update(fed_to_s=table.span[1], held=Q(key__in=table.held) if table.held else False)
-        partial = len(names) < MOST_CHANNELS * count
+        names, partial = _note_channels(machine, table)
+        _append(machine, replace(table, channels=names, units={}))
         owe(machine, *_runs(table), partial=partial)
 
 
@@ -74,6 +70,28 @@ def stop_waiting() -> None:
         with transaction.atomic():
             waited.filter(machine__in=machine_ids).update(awaits_others_until=None)
             wake(*machine_ids)
+
+
+def _note_channels(machine: Machine, table: Table) -> tuple[tuple[str, ...], bool]:
+    """Gives the machine's spelling of them, and whether others may follow in their own requests."""
+    rows = machine.channels.values_list("name", "key", "unit", "fed_to_s", "held", named=True)
+    known, names, end_s = {row.name: row for row in rows}, table.channels, table.span[1]
+    units = {name: table.units.get(name, "") for name in names}
+    if not all(name in known and unit in ("", known[name].unit) for name, unit in units.items()):
+        names = tuple(channels.enrol(machine, units))
+        known = {row.name: row for row in rows.all()}
+
+    partial = len(names) < MOST_CHANNELS * len(known)
+    # The arrival of a whole request says how far its channels have come, so they can lag.
+    due_s = end_s if partial else end_s - MOST_LAG_S
+    if behind := [
+        row.key
+        for row in map(known.__getitem__, names)
+        if row.fed_to_s < (due_s if row.held == (row.key in table.held) else end_s)
+    ]:
+        held = Q(key__in=table.held) if table.held else False
+        machine.channels.filter(key__in=behind).update(fed_to_s=end_s, held=held)
+    return names, partial
 
 
 def _runs(table: Table) -> list[Span]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -22,6 +22,7 @@ from ml_core.results import Kind
 from ml_core.sensors.grid import MIN_ROWS
 from plant import events, machines
 from plant.models import Capture, Machine
+from plant.models.machines import CaptureQuerySet
 
 NEED_DECLARED = {Kind.SOUND: MIN_HEALTHY, Kind.PHOTO: MIN_HEALTHY, Kind.SENSORS: MIN_ROWS}
 NEED_FED = {Kind.SOUND: 30, Kind.PHOTO: 30, Kind.SENSORS: first_readings.ROWS}
@@ -70,12 +71,10 @@ class Progress:
 def progress(of: Iterable[Machine], kind: Kind) -> dict[int, Progress]:
     ids = [machine.id for machine in of]
     healthy = Label.objects.healthy().filter(machine__in=ids, kind=kind)
-    healthy = healthy.exclude(source=Label.Source.LEARNING)
+    declared = labels.amounts(healthy.exclude(source=Label.Source.LEARNING), kind)
     if kind in captures.KINDS:
-        declared = _windows(Capture.objects.filter(id__in=healthy.values("excerpts__capture")))
-        fed = _windows(_fed(kind).filter(machine__in=ids))
+        fed = _fed(kind).filter(machine__in=ids).windows()
     else:
-        declared = dict(healthy.order_by().values_list("machine").annotate(Sum("excerpts__rows")))
         fed = dict(Feed.objects.filter(machine__in=ids, kind=kind).values_list("machine", "rows"))
     # The last run of each stays.
     ended = dict(_first_runs(kind).filter(machines__in=ids).values_list("machines", "finished_at"))
@@ -178,7 +177,7 @@ def _release(machine: Machine, kind: Kind) -> None:
     counted.update(status=Capture.Status.SCORED)
 
 
-def _fed(kind: Kind) -> QuerySet[Capture]:
+def _fed(kind: Kind) -> CaptureQuerySet:
     """What a device sent and no one has labelled. What people upload to check may be anything."""
     judged = Excerpt.objects.exclude(label__source=Label.Source.LEARNING).filter(
         capture=OuterRef("id")
@@ -186,7 +185,3 @@ def _fed(kind: Kind) -> QuerySet[Capture]:
     return Capture.objects.with_file().filter(
         ~Exists(judged), kind=kind, source=Capture.Source.FEED, usable_windows__gt=0
     )
-
-
-def _windows(of: QuerySet[Capture]) -> dict[int, int]:
-    return dict(of.order_by().values_list("machine").annotate(Sum("usable_windows")))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q
 
 from detection.models import Alarm
 from feedback.baselines import learning
@@ -41,10 +41,8 @@ def _fresh(proposal: Rebaseline) -> list[Label | None]:
     span = proposal.start.timestamp(), proposal.end.timestamp()
     clean = list(spans.without(span, _doubts(proposal) + _healthy_already(proposal)))
     if proposal.kind == Kind.SENSORS:
-        label = labels.on_readings(Stored(machine.id), clean, [NORMAL], SOURCE, by)
-        if label:
-            Label.objects.filter(id=label.id).update(episode=f"rebaseline-{proposal.id}")
-        return [label]
+        episode = f"rebaseline-{proposal.id}"
+        return [labels.on_readings(Stored(machine.id), clean, [NORMAL], SOURCE, by, episode)]
 
     # What people upload to have it checked may be anything.
     said = Excerpt.objects.filter(capture=OuterRef("id"), label__withdrawn_at=None)
@@ -84,7 +82,7 @@ def _doubts(proposal: Rebaseline) -> list[Span]:
     else:
         doubts = labels.in_alarm(machine)
     doubts += [miss.span for miss in machine.misses.filter(withdrawn_at=None)]
-    doubts += [(w.start.timestamp(), w.end.timestamp()) for w in machine.maintenance.all()]
+    doubts += machine.maintenance.spans()
     earlier = machine.rebaselines.filter(kind=kind, state=Rebaseline.State.ACCEPTED)
     doubts += [each.barred for each in earlier if each.barred]
     if kind == Kind.SENSORS:
@@ -98,9 +96,4 @@ def _lies_in(span: Span, ordered: list[Span]) -> bool:
 
 
 def _amount(of: LabelQuerySet, kind: str) -> int:
-    """In rows, or in the usable windows of captures."""
-    excerpts = Excerpt.objects.filter(label__in=of)
-    if kind == Kind.SENSORS:
-        return excerpts.aggregate(n=Sum("rows", default=0))["n"]
-    captures = Capture.objects.filter(id__in=excerpts.values("capture"))
-    return captures.aggregate(n=Sum("usable_windows", default=0))["n"]
+    return sum(labels.amounts(of, kind).values())

@@ -11,7 +11,7 @@ from django.utils.translation import ngettext
 
 from detection.models import Deployment
 from feedback.labelling import healthy
-from feedback.models import Advice, Label, LabelQuerySet, Review
+from feedback.models import Advice, Label, LabelQuerySet, Review, TrainingRun
 from ml_core.examples import NORMAL
 from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Kind
@@ -128,5 +128,4 @@ def _labels(live: Deployment) -> LabelQuerySet:
 
 
 def _unlearned(live: Deployment) -> LabelQuerySet:
-    unread = _labels(live).lessons().exclude(learned_by__version=live.version_id)
-    return unread.exclude(held_out_by__version=live.version_id)
+    return _labels(live).unused_by(TrainingRun.objects.filter(version=live.version_id))

@@ -64,7 +64,8 @@ def _groups(live: Deployment) -> dict[str, list[int]]:
     chosen = (said.filter(statement=Label.Statement.FAULT) | overrides).prefetch_related("faults")
     groups, unexplained = defaultdict(list), defaultdict(list)
     for label in chosen.with_excerpts()[:MOST_LABELS]:
-        verdicts = labels.verdicts(label).order_by("-score", "id").values_list("id", flat=True)
+        worst_first = labels.unfold_verdicts(label).order_by("-score", "id")
+        verdicts = worst_first.values_list("id", flat=True)
         explained = verdicts.filter(explanation__isnull=False).first()
         for name in label.classes if label.statement == Label.Statement.FAULT else [FALSE]:
             if explained:

@@ -31,7 +31,9 @@ def renew(live: Deployment, sketched: Sequence[Labelled]) -> int:
         if label.source != Label.Source.CORRECTED
     }
     found = [d for d in hunches.doubts(taught(sketched)) if d.episode in by_episode]
-    shown = [labels.verdicts(by_episode[d.episode]).order_by("-score").first() for d in found]
+    shown = [
+        labels.unfold_verdicts(by_episode[d.episode]).order_by("-score").first() for d in found
+    ]
     with transaction.atomic():
         machines.lock(live.machine_id)
         own = Doubt.objects.filter(label__machine=live.machine_id, label__kind=live.kind)

@@ -1,7 +1,6 @@
 """The work of a checkup, which needs the live model and so is never done in the web process."""
 
 import logging
-import time
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from detection.models import Deployment
 from explain import explanations
+from feedback import spare_time
 from feedback.checkups import advice, blame, doubts, questions, rounds
 from feedback.checkups.advice import Finding
 from feedback.checkups.samples import Samples
@@ -22,18 +22,13 @@ from plant import events, outages
 from plant.models import AuditEntry, Capture
 
 EVERY, AFTER_FAILURE, SOON = timedelta(hours=12), timedelta(hours=1), timedelta(minutes=1)
-TURN_S = 20  # then other work on the queue has its turn
 READY = 3  # questions whose heatmaps are made before anyone asks
 
 log = logging.getLogger(__name__)
 
 
 def take_a_turn(_subject: int = 0) -> None:
-    until = time.monotonic() + TURN_S
-    for live in rounds.due().select_related("machine"):
-        if time.monotonic() > until:
-            rounds.ask_for()
-            break
+    for live in spare_time.turn(rounds.due().select_related("machine"), rounds.ask_for):
         examine(live)
     for question in SpotCheck.objects.questions()[:READY]:
         if not hasattr(question.prediction, "explanation"):

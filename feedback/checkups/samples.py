@@ -138,8 +138,7 @@ class Samples:
         self, verdicts: QuerySet[Prediction], said: LabelQuerySet, holes: Iterable[Span]
     ) -> list[_Row]:
         """Oldest first, those that are clear of some labels and times, and of maintenance."""
-        windows = self.live.machine.maintenance.values_list("start", "end")
-        holes = [*holes, *((start.timestamp(), end.timestamp()) for start, end in windows)]
+        holes = [*holes, *self.live.machine.maintenance.spans()]
         if self.live.kind == Kind.SENSORS:
             holes += healthy.covered(said)
         else:

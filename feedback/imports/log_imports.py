@@ -16,21 +16,15 @@ from feedback.imports.log_choices import Choices
 from feedback.imports.log_drafts import Draft
 from feedback.imports.log_previews import Preview
 from feedback.labelling import labels
+from feedback.labelling.labels import Unsaved
 from feedback.models import Excerpt, Label, Log
 from ml_core.errors import Refusal
 from ml_core.examples import NORMAL
 from ml_core.results import Kind
-from plant import audit, events, faults, files, imports, machines, people
+from plant import audit, events, files, imports, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Machine, Role, User
 from plant.stored import Stored
-
-
-@dataclass(frozen=True)
-class Unsaved:
-    label: Label
-    faults: tuple[str, ...]
-    excerpts: list[Excerpt]
 
 
 @dataclass(frozen=True)
@@ -88,13 +82,13 @@ def accept(log: Log, preview: Preview, *, by: User | None) -> Report:
     if not unsaved:
         return Report(0, [])
     with transaction.atomic():
-        plant = [machines.lock(id) for id in sorted({one.label.machine_id for one in unsaved})]
+        plant = list(machines.lock_all(one.label.machine_id for one in unsaved).values())
         same = Log.objects.filter(id=log.id, choices=log.choices, undone_at=log.undone_at)
         if preview.state != log_previews.state() or not same.update(
             accepted_at=timezone.now(), undone_at=None
         ):
             raise Conflict(_("Something else was imported or changed meanwhile. Try again."))
-        _save(unsaved)
+        labels.save(unsaved)
         given = {(one.label.machine_id, one.label.kind) for one in unsaved}
         outlook = []
         for kind in (Kind.SENSORS, Kind.SOUND):
@@ -130,7 +124,7 @@ def undo(log: Log, *, by: User | None) -> None:
     """Take back its labels, and a first baseline that was learned from them."""
     people.require(by, Role.ADMIN)
     given = set(log.labels.accepted().values_list("machine", "kind"))
-    plant = [machines.lock(id) for id in sorted({id for id, _kind in given})]
+    plant = list(machines.lock_all(id for id, _kind in given).values())
     standing = Log.objects.filter(id=log.id, undone_at=None).exclude(accepted_at=None)
     if not standing.update(undone_at=timezone.now()):
         raise Conflict(_("This log has no labels to undo."))
@@ -175,21 +169,6 @@ def _unsaved(machine: Machine, draft: Draft, log: Log, by: User | None) -> Itera
                 author=by,
             )
             yield Unsaved(label, names, excerpts)
-
-
-def _save(unsaved: list[Unsaved]) -> None:
-    Label.objects.bulk_create(one.label for one in unsaved)
-    types = {name: faults.named([name])[0] for name in {n for one in unsaved for n in one.faults}}
-    link = Label.faults.through
-    link.objects.bulk_create(
-        link(label_id=one.label.id, faulttype_id=types[name].id)
-        for one in unsaved
-        for name in one.faults
-    )
-    for one in unsaved:
-        for excerpt in one.excerpts:
-            excerpt.label_id = one.label.id
-    Excerpt.objects.bulk_create(excerpt for one in unsaved for excerpt in one.excerpts)
 
 
 def _announce(action: Action, log: Log, plant: list[Machine], by: User | None, detail: str) -> None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 from django.db import transaction
 from django.db.models import Count, Max, Sum
@@ -20,6 +19,9 @@ from plant import audit, events, machines, people
 from plant.errors import Conflict
 from plant.models import Action, Role, User
 
+# By machine: the state of its labels, and their disputes. Labels are never edited.
+_known: dict[int, tuple[object, list[Overlap]]] = {}
+
 
 @dataclass(frozen=True)
 class Contradiction:
@@ -32,19 +34,15 @@ def unsettled() -> list[Contradiction]:
     """Only the machines whose labels have changed since the last time are looked through."""
     teaching = Label.objects.teaching()
     vouched = teaching.filter(statement=Label.Statement.NORMAL).values("machine")
-    states = (
-        teaching.filter(machine__in=vouched)
-        .order_by()
-        .values_list("machine")
-        .annotate(Count("id"), Sum("id"), Max("created_at"))
-    )
-    return by_labels(dispute for state in states for dispute in _disputes_of(*state))
-
-
-@lru_cache(maxsize=4096)
-def _disputes_of(machine_id: int, *state: object) -> list[Overlap]:
-    """Labels are never edited, so the same ones dispute the same data."""
-    return list(overlaps.disputes(Label.objects.teaching().filter(machine=machine_id)))
+    by_machine = teaching.filter(machine__in=vouched).order_by().values_list("machine")
+    states = {row[0]: row for row in by_machine.annotate(Count("id"), Sum("id"), Max("created_at"))}
+    changed = [id for id in states if id not in _known or _known[id][0] != states[id]]
+    if changed:
+        found = defaultdict(list)
+        for dispute in overlaps.disputes(teaching.filter(machine__in=changed)):
+            found[dispute.first.machine_id].append(dispute)
+        _known.update({id: (states[id], found[id]) for id in changed})
+    return by_labels(dispute for id in states for dispute in _known[id][1])
 
 
 def by_labels(disputes: Iterable[Overlap]) -> list[Contradiction]:

@@ -16,7 +16,7 @@ from ml_core.holdout import MIN_EPISODES
 from ml_core.results import Verdict
 from plant import audit, events, faults, machines, people
 from plant.errors import Conflict
-from plant.models import Action, Capture, FaultType, Role, User
+from plant.models import Action, Capture, FaultType, Machine, Role, User
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ def _lock(*types: FaultType) -> None:
 def _announce(action: Action, old: str, fault: FaultType, by: User) -> None:
     # Verdicts too: an open alarm weighs the next one with them, and would alert to the old name.
     for model in (Prediction, Capture):
-        _respell(model.objects.filter(verdict=Verdict.FAULT), "faults", old, fault.name)
+        # With the machines named, an index finds them among the millions that are normal.
+        named = model.objects.filter(machine__in=Machine.objects.all(), verdict=Verdict.FAULT)
+        _respell(named, "faults", old, fault.name)
     _respell(Review.objects.all(), "faults", old, fault.name)
     for field in ("faults", "alerted_faults"):
         _respell(Alarm.objects.all(), field, old, fault.name)

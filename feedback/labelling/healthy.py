@@ -126,14 +126,17 @@ def doubts(machine: Machine) -> list[Span]:
 
 def blemishes(machine: Machine) -> list[Span]:
     """The readings that look suspect, or that someone has said are not healthy."""
-    imported = machine.imports.filter(status=Import.Status.DONE)
     said = machine.labels.accepted().filter(kind=Kind.SENSORS)
     vouched_for = covered(said.filter(statement=NORMAL, source=Label.Source.IMPORT))
-    suspect = (span for table in imported for span in suspects(table))
     return [
-        *(part for span in suspect for part in spans.without(span, vouched_for)),
+        *(part for span in all_suspects(machine) for part in spans.without(span, vouched_for)),
         *covered(said.exclude(statement=NORMAL)),
     ]
+
+
+def all_suspects(machine: Machine) -> list[Span]:
+    imported = machine.imports.filter(status=Import.Status.DONE)
+    return [span for table in imported for span in suspects(table)]
 
 
 def suspects(table: Import) -> list[Span]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from detection import folds
 from detection.models import Prediction
 from feedback.labelling import placing
-from feedback.models import Excerpt, Label, Review
+from feedback.models import Excerpt, Label, LabelQuerySet, Review
 from ml_core import spans
 from ml_core.examples import Span
 from ml_core.results import Kind
@@ -32,6 +32,29 @@ EXCERPTS_SEARCHED = 50
 WHOLE_CLASSES = (Statement.NORMAL, Statement.BACKGROUND, Statement.DISTURBANCE)
 
 
+class Unsaved(NamedTuple):
+    label: Label
+    faults: Sequence[str]
+    excerpts: list[Excerpt]
+
+
+def save(unsaved: Sequence[Unsaved]) -> list[Label]:
+    """In a few queries, however many there are."""
+    saved = Label.objects.bulk_create(one.label for one in unsaved)
+    types = {names: faults.named(names) for names in {tuple(one.faults) for one in unsaved}}
+    link = Label.faults.through
+    link.objects.bulk_create(
+        link(label_id=one.label.id, faulttype_id=fault.id)
+        for one in unsaved
+        for fault in types[tuple(one.faults)]
+    )
+    for one in unsaved:
+        for excerpt in one.excerpts:
+            excerpt.label = one.label
+    Excerpt.objects.bulk_create(excerpt for one in unsaved for excerpt in one.excerpts)
+    return saved
+
+
 def from_review(review: Review) -> None:
     of_fault = Statement.FAULT if review.faults else Statement.BACKGROUND
     covered = review.covered()
@@ -50,19 +73,15 @@ def from_review(review: Review) -> None:
 def on_predictions(seen: Sequence[Prediction], names: Sequence[str], **fields: Any) -> Label:
     """Label the data behind some verdicts of one machine and kind, which come oldest first."""
     first = seen[0]
-    label = Label.objects.create(
+    label = Label(
         machine_id=first.machine_id, kind=first.kind, start=first.start, end=seen[-1].end, **fields
     )
-    label.faults.set(faults.named(names))
     parts = [(p.capture, p.span) for p in seen]
     if first.kind == Kind.SENSORS:  # its windows overlap or follow each other
         reach_s = max(p.end_s - p.start_s for p in seen) / 2
         parts = [(None, span) for span in spans.joined((p.span for p in seen), reach_s)]
-    Excerpt.objects.bulk_create(
-        Excerpt(label=label, capture=capture, start_s=start_s, end_s=end_s)
-        for capture, (start_s, end_s) in parts
-    )
-    return label
+    excerpts = [Excerpt(capture=capture, start_s=a, end_s=b) for capture, (a, b) in parts]
+    return save([Unsaved(label, names, excerpts)])[0]
 
 
 def split(classes: Sequence[str]) -> tuple[str, list[str]]:
@@ -77,8 +96,11 @@ def in_words(classes: Sequence[str]) -> str:
     return " + ".join(names) or str(Statement(statement).label)
 
 
-def verdicts(label: Label) -> QuerySet[Prediction]:
-    """Some of those on its data. Data that was only learned from may have none."""
+def unfold_verdicts(label: Label) -> QuerySet[Prediction]:
+    """Some of those on its data, which get rows of their own if they had none.
+
+    Data that was only learned from may have no verdicts.
+    """
     covered = Q(pk__in=[])
     for excerpt in placing.spread(list(label.excerpts.all()), EXCERPTS_SEARCHED):
         start_s, end_s = excerpt.extent
@@ -96,7 +118,7 @@ def on_captures(
 ) -> list[Label]:
     """Label whole captures, each as an episode of its own."""
     statement, names = split(classes)
-    labels = Label.objects.bulk_create(
+    labels = (
         Label(
             machine_id=capture.machine_id,
             kind=capture.kind,
@@ -109,13 +131,8 @@ def on_captures(
         )
         for capture in captures
     )
-    Excerpt.objects.bulk_create(
-        Excerpt(label=label, capture=capture)
-        for label, capture in zip(labels, captures, strict=True)
-    )
-    for fault in faults.named(names):
-        fault.labels.add(*labels)
-    return labels
+    pairs = zip(labels, captures, strict=True)
+    return save([Unsaved(label, names, [Excerpt(capture=capture)]) for label, capture in pairs])
 
 
 def on_readings(
@@ -124,6 +141,7 @@ def on_readings(
     classes: Sequence[str],
     source: Label.Source,
     by: User | None,
+    episode: str = "",
 ) -> Label | None:
     """Label some stretches as one episode; None if they hold no readings."""
     if not (whole := stored.span()):
@@ -134,22 +152,19 @@ def on_readings(
         return None
     (start_s, _end), (_start, end_s) = counted[0][0], counted[-1][0]
     statement, names = split(classes)
-    label = Label.objects.create(
+    label = Label(
         machine_id=stored.machine_id or 0,
         kind=Kind.SENSORS,
         statement=statement,
         start=datetime.fromtimestamp(start_s, UTC),
         end=datetime.fromtimestamp(end_s, UTC),
-        episode=f"readings-{stored.machine_id}-{stored.origin_id or 0}-{start_s:.0f}",
+        episode=episode or f"readings-{stored.machine_id}-{stored.origin_id or 0}-{start_s:.0f}",
         source=source,
         author=by,
     )
-    label.faults.set(faults.named(names))
-    Excerpt.objects.bulk_create(
-        Excerpt(label=label, origin_id=stored.origin_id, start_s=span[0], end_s=span[1], rows=rows)
-        for span, rows in counted
-    )
-    return label
+    origin = stored.origin_id
+    excerpts = [Excerpt(origin_id=origin, start_s=a, end_s=b, rows=n) for (a, b), n in counted]
+    return save([Unsaved(label, names, excerpts)])[0]
 
 
 def count_rows(stored: Stored, span: Span) -> int:
@@ -161,6 +176,13 @@ def count_rows(stored: Stored, span: Span) -> int:
         if rows >= PLENTY_ROWS:
             break
     return rows
+
+
+def amounts(of: LabelQuerySet, kind: str) -> dict[int, int]:
+    """How much data they cover, by machine: in rows, or in the usable windows of captures."""
+    if kind == Kind.SENSORS:
+        return dict(of.order_by().values_list("machine").annotate(Sum("excerpts__rows")))
+    return Capture.objects.filter(id__in=of.values("excerpts__capture")).windows()
 
 
 def take_back(machine: Machine, undone: QuerySet[Label]) -> None:

@@ -47,10 +47,11 @@ def coincidences(labels: QuerySet[Label]) -> Iterator[Overlap]:
 
 def _sweep(labels: QuerySet[Label], opposed: bool) -> Iterator[Overlap]:
     """In time order, each claim meets only those still open, so the work grows with the result."""
-    by_data = defaultdict(list)
-    for claim in _claims(labels):
+    by_data, origins = defaultdict(list), set()
+    for claim in _claims(labels, opposed):
         by_data[claim.machine_id, claim.content].append(claim)
-    imported = Block.objects.exclude(origin=None).order_by().values_list("origin")
+        origins.add(claim.origin_id)
+    imported = Block.objects.filter(origin__in=origins - {None}).order_by().values_list("origin")
     imported_at = dict(imported.annotate(Min("received_at")))
 
     for claims in by_data.values():
@@ -68,10 +69,13 @@ def _sweep(labels: QuerySet[Label], opposed: bool) -> Iterator[Overlap]:
             begun[healthy].setdefault(claim.origin_id, []).append(claim)
 
 
-def _claims(labels: QuerySet[Label]) -> Iterator[Claim]:
-    """Healthy captures are most of the labels, and only those with a second opinion are read."""
+def _claims(labels: QuerySet[Label], opposed: bool) -> Iterator[Claim]:
+    """Captures are most of the labels, so only those that can have a rival are read."""
     doubted = Excerpt.objects.filter(label__in=labels.exclude(statement=NORMAL))
     doubted = doubted.exclude(capture__sha256="")  # clips with no file are not one and the same
+    if opposed:
+        vouched = Excerpt.objects.filter(label__in=labels.filter(statement=NORMAL))
+        doubted = doubted.filter(capture__sha256__in=vouched.values("capture__sha256"))
     excerpts = Excerpt.objects.filter(
         Q(capture=None) | Q(capture__sha256__in=doubted.values("capture__sha256")), label__in=labels
     )

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,6 +64,14 @@ class LabelQuerySet(models.QuerySet["Label"]):
     def lessons(self) -> "LabelQuerySet":
         """Those that a version may learn from. A healthy spot check only tests one."""
         return self.teaching().exclude(statement=examples.NORMAL, source=Label.Source.SPOT_CHECK)
+
+    def unused_by(self, runs: Collection[int] | models.QuerySet[Any]) -> "LabelQuerySet":
+        """The lessons among them that none of some training runs learned from or held out."""
+        unused = self.lessons()
+        for use in (Label.learned_by, Label.held_out_by):
+            links: Any = use.through.objects
+            unused = unused.exclude(id__in=links.filter(trainingrun__in=runs).values("label"))
+        return unused
 
     def healthy(self) -> "LabelQuerySet":
         """Those that a baseline is learned from."""

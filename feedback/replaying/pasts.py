@@ -15,7 +15,7 @@ from ml_core.errors import Refusal
 from ml_core.evaluation.trials import Trial
 from ml_core.examples import Span
 from ml_core.results import Kind, Prediction
-from plant.models import Import, Machine
+from plant.models import Machine
 from plant.stored import Stored
 
 LONGEST_S = 366 * 86_400
@@ -42,12 +42,13 @@ def replay(
 
     The live version can `recall` the scores of clips with no sound: its own, or an edge agent's.
     """
+    doubts, faults = _uncleared(machine), faults or []
     if model.kind == Kind.SENSORS:
         beat_s = model.pace(machine.key).beat_s
         running = list(_readings(model, machine, min(most * beat_s, LONGEST_S)))
-        return Past(running, Trial.of(running, _doubts(machine), faults or [], model.kind, beat_s))
+        return Past(running, Trial.of(running, doubts, faults, model.kind, beat_s))
     running = list(_captures(model, machine, most, recall))
-    return Past(running, Trial.of(running, _doubts(machine), faults or [], model.kind))
+    return Past(running, Trial.of(running, doubts, faults, model.kind))
 
 
 def _readings(model: Any, machine: Machine, reach_s: float) -> Iterator[tuple[float, Prediction]]:
@@ -74,7 +75,7 @@ def _captures(
                 yield from ((past.end.timestamp(), window) for window in windows)
 
 
-def _doubts(machine: Machine) -> list[Span]:
+def _uncleared(machine: Machine) -> list[Span]:
     """Where an alarm would not be known to be false: faults, and whatever no one has cleared."""
     cleared = Review.objects.filter(
         decision=Review.Decision.OVERRIDE, state=Review.State.ACCEPTED, faults=[]
@@ -82,7 +83,4 @@ def _doubts(machine: Machine) -> list[Span]:
     alarms = machine.alarms.filter(data_problem=False).exclude(id__in=cleared.values("alarm"))
     labelled = machine.labels.accepted().filter(statement__in=Label.FAULTY)
     found = [(a.timestamp(), b.timestamp()) for a, b in labelled.values_list("start", "end")]
-    found += alarms.spans()
-    for table in machine.imports.filter(status=Import.Status.DONE):
-        found += healthy.suspects(table)
-    return spans.joined(found)
+    return spans.joined([*found, *alarms.spans(), *healthy.all_suspects(machine)])

@@ -1,7 +1,6 @@
 """Keeping a trial of each live version on its machine's recent past, for the costs page."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -14,6 +13,7 @@ from safetensors import numpy as safetensors
 
 from detection import deployments
 from detection.models import Deployment
+from feedback import spare_time
 from feedback.models import Label, Replay
 from feedback.replaying import pasts
 from feedback.versions import datasets
@@ -25,7 +25,6 @@ from plant import events, jobs, outages, processes
 
 REFRESH = "train.replay"
 STALE_AFTER = timedelta(hours=6)
-TURN_S = 20  # then other work on the queue has its turn
 MOST = {Kind.SOUND: 2000, Kind.PHOTO: 300, Kind.SENSORS: 125_000}  # about a minute of work each
 MOST_FAULTS, FAULT_WINDOWS = 100, 500
 
@@ -56,12 +55,8 @@ def supervise(_subject: int) -> None:
 
 
 def refresh(_subject: int = 0) -> None:
-    until = time.monotonic() + TURN_S
     oldest_first = _stale().order_by(F("replay__made_at").asc(nulls_first=True))
-    for deployment in oldest_first.select_related("machine", "version"):
-        if time.monotonic() > until:
-            ask_for()
-            return
+    for deployment in spare_time.turn(oldest_first.select_related("machine", "version"), ask_for):
         found = {"version": deployment.version, "made_at": timezone.now(), "tree": None}
         try:
             tree, arrays = pack(_try(deployment))
@@ -70,7 +65,8 @@ def refresh(_subject: int = 0) -> None:
             if outages.explains(error):
                 raise
             log.exception("%s could not be replayed", deployment.machine)
-        Replay.objects.update_or_create(deployment=deployment, defaults=found)
+        if Deployment.objects.filter(id=deployment.id).exists():  # an undone import may end it
+            Replay.objects.update_or_create(deployment=deployment, defaults=found)
         events.publish(events.Topic.MODEL, deployment.version_id)
 
 

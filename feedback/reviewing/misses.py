@@ -46,8 +46,7 @@ def report(
     classes = miss.faults or [BACKGROUND]
     if Kind.SENSORS in kinds:
         stored = Stored(machine.id)
-        if label := labels.on_readings(stored, [miss.span], classes, Label.Source.MISSED, by):
-            Label.objects.filter(id=label.id).update(episode=miss.episode)
+        labels.on_readings(stored, [miss.span], classes, Label.Source.MISSED, by, miss.episode)
     if Kind.SOUND in kinds:
         _label(miss, Kind.SOUND, placing.spread(_clips(miss)))
     if Kind.PHOTO in kinds:
@@ -108,7 +107,8 @@ def _picked(miss: Miss, photos: Sequence[Capture]) -> list[Excerpt]:
 def _label(miss: Miss, kind: Kind, excerpts: list[Excerpt]) -> None:
     if not excerpts:
         return
-    label = miss.machine.labels.create(
+    label = Label(
+        machine=miss.machine,
         kind=kind,
         statement=Label.Statement.FAULT if miss.faults else Label.Statement.BACKGROUND,
         start=miss.start,
@@ -117,10 +117,7 @@ def _label(miss: Miss, kind: Kind, excerpts: list[Excerpt]) -> None:
         source=Label.Source.MISSED,
         author=miss.author,
     )
-    label.faults.set(fault_names.named(miss.faults))
-    for excerpt in excerpts:
-        excerpt.label = label
-    Excerpt.objects.bulk_create(excerpts)
+    labels.save([labels.Unsaved(label, miss.faults, excerpts)])
 
 
 def _announce(miss: Miss, action: Action, by: User, detail: str) -> None:

@@ -8,12 +8,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
 from django.db.models import Q
 from django.utils.translation import ngettext
 
 from detection.costs import sheet
-from feedback.labelling import contradictions, overlaps
+from feedback.labelling import contradictions, overlaps, placing
 from feedback.models import Label, LabelQuerySet, Part, Rebaseline, TrainingRun
 from feedback.versions import parts
 from ml_core.costs import Costs
@@ -147,8 +146,7 @@ def _less_barred(labels: list[Label], kind: str) -> list[Label]:
 
 
 def _examples_of(label: Label) -> list[Example]:
-    count = len(label.parts)
-    spread = np.linspace(0, count - 1, count if label.everyday else min(count, MAX_EXCERPTS))
+    chosen = label.parts if label.everyday else placing.spread(label.parts, MAX_EXCERPTS)
     return [
         Example(
             id=str(excerpt.capture_id or excerpt.id),
@@ -159,7 +157,7 @@ def _examples_of(label: Label) -> list[Example]:
             exceptional=label.statement == NORMAL and not label.everyday,
             span=span,
         )
-        for excerpt, span, classes in (label.parts[round(index)] for index in spread)
+        for excerpt, span, classes in chosen
     ]
 
 

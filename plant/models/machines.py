@@ -86,6 +86,10 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
     def with_file(self) -> "CaptureQuerySet":
         return self.filter(cleared=False).exclude(sha256="")
 
+    def windows(self) -> dict[int, int]:
+        """How many usable ones they have, by machine."""
+        return dict(self.order_by().values_list("machine").annotate(models.Sum("usable_windows")))
+
 
 class Capture(models.Model):
     """One clip or photo. Its verdict is that of its worst window, and empty until it is judged.

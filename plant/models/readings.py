@@ -19,7 +19,7 @@ class Channel(models.Model):
     context = models.BooleanField(default=False)  # a condition to judge by, never itself a fault
     low = models.FloatField(null=True, blank=True)  # fixed limits
     high = models.FloatField(null=True, blank=True)
-    fed_to_s = models.FloatField(default=0)  # the latest time that the feed has sent it for
+    fed_to_s = models.FloatField(default=0)  # about the latest time that it was sent for
     held = models.BooleanField(default=False)  # its feed reports only changes
 
     class Meta:

@@ -2,6 +2,7 @@ from datetime import datetime
 
 from django.db import models
 
+from ml_core.examples import Span
 from plant.models.machines import Machine
 from plant.models.people import User
 
@@ -12,6 +13,9 @@ class MaintenanceQuerySet(models.QuerySet["Maintenance"]):
 
     def during(self, start: datetime, end: datetime) -> "MaintenanceQuerySet":
         return self.filter(start__lte=end, end__gt=start)
+
+    def spans(self) -> list[Span]:
+        return [(a.timestamp(), b.timestamp()) for a, b in self.values_list("start", "end")]
 
 
 class Maintenance(models.Model):

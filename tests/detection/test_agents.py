@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from detection import deployments, shadows
+from detection import shadows
 from detection.alarms import EXPLAIN
 from detection.models import Shadow
 from feedback.baselines import learning
@@ -20,7 +20,7 @@ from ml_core.sound import exported
 from plant import keys, machines
 from plant.models import Job
 from plant.people import issue_token
-from tests import sounds
+from tests import sounds, versions
 
 
 class Caller(APIClient):
@@ -122,7 +122,7 @@ def test_verdicts_with_no_sound_break_nothing(agent, watched, people, work, clie
     work()
     run.refresh_from_db()
     assert (run.status, run.version.faults) == ("done", [])
-    model = deployments.live(watched, "sound").model
+    model = versions.live(watched, "sound").model
     assert pasts.replay(model, watched, 9).running == []
     recalled = pasts.replay(model, watched, 9, recall=True).running
     assert [p.score for _at, p in recalled] == pytest.approx([0.5, 0.6, 0.7, 3, 3])

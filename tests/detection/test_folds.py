@@ -68,7 +68,7 @@ def test_a_short_label_that_comes_after_the_folding_has_its_verdicts(sensed, fee
     start = folds.period_of(Prediction.objects.filter(folded__gt=50).first().end)
     span = {"start": start + timedelta(minutes=2), "end": start + timedelta(minutes=4)}
     label = misses.report(sensed, **span, by=people["admin"]).labels.get()
-    assert labels.verdicts(label).count() >= 23  # one every 5 s
+    assert labels.unfold_verdicts(label).count() >= 23  # one every 5 s
 
 
 def test_readings_sent_again_get_no_second_verdict(sensed, feed, fold, api, work):

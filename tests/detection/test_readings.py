@@ -288,3 +288,14 @@ def test_the_sentence_gives_the_whole_of_a_step_that_has_just_begun(sensed, work
     model = deployments.load(deployments.live_version(sensed, "sensors").folder)
     first = fed(sensed).filter(verdict="unknown").last()
     assert model.explain("fan-1", *first.data).summary.startswith("Pressure is 2 bar above")
+
+
+def test_a_sender_of_whole_rows_that_turns_to_single_channels_is_waited_for(sensed, work):
+    table = pump(ago(600), 180)
+    for first in (0, 60):  # the second is too soon for the channels' own times to be moved
+        readings.receive(sensed, table.take(slice(first, first + 60)))
+        work()
+    assert {c.fed_to_s for c in sensed.channels.all()} == {table.span[0] + 59}
+    send_by_tag(sensed, table.take(slice(120, None)), work)
+    assert {(p.verdict, p.problem) for p in fed(sensed)} == {("normal", "")}
+    assert fed(sensed).first().end_s == table.span[1]

@@ -19,7 +19,7 @@ from ml_core.sound import exported, reading
 from plant import machines
 from plant.models import Capture, Job
 from plant.people import issue_token
-from tests import sounds
+from tests import sounds, versions
 from tests.sounds import faulty, healthy
 
 
@@ -38,7 +38,7 @@ def test_every_clip_gets_the_server_s_verdict_and_few_send_their_sound(watched, 
     paths = station.record(healthy, healthy, sounds.silent, healthy, faulty, faulty, ago_s=60)
     before = [(path.stat().st_mtime_ns, path.read_bytes()) for path in paths]
     station.run()
-    live = deployments.live(watched, "sound")
+    live = versions.live(watched, "sound")
     for path, capture in zip(paths, sent(watched), strict=True):
         (expected,), stored = live.model.predict("fan-1", path), capture.predictions.get()
         assert (stored.verdict, stored.problem) == (expected.verdict, expected.problem)
@@ -162,7 +162,7 @@ def test_a_long_recording_gives_the_server_s_windows_and_sends_only_the_flagged(
     parts = [sounds.samples(seed, sounds.FAULT if seed in (7, 8) else None) for seed in range(14)]
     soundfile.write(path := station.watch / "long.flac", np.concatenate(parts), reading.RATE_HZ)
     station.run()
-    expected = list(deployments.live(watched, "sound").model.predict("fan-1", path))
+    expected = list(versions.live(watched, "sound").model.predict("fan-1", path))
     assert [(c.score, c.duration_s) for c in sent(watched)] == [
         (window.score, window.end - window.start) for window in expected
     ]

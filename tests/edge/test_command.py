@@ -17,7 +17,7 @@ from detection.models import Agent
 from feedback.versions import runs
 from ml_core.sound.classifier import Classifier
 from plant import keys
-from tests import sounds
+from tests import sounds, versions
 from tests.live.installation import until
 
 ROOT = Path(__file__).parents[2]
@@ -91,7 +91,7 @@ def test_it_names_a_fault_by_its_graph(
     agent = start(server, "--watch=watch", HARKEN_TOKEN=token)
     fed = machine.captures.filter(source="feed").with_file()
     capture = until(lambda: agent.poll() is None and fed.first(), 60)
-    (expected,) = deployments.live(machine, "sound").model.predict("fan-1", path)
+    (expected,) = versions.live(machine, "sound").model.predict("fan-1", path)
     assert capture.faults == [sounds.FAULT]
     assert capture.score == pytest.approx(expected.score, abs=1e-5)
     assert Agent.objects.get().version == run.version

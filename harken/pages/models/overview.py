@@ -1,7 +1,5 @@
 """Every run and version, and the buttons that retrain and cancel."""
 
-from typing import Any
-
 from django import forms
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
@@ -32,10 +30,6 @@ def models(request: Request) -> HttpResponse:
 
     teaching = Label.objects.lessons()
     live = list(Deployment.objects.values_list("version__run", flat=True).distinct())
-    unused = teaching
-    for use in (TrainingRun.learned, TrainingRun.held_out):
-        used: Any = use.through.objects.filter(trainingrun__in=live).values("label")
-        unused = unused.exclude(id__in=used)
     shown = paged(request, listed(), 20)
     withdrawn = lineage.withdrawn_counts(shown)
     context = {
@@ -43,7 +37,7 @@ def models(request: Request) -> HttpResponse:
         "rows": [(run, _names(run), withdrawn[run.id]) for run in shown],
         "schedules": [(s, schedules.is_paused(s)) for s in schedules.listed() if s.is_on],
         "kinds": [(kind, name) for kind, name in KINDS if teaching.filter(kind=kind).exists()],
-        "unused_count": unused.count(),
+        "unused_count": Label.objects.unused_by(live).count(),
         "busy": TrainingRun.objects.filter(status__in=TrainingRun.UNFINISHED).first(),
     }
     return render(request, "models/overview.html", context, status=outcome.status)

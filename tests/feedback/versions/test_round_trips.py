@@ -27,7 +27,7 @@ from ml_core.sound import classifier as sound_classifier
 from plant import captures, machines
 from plant import readings as feeds
 from plant.models import FaultType, Machine
-from tests import photos, readings, sounds
+from tests import photos, readings, sounds, versions
 
 
 @pytest.fixture(autouse=True)
@@ -148,7 +148,7 @@ def test_a_kind_repeats_itself_and_travels(kind, api, people, work, harken, tmp_
             feeds.receive(machine, readings.pump(readings.ago(300), 120, fault="imbalance"))
         else:
             captures.receive(machine, file, name=file.name)
-    live = deployments.live(machine, kind).model
+    live = versions.live(machine, kind).model
     sources = (
         new if kind != "sensors" else [readings.pump(readings.ago(300), 120, fault="imbalance")]
     )
