@@ -4,7 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from torch.nn.functional import normalize
 from ml_core.detector import Progress
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
-from ml_core.photos import weights
+from ml_core.photos import dino, weights
 
 LONGEST_PX = 640  # photos are read at this size, for the network and for people alike
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of the networks' training colours
@@ -35,10 +35,6 @@ class Backbone(ABC):
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         self.path, self.device, self.dtype = path, device, fastest_dtype(device)
         self.identity = f"{self.RECIPE} {digest}"
-        self.network = self.build().to(device, self.dtype).eval().requires_grad_(False)
-
-    @abstractmethod
-    def build(self) -> nn.Module: ...
 
     @abstractmethod
     def run(self, image: Tensor) -> Tensor:
@@ -64,34 +60,17 @@ class Backbone(ABC):
 
 
 class Dino(Backbone):
-    RECIPE, PATCH_PX = "dinov2-small 2", 14
+    RECIPE, PATCH_PX = "dinov2-small 2", dino.PATCH_PX
     GRIDS: ClassVar = {1: (16, 16), 3.2: (8, 32), 12.5: (4, 64)}
     BLOCKS = (4, 9, 12)  # an early one for fine marks, and later ones for what they mean
 
-    def build(self) -> nn.Module:
-        from transformers import Dinov2Config, Dinov2Model
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
-        loaded: Any = Dinov2Model.from_pretrained(
-            self.path.parent,
-            config=Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518),
-            use_safetensors=True,
-            attn_implementation="eager",  # the faster one for so few patches
-            output_loading_info=True,
-        )
-        network, report = loaded
-        if report["missing_keys"]:
-            raise ValueError("these weights are another network's")
-        return network
+    def __init__(self, path: Path, device: torch.device) -> None:
+        super().__init__(path, device)
+        self.network = dino.Dinov2(path, device, self.dtype)
 
     def run(self, image: Tensor) -> Tensor:
-        states = self.network(image, output_hidden_states=True).hidden_states
-        tokens = self.network.get_submodule("layernorm")(
-            torch.cat([states[n] for n in self.BLOCKS])
-        )
-        return normalize(torch.cat(list(normalize(tokens[:, 1:].float(), dim=2)), dim=1))
+        tokens = self.network.tokens(image, self.BLOCKS)
+        return normalize(torch.cat(list(normalize(tokens.float(), dim=2)), dim=1))
 
 
 class Vgg(Backbone):
@@ -99,18 +78,19 @@ class Vgg(Backbone):
     GRIDS: ClassVar = {1: (7, 7)}
     STAGES = ((64,) * 2, (128,) * 2, (256,) * 3, (512,) * 3, (512,) * 3)
 
-    def build(self) -> nn.Module:
+    def __init__(self, path: Path, device: torch.device) -> None:
+        super().__init__(path, device)
         network, before = nn.Sequential(), 3
         for stage in self.STAGES:
             for filters in stage:
                 network.extend([nn.Conv2d(before, filters, 3, padding=1), nn.ReLU(inplace=True)])
                 before = filters
             network.append(nn.MaxPool2d(2))
-        with safe_open(self.path, "pt") as file:  # of which the dense layers are never read
+        with safe_open(path, "pt") as file:  # of which the dense layers are never read
             network.load_state_dict(
                 {name: file.get_tensor(f"features.{name}") for name in network.state_dict()}
             )
-        return network
+        self.network = network.to(device, self.dtype).eval()
 
     def run(self, image: Tensor) -> Tensor:
         return self.network(image)[0].flatten(1).T.contiguous()
@@ -130,7 +110,7 @@ def _loaded(name: str, path: Path, device: torch.device) -> Backbone:
         return NETWORKS[name](path, device)
     except (torch.OutOfMemoryError, torch.AcceleratorError):
         raise  # the device's trouble, which a new download would not cure
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
         message = _("%(name)s: this is not the whole of %(network)s; download it again.")
         repository = weights.BACKBONES[name].repository
         raise Refusal(message % {"name": path, "network": repository}) from error

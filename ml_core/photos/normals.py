@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from scipy.spatial.distance import cdist
-from scipy.stats import median_abs_deviation
 
 from ml_core import holdout
 from ml_core.detector import Job
@@ -20,9 +19,9 @@ LOOK_FEATURES = 96
 TINT_FOLDS = 4
 HINT = 3.0  # the logit of a patch at the limit
 SPREADS, RARE, MOST_STRETCH = 3.5, 0.99, 1.5
-LEEWAY = (
-    0.6  # times a distance from an approved novelty, whose few examples do not show its variety
-)
+MEDIAN_SIZE = 0.6744897501960817  # of a standard normal; scipy.stats is slow to import for it
+# Times a distance from an approved novelty, whose few examples do not show its variety.
+LEEWAY = 0.6
 # Cosine distances that a modest change of light, focus or position stays under.
 LEAST_PATCH_ROOM, LEAST_LOOK_ROOM = 0.11, 0.2
 LEAST_TINT_ROOM = 0.18  # a log ratio of colours, above what a warmer lamp does
@@ -36,7 +35,7 @@ class Limit(NamedTuple):
     def of(cls, held_out: np.ndarray, least_room: float) -> Self:
         """It minds neither a defect or two that were filed as good, nor a rare kind of part."""
         usual = float(np.median(held_out))
-        spread = median_abs_deviation(held_out, scale="normal") * (1 + 8 / len(held_out))
+        spread = np.median(np.abs(held_out - usual)) / MEDIAN_SIZE * (1 + 8 / len(held_out))
         rare = np.quantile(held_out, min(RARE, 1 - 2 / len(held_out)), method="lower") - usual
         room = max(SPREADS * spread, least_room)
         return cls(usual, float(np.clip(rare, room, MOST_STRETCH * room)))
