@@ -1,6 +1,7 @@
 """From evidence and costs to a score and a verdict, for every method alike."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -50,15 +51,24 @@ def _limit(evidence: Evidence, miss_cost: float) -> float:
     return max(by_cost, min(float(affordable), 0))
 
 
-def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Prediction]:
-    predictions = []
+def decide(
+    evidence: Evidence,
+    costs: Costs,
+    spans: Sequence[Span],
+    problems: Sequence[str] = (),
+    states: Sequence[str] = (),
+) -> list[Prediction]:
+    """One for each window. Problems and operating states, if given, are by window too."""
+    predictions, clears = [], (evidence.deviation > CLEAR).tolist()
     for index, score in enumerate(scores(evidence, costs).tolist()):
-        flagged = score > THRESHOLD
-        odds = {name: log_odds[index] for name, log_odds in evidence.classes.items() if flagged}
-        clear = bool(evidence.deviation[index] > CLEAR)
-        faults = _named(odds, costs, clear)
-        # Calling a fault a disturbance delays its alarm, so no cost makes that easier.
-        disturbance = not faults and odds.get(DISTURBANCE, 0) > 0
+        faults: tuple[str, ...] = ()
+        flagged, disturbance, chances = score > THRESHOLD, False, {}
+        if flagged and evidence.classes:
+            odds = {name: log_odds[index] for name, log_odds in evidence.classes.items()}
+            faults = _named(odds, costs, clears[index])
+            # Calling a fault a disturbance delays its alarm, so no cost makes that easier.
+            disturbance = not faults and bool(odds.get(DISTURBANCE, 0) > 0)
+            chances = {name: chance(odds[name]) for name in faults}
         predictions.append(
             Prediction(
                 *spans[index],
@@ -66,13 +76,19 @@ def decide(evidence: Evidence, costs: Costs, spans: list[Span]) -> list[Predicti
                 score=score,
                 threshold=THRESHOLD,
                 faults=faults,
-                clear=clear,
-                disturbance=bool(disturbance),
-                chances={name: float(np.exp(-np.logaddexp(0, -odds[name]))) for name in faults},
+                clear=clears[index],
+                disturbance=disturbance,
+                problem=problems[index] if problems else "",
+                state=states[index] if states else "",
+                chances=chances,
                 evidence=(evidence, index),
             )
         )
     return predictions
+
+
+def chance(log_odds: float) -> float:
+    return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def verdict(flagged: bool, faults: tuple[str, ...]) -> Verdict:

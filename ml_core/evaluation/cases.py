@@ -112,7 +112,7 @@ def _chance(window: Prediction) -> float:
     assert window.evidence
     evidence, place = window.evidence
     log_odds = max((each[place] for each in evidence.odds.values()), default=-np.inf)
-    chance = float(np.exp(-np.logaddexp(0, -log_odds)))
+    chance = decision.chance(log_odds)
     if window.disturbance:
         return alarming.DISTURBED_CHANCE
     if window.clear:

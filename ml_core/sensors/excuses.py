@@ -1,7 +1,6 @@
 """Readings that are unusual and yet say nothing of a fault. Each mask is (row, channel)."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from ml_core.sensors import rolling
 
@@ -14,10 +13,8 @@ MIN_RECOVERY = 0.02  # of what is left, in each of two spells
 def glitches(residuals: np.ndarray, hold_rows: np.ndarray, window: int) -> np.ndarray:
     """A reading far beyond those before it counts only once another bears it out."""
     size = np.abs(residuals)
-    before = np.fmax(rolling.earlier(rolling.held(size, hold_rows)), -1)
-    behind = (window - 1) // 2
-    most = maximum_filter1d(before, window, axis=0, mode="constant", cval=-1, origin=behind)
-    return (most >= 0) & (size > GLITCH) & (size > 1.5 * most)
+    most = rolling.highest(rolling.earlier(rolling.held(size, hold_rows)), window)
+    return (size > GLITCH) & (size > 1.5 * most)
 
 
 def warming(

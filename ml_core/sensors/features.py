@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ml_core.examples import canonical
-from ml_core.sensors import statistics
+from ml_core.sensors import rolling, statistics
 from ml_core.sensors.expectation import MAX_RESIDUAL
 from ml_core.sensors.profile import Profile, Windows
 
@@ -41,7 +41,7 @@ class Seen(NamedTuple):
         for rows in (residuals, levels):
             mean = _total(rows) / some
             spread = _total(np.abs(rows - mean)) / (enough - 0.5)
-            roughness = _total(np.abs(_changes(rows))) / (enough - 1)
+            roughness = _total(np.abs(rolling.steps(rows))) / (enough - 1)
             measures += [np.arcsinh(mean), np.log(STILL + spread), np.log(STILL / 5 + roughness)]
         ranked = np.sort(self.levels.swapaxes(1, 2), axis=2)  # NaN sorts last
         places = (np.maximum(count - 1, 0)[:, :, None] * QUANTILES).round().astype(int)
@@ -98,14 +98,6 @@ def joined(parts: list[Seen]) -> Seen:
 
 def _total(rows: np.ndarray) -> np.ndarray:
     return (np.fmax(rows, 0) + np.fmin(rows, 0)).sum(axis=0)  # the quickest way past NaN
-
-
-def _changes(rows: np.ndarray) -> np.ndarray:
-    """Each reading less the one before it, however far back."""
-    held = rows.copy()
-    for row in range(1, len(held)):
-        np.copyto(held[row], held[row - 1], where=np.isnan(held[row]))
-    return np.diff(held, axis=0)
 
 
 def _near_knots(levels: np.ndarray) -> np.ndarray:

@@ -92,5 +92,6 @@ class SensorModel(Model[Readings]):
                 ends = ends[ends >= min(profile.window - 1, ends[-1])]
             ends = ends[(piece.last_s[ends] >= first) & (piece.last_s[ends] <= last)]
             if len(ends):
-                found = verdicts.judge(self.detector, machine, piece, ends, self.costs)
+                assessed = profile.assess(piece)
+                found = verdicts.judge(self.detector, machine, piece, assessed, ends, self.costs)
                 yield from ((prediction, piece) for prediction in found)

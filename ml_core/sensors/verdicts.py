@@ -1,7 +1,6 @@
 """From a piece of the grid to a prediction for each of its beats, for every method alike."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,56 +36,55 @@ def pieces(
 
 
 def judge(
-    detector: SensorDetector, machine: str, grid: Grid, ends: np.ndarray, costs: Costs
+    detector: SensorDetector,
+    machine: str,
+    grid: Grid,
+    assessed: Assessed,
+    ends: np.ndarray,
+    costs: Costs,
 ) -> list[Prediction]:
     """`ends` are the last rows of the windows, in an even grid."""
     profile = detector.machines[machine]
-    assessed = profile.assess(grid)
     sent = np.flatnonzero(~np.isnan(grid.first_s))
     starts = sent[np.searchsorted(sent, ends - profile.window + 1)]
     spans = list(zip(grid.first_s[starts].tolist(), grid.last_s[ends].tolist(), strict=True))
-
-    phases, frozen, fresh = (
-        assessed.phases[ends],
-        assessed.frozen[ends],
-        _fresh(profile, grid, ends),
-    )
+    states, problems = profile.conditions.states(assessed.load, ends), [""] * len(ends)
     outside = assessed.outside[ends].any(axis=1)
-    scored = scorable(profile, grid, assessed, ends)
+    troubled = outside | (~np.isnan(assessed.stuck_at[ends]) | assessed.dead[ends]).any(axis=1)
+    for place in np.flatnonzero(troubled).tolist():
+        problems[place] = sentence.problem(profile, assessed, ends[place])
 
     judged: dict[int, Prediction] = {}
-    places = np.flatnonzero(scored)
-    size = batch_size(profile)
+    places, size = np.flatnonzero(scorable(profile, grid, assessed, ends)), batch_size(profile)
     for first in range(0, len(places), size):
-        batch = places[first : first + size]
-        evidence = detector.score(
-            machine, assessed.windows(ends[batch], profile.window, profile.judged)
-        )
-        decided = decision.decide(evidence, costs, [spans[place] for place in batch])
-        judged.update(zip(batch.tolist(), decided, strict=True))
+        batch = places[first : first + size].tolist()
+        windows = assessed.windows(ends[batch], profile.window, profile.judged)
+        about: list[list] = [[each[place] for place in batch] for each in (spans, problems, states)]
+        decided = decision.decide(detector.score(machine, windows), costs, *about)
+        judged.update(zip(batch, decided, strict=True))
+    # In conditions never seen, a fault may still show, but health does not.
+    for place in np.flatnonzero(outside).tolist():
+        if place in judged and judged[place].verdict not in FLAGGED:
+            del judged[place]
 
-    states = profile.conditions.states(assessed.load, ends)
-    troubled = outside | (~np.isnan(assessed.stuck_at[ends]) | assessed.dead[ends]).any(axis=1)
-    predictions = []
-    for place, span in enumerate(spans):
-        problem = sentence.problem(profile, assessed, ends[place]) if troubled[place] else ""
-        # In conditions never seen, a fault may still show, but health does not.
-        if scored[place] and (not outside[place] or judged[place].verdict in FLAGGED):
-            prediction = replace(judged[place], problem=problem, state=states[place])
-        elif fresh[place] and phases[place] != Phase.RUNNING:
-            state = AT_REST[phases[place]]
-            prediction = Prediction(
-                *span, Verdict.NORMAL, 0.0, decision.THRESHOLD, problem=problem, state=state
-            )
-        else:
-            if not fresh[place]:
-                problem = _("The rows hold no readings")
-            elif frozen[place]:
-                problem = _("Every reading is frozen")
-            problem = problem or _("There are too few readings to judge")
-            prediction = Prediction(*span, Verdict.NO_DATA, problem=problem)
-        predictions.append(prediction)
-    return predictions
+    fresh = _fresh(profile, grid, ends)
+    return [
+        judged.get(place) or _unjudged(span, problems[place], assessed, ends[place], fresh[place])
+        for place, span in enumerate(spans)
+    ]
+
+
+def _unjudged(span: Span, problem: str, assessed: Assessed, end: int, fresh: bool) -> Prediction:
+    if not fresh:
+        problem = _("The rows hold no readings")
+    elif state := AT_REST.get(assessed.phases[end]):
+        return Prediction(
+            *span, Verdict.NORMAL, 0.0, decision.THRESHOLD, problem=problem, state=state
+        )
+    elif assessed.frozen[end]:
+        problem = _("Every reading is frozen")
+    problem = problem or _("There are too few readings to judge")
+    return Prediction(*span, Verdict.NO_DATA, problem=problem)
 
 
 def scorable(profile: Profile, grid: Grid, assessed: Assessed, ends: np.ndarray) -> np.ndarray:

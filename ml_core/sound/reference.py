@@ -54,7 +54,7 @@ class Reference:
         news = [~kept & (episodes == name) for name in np.unique(episodes[~kept])]
         lines = hums.find([healthy.take(members) for members in news], usual)
         trial = learn(kept, lines) if lines else None
-        only_hums = []
+        only_hums, tried = [], (kept.sum(), lines)
         for members in news:
             own = healthy.take(members)
             excused = hums.heard(lines, own, usual)
@@ -66,7 +66,8 @@ class Reference:
                 kept |= members
         if not (lines := hums.find(only_hums, usual)):
             return learn(np.ones_like(kept))
-        return replace(learn(kept), lines=tuple(lines), hummed=learn(kept, lines))
+        hummed = trial if (kept.sum(), lines) == tried else learn(kept, lines)
+        return replace(learn(kept), lines=tuple(lines), hummed=hummed)
 
     @classmethod
     def _fit(

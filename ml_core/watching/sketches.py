@@ -51,7 +51,7 @@ def _sketch(judged: list[Prediction], look: np.ndarray, levels: Levels) -> Sketc
 def _of_sound(model: Any, machine: str, source: Any, span: Span | None) -> Sketch | None:
     if not (window := next((w for w in reading.windows(source, span) if not w.problem), None)):
         return None
-    batch = hear(window).batch(0)
+    batch = hear(window).batch(model.detector.mel_rows(machine))
     spectrum = spectra_of(batch, model.detector.machines[machine].references[0])[0]
     pooled = spectrum[len(spectrum) % POOLED_BINS :].reshape(-1, POOLED_BINS).mean(axis=1)
     starts = np.searchsorted(FINE_HZ, OCTAVE_EDGES_HZ[:-1])
@@ -60,7 +60,7 @@ def _of_sound(model: Any, machine: str, source: Any, span: Span | None) -> Sketc
     names = list(map(sentence.band_words, OCTAVE_EDGES_HZ, OCTAVE_EDGES_HZ[1:]))
     none = np.zeros(len(names))
     levels = Levels(names, ["dB"] * len(names), octaves_db, none, none + SLIGHT_DB)
-    return _sketch([model.judge(machine, window)], pooled, levels)
+    return _sketch([model.judge(machine, window, batch)], pooled, levels)
 
 
 def _of_readings(model: Any, machine: str, source: Any, span: Span | None) -> Sketch | None:
@@ -72,10 +72,10 @@ def _of_readings(model: Any, machine: str, source: Any, span: Span | None) -> Sk
         return None
     grid, ends = pieces[-1]
     rows = (grid.last_s >= span[0]) & (grid.last_s <= span[1])
-    windows = verdicts.judge(model.detector, machine, grid, ends[rows[ends]], model.costs)
+    assessed, overall = profile.assess(grid), profile.conditions.by_nothing
+    windows = verdicts.judge(model.detector, machine, grid, assessed, ends[rows[ends]], model.costs)
     if not (judged := [w for w in windows if w.score is not None and w.state not in AT_REST]):
         return None
-    assessed, overall = profile.assess(grid), profile.conditions.by_nothing
     standard = (grid.values - overall.centre[0]) / overall.unit
     unjudged = np.isnan(assessed.residuals)
     residuals, standard, values, usual, spread, slack = (

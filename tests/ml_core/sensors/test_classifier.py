@@ -244,13 +244,13 @@ class TestWhatIsLearnedFrom:
         assert all(each.verdict in FLAGGED for each in judge(fitted, fault="bearing heat", rows=50))
 
 
-def test_a_baseline_predicts_without_torch(tmp_path):
+def test_a_baseline_predicts_without_the_heavy_libraries(tmp_path):
     fit(healthy()).save(tmp_path / "model")
     code = (
-        "import sys, pathlib; from ml_core import model; from ml_core.sensors import simulator;"
-        "found = model.load(pathlib.Path(sys.argv[1]));"
-        "assert list(found.predict('pump', simulator.simulate('pump', 0, 50)));"
-        "assert 'torch' not in sys.modules"
+        "import sys, pathlib, numpy; from ml_core import model; from ml_core.tables import table;"
+        "rows = table.Table(numpy.arange(50) * table.US, ('Flow',), numpy.ones((50, 1)));"
+        "assert list(model.load(pathlib.Path(sys.argv[1])).predict('pump', rows));"
+        "assert not {'torch', 'scipy', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "model"], check=True)
 

@@ -16,3 +16,5 @@ def test_looking_back_agrees_with_pandas(seed, length, rows, blank):
     np.testing.assert_array_equal(rolling.earlier(values, rows), frame.shift(rows))
     means = frame.rolling(rows, min_periods=1).mean()
     np.testing.assert_allclose(rolling.mean(values, rows), means, atol=1e-12)
+    np.testing.assert_array_equal(rolling.highest(values, rows), frame.rolling(rows, 1).max())
+    np.testing.assert_array_equal(rolling.steps(values), (frame - frame.ffill().shift())[1:])
