@@ -2,18 +2,21 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from explain import evaluation_report
 from harken.commands import progress
 from harken.commands.examples import Taught
-from ml_core.detector import Job
+from ml_core.detector import Job, Progress
 from ml_core.errors import Refusal
 from ml_core.evaluation import crossing, folds
-from ml_core.examples import NORMAL
+from ml_core.examples import NORMAL, Example
 from ml_core.language import gettext as _
+from ml_core.registry import BASELINE
 
 
 def run(args: Namespace) -> None:
@@ -26,10 +29,14 @@ def run(args: Namespace) -> None:
     taught = Taught.read(args)
     labelled = any(example.labels != (NORMAL,) for example in taught.examples)
     with progress.bar() as show, taught.blamed(), TemporaryDirectory() as cache:
-        job, fit = Job(progress=show), partial(taught.fit, cache=Path(cache))
-        dealt = folds.deal(taught.examples, taught.kind, args.folds, args.window)
+
+        def fit(examples: Sequence[Example], show: Progress, **options: str) -> Any:
+            return taught.fit(examples, show, cache=Path(cache), **options).cached(Path(cache))
+
+        job = Job(progress=show)
+        dealt = folds.deal(taught.kept_in(Path(cache)), taught.kind, args.folds, args.window)
         if labelled:
-            compared = crossing.validate(dealt, partial(fit, method="baseline"), fit, job)
+            compared = crossing.validate(dealt, partial(fit, method=BASELINE), fit, job)
         else:
             compared = crossing.validate(dealt, fit, None, job)
 

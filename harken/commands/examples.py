@@ -54,6 +54,14 @@ class Taught:
         """On its files, once they have been read."""
         return [*self.passed_over, *read_notes(each.source for each in self.examples)]
 
+    def kept_in(self, scratch: Path) -> list[Example]:
+        """Its examples, for being read many times."""
+        if self.kind != Kind.SENSORS:
+            return self.examples
+        from ml_core.tables.kept import Kept
+
+        return [replace(each, source=Kept(each.source, scratch)) for each in self.examples]
+
     def fit(self, examples: Sequence[Example], show: Progress, **options: Any) -> Any:
         chosen = {
             "kind": self.kind,

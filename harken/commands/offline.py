@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from harken.commands import progress
 from harken.commands.examples import DEVICE, Taught, files_of, read_notes, source_of
 from ml_core import folders
 from ml_core import model as models
+from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.language import gettext as _
 from ml_core.results import Kind, iso
 from ml_core.sensors.matching import Matched
+
+WINDOWS_SHOWN = 100  # one in so many of a long file, as its progress
 
 
 def fit(args: Namespace) -> None:
@@ -40,9 +44,9 @@ def predict(args: Namespace) -> None:
     machine = _machine(args, model)
     model = model.as_on(machine)
 
-    def judge(file: Path) -> None:
+    def judge(file: Path, reached: Callable[[object], None]) -> None:
         source = _opened(file, model, machine, args)
-        for window in model.predict(machine, source):
+        for count, window in enumerate(model.predict(machine, source), 1):
             line = {
                 "file": str(file),
                 "start": _place(window.start, model.kind, source),
@@ -54,6 +58,8 @@ def predict(args: Namespace) -> None:
             }
             extras = {"state": window.state, "problem": window.problem}
             print(json.dumps(line | {key: text for key, text in extras.items() if text}))
+            if count % WINDOWS_SHOWN == 0:
+                reached(line["end"])
         for note in read_notes([source]):
             print(note, file=sys.stderr)
 
@@ -73,7 +79,7 @@ def explain(args: Namespace) -> None:
             % {"stem": stem, "count": count}
         )
 
-    def write(file: Path) -> None:
+    def write(file: Path, _reached: object) -> None:
         explanation = model.explain(machine, _opened(file, model, machine, args), seed=args.seed)
         args.out.mkdir(parents=True, exist_ok=True)
         (args.out / f"{file.stem}.json").write_text(json.dumps(explanation.as_json()))
@@ -85,17 +91,23 @@ def explain(args: Namespace) -> None:
     _each(files, write)
 
 
-def _each(files: list[Path], do: Callable[[Path], None]) -> None:
-    """One bad file does not cost the others their results."""
+def _each(files: list[Path], do: Callable[[Path, Callable[[object], None]], None]) -> None:
+    """One bad file does not cost the others their results. `do` may say how far into one it is."""
     refused = False
-    for file in files:
-        try:
-            do(file)
-        except Refusal as refusal:
-            print(refusal, file=sys.stderr)
-            refused = True
+    with progress.bar(beside_results=True) as show:
+        for file, part in Job(progress=show).each(files):
+            part.progress(0, file.name)
+            try:
+                do(file, partial(_reached, file, part))
+            except Refusal as refusal:
+                print(refusal, file=sys.stderr)
+                refused = True
     if refused:
         sys.exit(1)
+
+
+def _reached(file: Path, job: Job, place: object) -> None:
+    job.progress(0, f"{file.name}: {place}")
 
 
 def _machine(args: Namespace, model: models.Model) -> str:
