@@ -65,18 +65,20 @@ def live(deployed: Sequence[Deployment]) -> dict[int, Live]:
 
 def deploy(version: ModelVersion, to: Iterable[Machine]) -> None:
     """Make a version live, from the next job on. Runs in the caller's transaction."""
-    for machine in machines.lock_all(each.id for each in to).values():
-        deployment, first = machine.deployments.get_or_create(
-            kind=version.kind, defaults={"version": version}
-        )
+    locked = machines.lock_all(each.id for each in to)
+    version.shadows.filter(machine__in=locked, ended_at=None).update(ended_at=timezone.now())
+    before = Deployment.objects.filter(machine__in=locked, kind=version.kind)
+    deployed = {each.machine_id: each for each in before}
+    for machine in locked.values():
+        first = Deployment(machine=machine, kind=version.kind, version=version)
+        deployment = deployed.get(machine.id, first)
         # Going back forgets what came after, so that a second rollback never returns to it.
         line = [*deployment.earlier, deployment.version_id, version.id]
         deployment.version, deployment.earlier = version, line[: line.index(version.id)]
         deployment.save()
-        machine.shadows.filter(version=version, ended_at=None).update(ended_at=timezone.now())
         if version.kind != Kind.SENSORS:
             score_what_waited(machine, version.kind)
-        elif first:
+        elif deployment is first:
             _score_readings_that_waited(machine)
     version.first_live_at = version.first_live_at or timezone.now()
     version.save(update_fields=["first_live_at"])

@@ -23,8 +23,10 @@ class AlarmQuerySet(models.QuerySet["Alarm"]):
 
     def spans(self) -> list[Span]:
         """From each one's first evidence to its last. They must be of faults, which have some."""
-        timed = self.annotate(start=models.Min("evidence__start"), end=models.Max("evidence__end"))
-        return [(a.timestamp(), b.timestamp()) for a, b in timed.values_list("start", "end")]
+        timed = self.values_list("id").annotate(
+            models.Min("evidence__start"), models.Max("evidence__end")
+        )
+        return [(start.timestamp(), end.timestamp()) for _id, start, end in timed]
 
     def unseen(self) -> "AlarmQuerySet":
         return self.filter(seen_at=None, shelved_until=None)
@@ -162,7 +164,7 @@ class Alarm(models.Model):
     @property
     def finding(self) -> str:
         """What it was closed as, if it was."""
-        return " + ".join(self.found) or self.get_cause_display()
+        return " + ".join(self.found) or (self.cause and str(self.Cause(self.cause).label))
 
     @property
     def shelved(self) -> bool:

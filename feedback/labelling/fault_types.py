@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Count, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from detection import costs
@@ -33,20 +33,21 @@ class Standing:
 
 
 def standings(of: Sequence[FaultType]) -> list[Standing]:
-    episodes, seen_on = defaultdict(set), defaultdict(set)
+    episodes: dict[int, dict[str, int]] = defaultdict(dict)  # by fault, then by machine
     prefetch_related_objects(of, "former")
     labels = Label.objects.accepted().filter(faults__in=of).order_by()
-    for fault_id, machine, episode in labels.values_list("faults", "machine__name", "episode"):
-        episodes[fault_id].add((machine, episode))
-        seen_on[fault_id].add(machine)
+    counted = labels.values_list("faults", "machine").annotate(Count("episode", distinct=True))
+    names = dict(Machine.objects.values_list("id", "name"))
+    for fault_id, machine_id, count in counted:
+        episodes[fault_id][names[machine_id]] = count
     live = ModelVersion.objects.filter(deployments__isnull=False).values_list("faults", flat=True)
-    named = faults.current(name for names in live for name in names)
+    named = faults.current(name for each in live for name in each)
     return [
         Standing(
             fault,
             [former.name for former in fault.former.all()],
-            len(episodes[fault.id]),
-            sorted(seen_on[fault.id]),
+            sum(episodes[fault.id].values()),
+            sorted(episodes[fault.id]),
             fault.name in named,
         )
         for fault in of

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from math import ceil, inf
 
 import numpy as np
+from django.db import connection
 from django.db.models import IntegerField, Min
 from django.db.models.functions import Cast
 
@@ -118,7 +119,9 @@ def of(scope: Scope) -> Figures:
         Seconds("raised_at"),
         Seconds("first_seen_at"),
     )
-    alarms = np.fromiter(columns.iterator(), ALARM)
+    with connection.cursor() as cursor:  # past Django's converters, which would double the time
+        cursor.execute(*columns.query.sql_with_params())
+        alarms = np.array(cursor.fetchall(), ALARM)
     counted = _since_installed(scope.period)
     machines = Machine.objects.only("name", "area").in_bulk()
     faults, problems = alarms[~alarms["of_data"]], alarms[alarms["of_data"]]

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from detection import costs
@@ -71,8 +72,9 @@ def _examples(of: LabelQuerySet, kind: str, by: User | None) -> Iterator[Entry]:
         raise Refusal(_("There is no healthy data to export, and a folder of examples needs some."))
     machines = list(Machine.objects.filter(id__in=chosen.values("machine")))
     detail = _("Labelled data: %(kind)s") % {"kind": dict(KINDS)[kind]}
-    for machine in machines:
-        audit.record(Action.EXPORTED, machine, by=by, detail=detail)
+    with transaction.atomic():
+        for machine in machines:
+            audit.record(Action.EXPORTED, machine, by=by, detail=detail)
 
     def files() -> Iterator[Entry]:
         homes, names = _Folders(), _Folders()

@@ -12,9 +12,11 @@ from detection import folds
 from detection.models import Prediction
 from harken.api.base import MachineName, Resource, by_machine
 from harken.api.paging import Pages
-from plant.models import Capture
+from ml_core.results import Verdict
+from plant.models import Capture, Machine
 
 MANY, REMEMBERED_S = 1_000_000, 60  # a count of so many rows is not made again for so long
+Filters: Any = by_machine(Prediction, "kind", "verdict", "capture", "alarm")
 
 
 class PredictionSerializer(serializers.ModelSerializer):
@@ -34,36 +36,42 @@ class Verdicts(Paginator):
     """With those that are folded away, and without imported examples, which have no time."""
 
     def __init__(self, predictions: QuerySet[Prediction], per_page: int, asked: dict[str, str]):
-        self.predictions, self.key = predictions, f"predictions-{hash(frozenset(asked.items()))}"
+        self.predictions, self.asked = predictions, asked
         self.examples = Capture.objects.filter(source=Capture.Source.EXAMPLE)
-        self.unfolds = not asked.get("capture")  # one clip's row may hold other clips' verdicts
+        # Only normal ones are folded, and one clip's row may hold other clips' verdicts.
+        self.unfolds = asked["verdict"] in ("", Verdict.NORMAL) and not asked["capture"]
         rows = predictions.exclude(capture__in=self.examples)
         super().__init__(cast(Any, folds.Unfolded(rows) if self.unfolds else rows), per_page)
 
     @cached_property
     def count(self) -> int:
-        if (count := cache.get(self.key)) is None:
-            rows = self._count_rows()
-            count = rows + (folds.Unfolded(self.predictions).count_folded() if self.unfolds else 0)
+        key = f"predictions-{hash(tuple(self.asked.values()))}"
+        if (count := cache.get(key)) is None:
+            count = rows = self._count_rows()
+            if self.unfolds:  # with no verdict to compare, an index holds all that is needed
+                any_verdict = Filters(self.asked | {"verdict": ""}, Prediction.objects.all()).qs
+                count += folds.Unfolded(any_verdict).count_folded()
             if rows >= MANY:
-                cache.set(self.key, count, REMEMBERED_S)
+                cache.set(key, count, REMEMBERED_S)
         return count
 
     def _count_rows(self) -> int:
         """Subtracting the examples' spares a join on every row."""
+        found = self.predictions
+        if self.asked["kind"] and not self.asked["verdict"]:  # the indexes begin with the machine
+            found = found.filter(machine__in=Machine.objects.all())
         theirs = Prediction.objects.filter(capture__in=self.examples)
-        listed = theirs.filter(Exists(self.predictions.filter(id=OuterRef("id"))))
+        listed = theirs.filter(Exists(found.filter(id=OuterRef("id"))))
         # In one query, since examples that are scored between two would make the count negative.
         count = Func(template="COUNT(*)", output_field=IntegerField())
-        whole, part = (rows.order_by().values_list(count) for rows in (self.predictions, listed))
+        whole, part = (rows.order_by().values_list(count) for rows in (found, listed))
         counts = [n for (n,) in whole.union(part, all=True)] or [0]
         return max(counts) - min(counts)
 
 
 class PredictionPages(Pages):
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
-        filters = view.filterset_class.base_filters
-        asked = {name: request.query_params.get(name, "") for name in filters}
+        asked = {name: request.query_params.get(name, "") for name in Filters.base_filters}
         self.django_paginator_class = cast(Any, partial(Verdicts, asked=asked))
         return super().paginate_queryset(queryset, request, view)
 
@@ -72,7 +80,7 @@ class Predictions(Resource):
     queryset = Prediction.objects.select_related("machine", "pricing")
     pagination_class = PredictionPages
     serializer_class = PredictionSerializer
-    filterset_class = by_machine(Prediction, "kind", "verdict", "capture", "alarm")
+    filterset_class = Filters
 
     def get_object(self) -> Prediction:
         try:

@@ -1,18 +1,33 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from detection.models import Alarm
 from feedback.reports import figures, raised
 from feedback.reports.figures import Figures, Tally
+from feedback.reports.raised import Outcome
 from feedback.reports.scope import Scope
 from harken.pages.base import Request, attempt, page
 from harken.pages.reports import charts, choosing
 from harken.pages.reports.sheets import Row, Sheet, timed
+from plant.models import KINDS
 
 OFFERED, USUAL = ("24h", "7d", "30d", "90d", "365d"), "7d"
+# A year's list is made several times sooner with no other fields, and no machines or people.
+LISTED = (
+    *("data_problem", "kind", "problem", "faults", "alerted_limits", "priority", "alerts"),
+    *("raised_at", "first_seen_at", "ended_at", "closed_at", "cause", "found", "action"),
+)
+NAMES = {
+    "machine_name": F("machine__name"),
+    "area": F("machine__area"),
+    "assigned_to": F("assignee__username"),
+    "closer": F("closed_by__username"),
+}
 
 
 @page()
@@ -85,17 +100,19 @@ def _alarms(scope: Scope) -> Iterator[Row]:
         *map(timed, (_("Raised"), _("Acknowledged"), _("Ended"), _("Closed"))),
         *(_("Seconds to acknowledge"), _("Closed by"), _("Cause"), _("Action")),
     ]
-    rows = raised.within(scope).select_related("machine", "assignee", "closed_by")
-    for alarm in rows.order_by("raised_at").iterator():
+    kinds, priorities, states, outcomes = (
+        {value: str(label) for value, label in choices}
+        for choices in (KINDS, Alarm.Priority.choices, Alarm.State.choices, Outcome.choices)
+    )
+    types = _("Data problem"), _("Machine fault")
+    rows = raised.within(scope).only(*LISTED).order_by("raised_at").annotate(**NAMES)
+    for alarm in rows.iterator():
         fault, seen_at = not alarm.data_problem, alarm.first_seen_at
         yield [
-            *(alarm.id, alarm.machine, alarm.machine.area),
-            _("Machine fault") if fault else _("Data problem"),
-            *(alarm.get_kind_display(), alarm.name),
-            alarm.get_priority_display() if fault else None,
-            *(alarm.alerts, alarm.state.label),
-            raised.Outcome(alarm.outcome).label if fault else None,
-            *(alarm.assignee, alarm.raised_at, seen_at, alarm.ended_at, alarm.closed_at),
+            *(alarm.id, alarm.machine_name, alarm.area, types[fault], kinds[alarm.kind]),
+            *(alarm.name, priorities[alarm.priority] if fault else None, alarm.alerts),
+            *(states[alarm.state], outcomes[alarm.outcome] if fault else None, alarm.assigned_to),
+            *(alarm.raised_at, seen_at, alarm.ended_at, alarm.closed_at),
             seen_at and round((seen_at - alarm.raised_at).total_seconds()),
-            *(alarm.closed_by, alarm.finding, alarm.action),
+            *(alarm.closer, alarm.finding, alarm.action),
         ]

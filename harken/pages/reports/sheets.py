@@ -5,7 +5,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
+from functools import lru_cache
 from itertools import islice
 from math import isfinite
 
@@ -29,10 +30,10 @@ class Sheet(Download):
 
 def encoded(rows: Iterable[Row]) -> Iterator[bytes]:
     yield codecs.BOM_UTF8  # without it, Excel reads the file in the computer's own code page
-    rows = iter(rows)
+    rows, zone = iter(rows), timezone.get_default_timezone()
     while some := list(islice(rows, ROWS_AT_ONCE)):
         text = io.StringIO()
-        csv.writer(text).writerows(map(_cell, row) for row in some)
+        csv.writer(text).writerows([_cell(value, zone) for value in row] for row in some)
         yield text.getvalue().encode()
 
 
@@ -41,12 +42,17 @@ def timed(heading: str) -> str:
     return f"{heading} ({timezone.get_default_timezone_name()})"
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, zone: tzinfo) -> object:
     match value:
         case None | int():
             return value
         case float():
             return round(value, 4) if isfinite(value) else None
         case datetime():
-            return f"{value.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S}"
-    return FORMULA.sub(r"\1'", str(value))
+            return value.astimezone(zone).isoformat(" ")[:19]
+    return _defused(str(value))
+
+
+@lru_cache(maxsize=4096)  # most cells are names, and repeat
+def _defused(text: str) -> str:
+    return FORMULA.sub(r"\1'", text)
