@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -117,6 +117,25 @@ def local_model(folder: Path) -> Path:
     return folder
 
 
+def open_once(path: Path) -> IO[bytes] | None:
+    """If it is stored. It goes past the cache, which a backup would only flood."""
+    if not settings.FILES_URL:
+        with suppress(FileNotFoundError):
+            return path.open("rb")
+        return None
+    with _draft() as draft:
+        return draft.open("rb") if bucket.get(path, draft) else None
+
+
+def put_back(draft: Path, target: Path) -> None:
+    """Store a file from a backup, past the cache too."""
+    if settings.FILES_URL:
+        bucket.put(draft, target)
+        draft.unlink()
+    else:
+        durable.place(draft, target)
+
+
 def stored(path: Path) -> Iterator[StoredFile]:
     """The file at a path, or all that are below it, in no order. Nothing is fetched."""
     if settings.FILES_URL:
@@ -142,10 +161,10 @@ def remove(path: Path) -> bool:
         if not (allowed and _lies_within(path)):
             return False
         if not path.is_relative_to(settings.CAPTURES_DIR):
-            return _delete(path)
+            return delete(path)
         with locks.held(f"captures-{path.name[:2]}", wait=False) as alone:
             old = alone and all(f.written_at < timezone.now() - GRACE for f in stored(path))
-            return old and _delete(path)
+            return old and delete(path)
 
 
 def try_to_remove(path: Path) -> None:
@@ -194,7 +213,8 @@ def _place(draft: Path, target: Path) -> None:
         file_cache.admit(target)
 
 
-def _delete(path: Path) -> bool:
+def delete(path: Path) -> bool:
+    """At once, whatever may need it. See `remove`."""
     for file in stored(path) if settings.FILES_URL else ():
         bucket.delete(file.path)
     with suppress(FileNotFoundError):

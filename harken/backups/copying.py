@@ -5,14 +5,13 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from django.conf import settings
 
 from harken.backups import archive
-from plant import bucket, durable, files
+from plant import files
 
 AT_ONCE = 8
 A = TypeVar("A")
@@ -27,18 +26,18 @@ def listed() -> Iterator[tuple[str, files.StoredFile]]:
                 yield name, file
 
 
-def place_of(name: str) -> Path:
+def place_of(name: str) -> tuple[Path, str]:
+    """The folder that a member belongs in, and its path within that."""
     root, _slash, rest = name.partition("/")
     if root not in files.folders() or not rest:
         raise archive.damaged()
-    return files.folders()[root] / rest
+    return files.folders()[root], rest
 
 
 def save(writer: archive.Writer) -> Iterator[int]:
     """Add every stored file, and yield its size."""
-    names = (name for name, _file in listed())
-    for name, source in _ahead(_fetch, names) if settings.FILES_URL else map(_open, names):
-        if source:
+    for name, source in _ahead(lambda found: (found[0], files.open_once(found[1].path)), listed()):
+        if source:  # or a draft has been renamed; what a row names is spared
             with source:
                 writer.add(name, source, size := os.fstat(source.fileno()).st_size)
             yield size
@@ -51,32 +50,10 @@ def restore(members: Iterable[archive.Member]) -> None:
             for number, member in enumerate(members):
                 with (draft := Path(scratch, str(number))).open("wb") as file:
                     file.writelines(member.pieces)
-                yield draft, place_of(member.name)
+                yield draft, Path(*place_of(member.name))
 
-        for _stored in _ahead(_store, drafts()):
+        for _stored in _ahead(lambda move: files.put_back(*move), drafts()):
             pass
-
-
-def _open(name: str) -> tuple[str, IO[bytes] | None]:
-    with suppress(FileNotFoundError):  # a draft has been renamed; what a row names is spared
-        return name, place_of(name).open("rb")
-    return name, None
-
-
-def _fetch(name: str) -> tuple[str, IO[bytes] | None]:
-    """Past the cache, which a backup would only flood."""
-    with tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
-        found = bucket.get(place_of(name), copy := Path(scratch, "copy"))
-        return name, copy.open("rb") if found else None
-
-
-def _store(move: tuple[Path, Path]) -> None:
-    draft, target = move
-    if settings.FILES_URL:
-        bucket.put(draft, target)
-        draft.unlink()
-    else:
-        durable.place(draft, target)
 
 
 def _ahead(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

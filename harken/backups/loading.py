@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import IntegrityError, connection, transaction
+from django.utils.translation import gettext as _
 
 from harken.backups import rows
 from harken.backups.schema import Table
+from harken.backups.tally import Show
 
 # Each gives pairs of statements, which take something away and put it back.
 SQLITE_EXTRAS = """
@@ -28,7 +30,7 @@ POSTGRESQL_EXTRAS = """
 
 
 @contextmanager
-def in_bulk(tables: Iterable[Table]) -> Iterator[None]:
+def in_bulk(tables: Iterable[Table], show: Show) -> Iterator[None]:
     sqlite = connection.vendor == "sqlite"
     with connection.constraint_checks_disabled(), connection.cursor() as cursor:
         cursor.execute(SQLITE_EXTRAS if sqlite else POSTGRESQL_EXTRAS)
@@ -40,8 +42,10 @@ def in_bulk(tables: Iterable[Table]) -> Iterator[None]:
                 cursor.execute(f"DELETE FROM {connection.ops.quote_name(table.name)}")
         yield
         with transaction.atomic():
-            for _take_away, put_back in extras:
+            for done, (_take_away, put_back) in enumerate(extras):
+                show(done / len(extras), _("Building indexes"))
                 cursor.execute(put_back)
+        show(1, _("Checking the rows"))
         cursor.execute("PRAGMA foreign_key_check" if sqlite else "ANALYZE")
         if sqlite and (broken := cursor.fetchone()):
             raise IntegrityError(f"{broken[0]} refers to a row that {broken[2]} lacks")

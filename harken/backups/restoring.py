@@ -19,7 +19,7 @@ from harken.backups.archive import Member
 from harken.backups.manifest import Manifest
 from harken.backups.tally import Show, Tally
 from ml_core.errors import Refusal
-from plant import durable, files
+from plant import durable
 
 
 def restore(path: Path, show: Show) -> Tally:
@@ -33,7 +33,7 @@ def restore(path: Path, show: Show) -> Tally:
             _require_room(sizes)  # now that what a killed restore left is gone
             known.create(connection)
             try:
-                _load(members, head, known)
+                _load(members, head, known, show)
             except (DataError, IntegrityError, OverflowError) as error:
                 why = _("its rows do not fit this database (%(why)s); use another backup.")
                 raise Refusal(why % {"why": str(error).splitlines()[0][:200]}) from None
@@ -55,8 +55,7 @@ def _check(file: IO[bytes], show: Show) -> tuple[Manifest, schema.Schema, Tally,
     sizes = Counter[Path]()  # by folder
     for member in members:
         if not _table_of(member):
-            copying.place_of(member.name)
-            sizes[files.folders()[member.name.partition("/")[0]]] += member.size
+            sizes[copying.place_of(member.name)[0]] += member.size
             tally.count_file(member.size)
     columns = {name: sorted(contents.columns) for name, contents in head.tables.items()}
     if not columns or columns != {name: sorted(t.fields) for name, t in known.tables.items()}:
@@ -77,9 +76,9 @@ def _require_room(sizes: Counter[Path]) -> None:
             raise Refusal(why % {"size": filesizeformat(need), "folder": folder})
 
 
-def _load(members: Iterable[Member], head: Manifest, known: schema.Schema) -> None:
+def _load(members: Iterable[Member], head: Manifest, known: schema.Schema, show: Show) -> None:
     loaded: Counter[str] = Counter()
-    with loading.in_bulk(known.tables.values()):
+    with loading.in_bulk(known.tables.values(), show):
         for name, group in groupby(members, _table_of):
             if not name:
                 copying.restore(group)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.db import Error, connection
@@ -34,8 +34,11 @@ def save(path: Path, show: Show) -> Tally:
     # The lock lasts as long as its connection, so the file gets its name only if that has held.
     with _replacing(path) as file, files.spared():
         writer = archive.Writer(file)
-        named = _save_rows(writer, tally, show)
-        total = _require_files(named, tally)
+        with snapshot.taken() as database:
+            known = _schema_of(database)
+            show(0, _("Counting rows and files"))
+            total = _require_files(snapshot.files_named(database, known), tally)
+            _save_rows(writer, database, known, tally, show)
         for size in copying.save(writer):
             tally.count_file(size)
             show(tally.file_bytes / max(total, 1), _("Saving files"))
@@ -68,27 +71,29 @@ def _record(path: Path, tally: Tally) -> None:
             audit.record(Action.BACKED_UP, Housekeeping.get(), detail=f"{path.name}: {tally}")
 
 
-def _save_rows(writer: archive.Writer, tally: Tally, show: Show) -> Counter[str]:
-    """Gives how many files they name in each folder."""
-    with snapshot.taken() as database:
-        migrations = schema.applied(database)
-        if not migrations or RESTORING in database.introspection.table_names():
-            why = _("there is no installation to save; check HARKEN_HOME and DATABASE_URL.")
-            raise Refusal(why)
-        if not (known := schema.after(migrations)):
-            raise Refusal(_("the database is of a later version of Harken; save it with that."))
-        tables = {name: snapshot.contents(database, each) for name, each in known.tables.items()}
-        made_at = timezone.now().isoformat(timespec="seconds")
-        head = manifest.Manifest(made_at, str(settings.SECRET_KEY), migrations, tables)
-        writer.add_bytes(manifest.NAME, head.dumps())
-        total, numbers = sum(each.rows for each in tables.values()), count()
-        for table in known.tables.values():
-            for batch in snapshot.batches(database, table):
-                for packed in rows.pack(batch, list(table.fields.values())):
-                    writer.add_bytes(f"rows/{table.name}/{next(numbers)}.msgpack.gz", packed)
-                tally.rows += len(batch)
-                show(tally.rows / total, _("Saving rows"))
-        return snapshot.files_named(database, known)
+def _schema_of(database: Any) -> schema.Schema:
+    migrations = schema.applied(database)
+    if not migrations or RESTORING in database.introspection.table_names():
+        raise Refusal(_("there is no installation to save; check HARKEN_HOME and DATABASE_URL."))
+    if not (known := schema.after(migrations)):
+        raise Refusal(_("the database is of a later version of Harken; save it with that."))
+    return known
+
+
+def _save_rows(
+    writer: archive.Writer, database: Any, known: schema.Schema, tally: Tally, show: Show
+) -> None:
+    tables = {name: snapshot.contents(database, each) for name, each in known.tables.items()}
+    made_at, key = timezone.now().isoformat(timespec="seconds"), str(settings.SECRET_KEY)
+    head = manifest.Manifest(made_at, key, schema.applied(database), tables)
+    writer.add_bytes(manifest.NAME, head.dumps())
+    total, numbers = sum(each.rows for each in tables.values()), count()
+    for table in known.tables.values():
+        for batch in snapshot.batches(database, table):
+            for packed in rows.pack(batch, list(table.fields.values())):
+                writer.add_bytes(f"rows/{table.name}/{next(numbers)}.msgpack.gz", packed)
+            tally.rows += len(batch)
+            show(tally.rows / total, _("Saving rows"))
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The installation that a backup goes into: empty before, and empty again if that fails."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,7 +12,7 @@ from filelock import FileLock, Timeout
 from harken.backups import archive, schema
 from harken.home import RESTORING
 from ml_core.errors import Refusal
-from plant import bucket, files
+from plant import files
 
 SIGNS_OF_USE = {"plant_user", "plant_machine"}
 COMMITS = {
@@ -88,11 +87,10 @@ def _are_unused(tables: set[str]) -> bool:
 
 def _clear() -> None:
     for folder in files.folders().values():
-        for file in files.stored(folder) if settings.FILES_URL else ():
-            bucket.delete(file.path)
-        for entry in folder.glob("*"):
+        stored = {folder / f.path.relative_to(folder).parts[0] for f in files.stored(folder)}
+        for entry in stored.union(folder.glob("*")):
             if archive.takes(entry.name):
-                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+                files.delete(entry)
     _drop(set(connection.introspection.table_names()) - {RESTORING})
 
 

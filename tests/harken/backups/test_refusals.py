@@ -156,6 +156,17 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(empty, restore, monkeypatch)
     assert str(restore(small())) == "1 rows and 1 files (5\xa0bytes)"
 
 
+def test_each_long_step_of_a_restore_is_shown(empty, restore):
+    steps = {}
+    restore(small(), lambda share, step: steps.setdefault(step, share))
+    assert list(steps)[:4] == [
+        "Checking the backup",
+        "Restoring",
+        "Building indexes",
+        "Checking the rows",
+    ]
+
+
 def test_a_row_that_refers_to_nothing_is_refused(empty, restore):
     known = schema.after(migrations := ["auth.0001_initial"])
     tables = {
@@ -232,9 +243,11 @@ def test_a_backup_without_its_files_does_not_replace_a_good_one(plant, tmp_path,
     assert not saving.save(path, quiet).notes
     good = path.read_bytes()
     (harken.HOME / folder).rename(tmp_path / "unmounted")
+    steps = []
     with pytest.raises(Refusal, match=f"{folder}/ lacks"):
-        saving.save(path, quiet)
+        saving.save(path, lambda _share, step: steps.append(step))
     assert path.read_bytes() == good
+    assert steps == ["Counting rows and files"]  # and not after an hour of saving rows
 
 
 def test_one_lost_file_is_mentioned_and_the_rest_is_saved(plant, tmp_path):
