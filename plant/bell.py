@@ -24,19 +24,15 @@ _wanted = threading.Event()
 
 def ring() -> None:
     """Returns at once, so that a slow Redis holds up no one."""
-    if _url():
+    if settings.REDIS_URL:
         _wanted.set()
         _aside(_keep_ringing)
 
 
 def listen(heard: Callable[[], None]) -> None:
     """Have `heard` called at each ring, from a thread aside."""
-    if _url():
+    if settings.REDIS_URL:
         _aside(_keep_listening, heard)
-
-
-def _url() -> str:
-    return settings.CELERY_BROKER_URL if "://" in settings.CELERY_BROKER_URL else ""
 
 
 @cache
@@ -47,7 +43,9 @@ def _aside(work: Callable[..., None], *args: object) -> None:
 def _connect() -> tuple["Redis", str]:
     from redis import Redis
 
-    client = Redis.from_url(_url(), socket_timeout=RETRY_S, health_check_interval=RETRY_S)
+    client = Redis.from_url(
+        settings.REDIS_URL, socket_timeout=RETRY_S, health_check_interval=RETRY_S
+    )
     # Redis's numbered databases share their channels.
     return client, f"harken.events.{client.get_connection_kwargs().get('db', 0)}"
 

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from plant import clock, outages
 from plant.models import Worker
 
@@ -31,7 +33,7 @@ def beat(queues: Sequence[str]) -> None:
     Worker.objects.update_or_create(
         name=name(), defaults={"queues": list(queues), "seen_at": clock.now()}
     )
-    sharing = _serving()
+    sharing = serving()
 
 
 def outlast(note: Callable[[], object]) -> None:
@@ -52,7 +54,7 @@ def was_cut_off() -> bool:
 
 
 def stopped_queues() -> list[str]:
-    served = _serving()
+    served = serving()
     return [queue for queue in QUEUES if queue not in served]
 
 
@@ -60,6 +62,10 @@ def forget(worker: str) -> None:
     Worker.objects.filter(name=worker).delete()
 
 
-def _serving() -> Counter[str]:
-    alive = Worker.objects.filter(seen_at__gt=clock.now() - PRESUMED_DEAD)
-    return Counter(queue for worker in alive for queue in worker.queues)
+def alive() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=clock.now() - PRESUMED_DEAD).order_by("id")
+
+
+def serving() -> Counter[str]:
+    """How many take each queue."""
+    return Counter(queue for worker in alive() for queue in worker.queues)

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Count, Min, QuerySet
 
 from plant import audit, clock, jobs, people, workers
-from plant.models import Action, Housekeeping, Job, Role, User, Worker
+from plant.models import Action, Housekeeping, Job, Role, User
 from plant.waking import queue_of
 
 
@@ -21,15 +21,9 @@ class Queue:
     waited_s: float = 0  # by the job that has been due for longest, the backlog apart
 
 
-def alive() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gt=clock.now() - workers.PRESUMED_DEAD).order_by("id")
-
-
 def survey() -> list[Queue]:
-    queues, now = {name: Queue(name) for name in workers.QUEUES}, clock.now()
-    for worker in alive():
-        for name in worker.queues:
-            queues[name].workers += 1
+    served, now = workers.serving(), clock.now()
+    queues = {name: Queue(name, served[name]) for name in workers.QUEUES}
     grouped = Job.objects.values_list("task", "status", "backlog")
     for task, status, backlog, count, due_at in grouped.annotate(Count("id"), Min("due_at")):
         queue = queues.setdefault(queue_of(task), Queue(queue_of(task)))

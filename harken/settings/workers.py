@@ -5,14 +5,15 @@ import ssl
 from harken.settings.base import BROKER_DIR
 from harken.settings.database import checked_url
 
-if CELERY_BROKER_URL := checked_url("REDIS_URL", "redis", "rediss"):
+if REDIS_URL := checked_url("REDIS_URL", "redis", "rediss"):
+    CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
         "ack_emulation": False,  # the job table knows what is owed
         "socket_connect_timeout": 3,
         "socket_timeout": 10,
         "socket_keepalive": True,
     }
-    if CELERY_BROKER_URL.startswith("rediss:"):  # kombu would trust any certificate
+    if REDIS_URL.startswith("rediss:"):  # kombu would trust any certificate
         CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 else:
     CELERY_BROKER_URL = "localhost"  # unused, but kombu warns without a host

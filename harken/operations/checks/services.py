@@ -31,18 +31,14 @@ def database() -> Iterator[Finding]:
         yield fine(_("The database (%s) answers.") % name)
 
 
-def uses_redis() -> bool:
-    return settings.CELERY_BROKER_URL.startswith("redis")
-
-
 def broker() -> Iterator[Finding]:
-    if not uses_redis():
+    if not settings.REDIS_URL:
         return
     import redis
 
     waits = {"socket_connect_timeout": WAIT_S, "socket_timeout": WAIT_S}
     try:
-        with redis.Redis.from_url(settings.CELERY_BROKER_URL, **waits) as client:
+        with redis.Redis.from_url(settings.REDIS_URL, **waits) as client:
             client.ping()
     except redis.RedisError as error:
         advice = _("Start it, or correct REDIS_URL. Until then data is kept, but not scored.")

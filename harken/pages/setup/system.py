@@ -15,10 +15,9 @@ from django.utils.translation import ngettext
 from feedback.retention import rounds
 from harken import __version__
 from harken.operations import health, queues, usage
-from harken.operations.checks import services
 from harken.operations.findings import Level
 from harken.pages.base import Request, attempt, cleaned, page
-from plant import disk, redaction
+from plant import disk, redaction, workers
 from plant.models import Housekeeping, Retention, Role
 
 ERROR_LENGTH = 400
@@ -56,13 +55,13 @@ def system(request: Request) -> HttpResponse:
     context = {
         "version": __version__,
         "database": connection.display_name,
-        "redis": services.uses_redis(),
+        "redis": bool(settings.REDIS_URL),
         "files_url": settings.FILES_URL,
         "home": settings.HOME,
         "troubles": [each for each in findings if each.level > Level.FINE],
         "fine": [each for each in findings if each.level == Level.FINE],
         "queues": queues.survey(),
-        "workers": queues.alive(),
+        "workers": workers.alive(),
         "failures": _failures(),
         "form": form,
         **_disk(),
