@@ -78,8 +78,7 @@ def new_labels(kind: str) -> int:
     fresh = Q(machine__in=by_time.pop(None, []))
     for moment, ids in by_time.items():
         fresh |= Q(machine__in=ids, created_at__gt=moment)
-    labels = Label.objects.lessons().filter(fresh, kind=kind)
-    return labels.filter(learned_by=None, held_out_by=None).count()
+    return Label.objects.unused_by(TrainingRun.objects.all()).filter(fresh, kind=kind).count()
 
 
 def is_paused(schedule: Schedule) -> bool:

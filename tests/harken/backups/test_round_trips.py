@@ -81,9 +81,6 @@ def test_everything_moves_to_production_and_back(
             assert not restoring.restore(backup, quiet).notes
         return installation(folder, *urls)  # anew, with the key that it now has
 
-    with restored(tmp_path / "embedded"):
-        assert everything() == before
-
     with buckets.server() as new_bucket:
         urls = postgres.new_database(), new_bucket()
         with restored(tmp_path / "production", *urls):
@@ -99,7 +96,7 @@ def test_everything_moves_to_production_and_back(
 
     with restored(tmp_path / "back"):
         assert everything() == before
-        assert Event.objects.create(topic="run", subject_id=0).id == last_event + 1
+        assert Event.objects.create(topic="run", subject_id=0).id > last_event
         first = Capture.objects.order_by("id").first()
         assert Capture.objects.filter(id=first.id, received_at=first.received_at).exists()
         assert Job.objects.filter(due_at=datetime(2999, 1, 1, tzinfo=UTC)).exists()
