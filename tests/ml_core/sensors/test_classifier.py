@@ -25,7 +25,7 @@ TYPES = {"pump": "pump", "twin": "pump", "fan": "fan"}
 @pytest.fixture(scope="module", autouse=True)
 def short_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(teaching, "MAX_STEPS", 100)
+        patch.setattr(teaching, "MAX_STEPS", 60)
         patch.setattr(classifier, "MAX_WINDOWS", 1500)
         yield
 
@@ -224,7 +224,7 @@ class TestWhatIsLearnedFrom:
         assert fit(healthy(), Example("a", faulty, "pump", ("leak",), "a")).faults == ["leak"]
 
     def test_an_alarm_that_was_overridden_is_learned_as_healthy(self, monkeypatch):
-        monkeypatch.setattr(teaching, "MAX_STEPS", 100)
+        monkeypatch.setattr(teaching, "MAX_STEPS", 60)
         fine = [replace(each, exceptional=True) for each in reviews("blockage", label=NORMAL)]
         fitted = fit(healthy(), *reviews("imbalance"), *fine)
         assert flagged(judge(fitted, fault="blockage")) < 0.1
