@@ -163,7 +163,8 @@ def _store(
         Prediction.objects.filter(id__in=outdone).delete()
     if news:
         events.publish(events.Topic.READINGS, judge.machine.id)
-    return Prediction.store(news)
+    Prediction.store(news, with_ids=not history)  # history raises no alarm that would need them
+    return news
 
 
 def _weight(prediction: Prediction) -> tuple[bool, ...]:

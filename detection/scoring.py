@@ -101,23 +101,22 @@ def record(
 
     heard = capture.kind == Kind.SOUND and not capture.imported
     state = _operating_state(capture) if heard and len(windows) == 1 else ""
-    predictions = Prediction.store(
-        [
-            Prediction.of(
-                window,
-                machine=capture.machine,
-                kind=capture.kind,
-                capture=capture,
-                version=live and live.version,
-                pricing=live and live.pricing,
-                history=capture.imported,
-                start=capture.time_at(window.start),
-                end=capture.time_at(window.end),
-                state=state,
-            )
-            for window in windows
-        ]
-    )
+    predictions = [
+        Prediction.of(
+            window,
+            machine=capture.machine,
+            kind=capture.kind,
+            capture=capture,
+            version=live and live.version,
+            pricing=live and live.pricing,
+            history=capture.imported,
+            start=capture.time_at(window.start),
+            end=capture.time_at(window.end),
+            state=state,
+        )
+        for window in windows
+    ]
+    Prediction.store(predictions)
     if not capture.imported and not _is_a_slip(capture):
         watching.watch(predictions, feeds.note_capture(capture, predictions), capture.received_at)
     events.publish(events.Topic.CAPTURE, capture.id)

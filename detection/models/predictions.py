@@ -11,7 +11,8 @@ from detection.models.versions import ModelVersion, Pricing
 from ml_core import results
 from ml_core.examples import Span
 from ml_core.results import AT_REST, FLAGGED, Kind, Verdict
-from plant.faults import current as current_names
+from plant import bulk
+from plant.faults import namer
 from plant.models import KINDS, Capture, Machine
 from plant.stored import Stored
 
@@ -144,13 +145,12 @@ class Prediction(models.Model):
         )
 
     @staticmethod
-    def store(predictions: Sequence["Prediction"]) -> list["Prediction"]:
+    def store(predictions: Sequence["Prediction"], *, with_ids: bool = True) -> None:
         """With their faults named as they are now. A rename waits for the machine's lock."""
-        named = {tuple(p.faults) for p in predictions}
-        now = {names: current_names(names) for names in named}
+        current = namer()
         for prediction in predictions:
-            prediction.faults = now[tuple(prediction.faults)]
-        return Prediction.objects.bulk_create(predictions)
+            prediction.faults = current(prediction.faults)
+        (Prediction.objects.bulk_create if with_ids else bulk.insert)(predictions)
 
     @property
     def flagged(self) -> bool:
