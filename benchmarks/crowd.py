@@ -38,14 +38,14 @@ def measure(folder: Path, pattern: str = "") -> None:
     header = ["", "requests timed", "median, ms", "worst, ms", f"over {TARGET_MS} ms"]
     report.table("Every page and endpoint", header, summaries)
 
-    header = ["", "usual, ms", "ten times, ms", "first after a restart, ms", "queries"]
+    header = ["", "usual, ms", "ten times, ms", "first after a restart, ms", "queries in each"]
     rows = [
         [n, usual[n].ms, large[n].ms, large[n].first_ms, f"{usual[n].queries}, {large[n].queries}"]
         for n in names
     ]
     report.table(f"The {SLOWEST} slowest", header, rows[:SLOWEST])
     downloads = (
-        [name, *(f"{t.megabytes:.2g} MB in {t.ms / 1000:.2f} s" for t in (usual[name], timing))]
+        [name.removesuffix(", whole"), _downloaded(usual[name]), _downloaded(timing)]
         for name, timing in large.items()
         if timing.megabytes
     )
@@ -63,6 +63,10 @@ def _measure(seed: Path, scale: int, pattern: str) -> tuple[dict[str, int], Timi
 
 def _side_by_side(usual: dict[str, int], large: dict[str, int]) -> Iterator[Iterable[str]]:
     return ([name, f"{usual[name]:,}", f"{large[name]:,}"] for name in usual)
+
+
+def _downloaded(timing: Timing) -> str:
+    return f"{timing.megabytes:.2g} MB in {timing.ms / 1000:.2f} s"
 
 
 def _summary(name: str, times_ms: list[int]) -> list[object]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from feedback.models import Label, Schedule, TrainingRun
@@ -78,7 +78,9 @@ def new_labels(kind: str) -> int:
     fresh = Q(machine__in=by_time.pop(None, []))
     for moment, ids in by_time.items():
         fresh |= Q(machine__in=ids, created_at__gt=moment)
-    return Label.objects.unused_by(TrainingRun.objects.all()).filter(fresh, kind=kind).count()
+    unused = Label.objects.unused_by(TrainingRun.objects.all()).filter(kind=kind)
+    # As a condition on the rows, it would have them read machine by machine, three times slower.
+    return unused.aggregate(count=Count("id", filter=fresh))["count"]
 
 
 def is_paused(schedule: Schedule) -> bool:

@@ -48,25 +48,29 @@ class Verdicts(Paginator):
         key = f"predictions-{hash(tuple(self.asked.values()))}"
         if (count := cache.get(key)) is None:
             count = rows = self._count_rows()
-            if self.unfolds:  # with no verdict to compare, an index holds all that is needed
-                any_verdict = Filters(self.asked | {"verdict": ""}, Prediction.objects.all()).qs
-                count += folds.Unfolded(any_verdict).count_folded()
+            if self.unfolds:
+                count += folds.Unfolded(self._with(verdict="")).count_folded()
             if rows >= MANY:
                 cache.set(key, count, REMEMBERED_S)
         return count
 
     def _count_rows(self) -> int:
-        """Subtracting the examples' spares a join on every row."""
-        found = self.predictions
-        if self.asked["kind"] and not self.asked["verdict"]:  # the indexes begin with the machine
-            found = found.filter(machine__in=Machine.objects.all())
+        """From indexes alone. None holds the normal ones, or knows an example, so it subtracts."""
+        terms = [(1, self.predictions)]
+        if self.asked["verdict"] == Verdict.NORMAL and not self.asked["machine"]:
+            others = (self._with(verdict=each) for each in Verdict if each != Verdict.NORMAL)
+            terms = [(1, self._with(verdict="")), *((-1, rows) for rows in others)]
+        elif self.asked["kind"] and not self.asked["verdict"]:  # its index begins with the machine
+            terms = [(1, self.predictions.filter(machine__in=Machine.objects.all()))]
         theirs = Prediction.objects.filter(capture__in=self.examples)
-        listed = theirs.filter(Exists(found.filter(id=OuterRef("id"))))
-        # In one query, since examples that are scored between two would make the count negative.
-        count = Func(template="COUNT(*)", output_field=IntegerField())
-        whole, part = (rows.order_by().values_list(count) for rows in (found, listed))
-        counts = [n for (n,) in whole.union(part, all=True)] or [0]
-        return max(counts) - min(counts)
+        terms += [(-s, theirs.filter(Exists(rows.filter(id=OuterRef("id"))))) for s, rows in terms]
+        counted = Func(template="COUNT(*)", output_field=IntegerField())
+        first, *rest = (rows.order_by().values_list(sign * counted) for sign, rows in terms)
+        # In one query, or what is scored between two could make the count negative.
+        return sum(count for (count,) in first.union(*rest, all=True))
+
+    def _with(self, verdict: str) -> QuerySet[Prediction]:
+        return Filters(self.asked | {"verdict": verdict}, Prediction.objects.all()).qs
 
 
 class PredictionPages(Pages):

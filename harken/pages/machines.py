@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from detection import status
-from detection.models import Deployment
+from detection.models import Deployment, Prediction
 from feedback.baselines import learning
 from feedback.labelling import healthy
 from feedback.models import Label, Rebaseline
@@ -26,12 +26,11 @@ LATELY = timedelta(days=30)
 
 @page()
 def machine(request: Request, id: int) -> HttpResponse:
-    sent = {kind.value: sends(kind) for kind in captures.KINDS}
-    machine = get_object_or_404(Machine.objects.annotate(**sent), id=id)
+    machine = get_object_or_404(Machine, id=id)
     live = {each.kind: each for each in machine.deployments.select_related("version__run")}
     sensed = live.get(Kind.SENSORS)
     readings = sensors.overview(request, machine, sensed.version if sensed else None)
-    captured = [kind for kind in captures.KINDS if getattr(machine, kind)]
+    captured = kinds_captured(machine)
     kinds = captured + [Kind.SENSORS] * bool(readings)
     stored = {kind: healthy.stored_span(machine, kind) for kind in captured if kind in live}
     trends = [(kind, bool(span)) for kind, span in stored.items()]
@@ -69,7 +68,15 @@ def _knows_faults(live: Deployment) -> bool:
     return learned.filter(statement__in=Label.FAULTY).exists()
 
 
-def sends(kind: Kind) -> Exists:
-    """Whether a machine has had any data of a kind."""
-    rows = Channel.objects.all() if kind == Kind.SENSORS else Capture.objects.filter(kind=kind)
-    return Exists(rows.filter(machine=OuterRef("id")))
+def sends(kind: Kind) -> Q:
+    """Whether a machine has had data of a kind. Captures have no index by kind."""
+    own = {"machine": OuterRef("id")}
+    if kind == Kind.SENSORS:
+        return Q(Exists(Channel.objects.filter(**own)))
+    unjudged = Capture.objects.filter(**own, kind=kind, verdict="")
+    return Exists(Prediction.objects.filter(**own, kind=kind)) | Exists(unjudged)
+
+
+def kinds_captured(machine: Machine) -> list[Kind]:
+    one = Machine.objects.filter(id=machine.id)
+    return [kind for kind in captures.KINDS if one.filter(sends(kind)).exists()]

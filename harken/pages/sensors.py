@@ -125,5 +125,5 @@ def settings(request: Request, id: int) -> HttpResponse:
                 said.append(_("The change of context applies once you retrain, under Models."))
             messages.success(request, " ".join(said))
             return redirect("machine", id)
-    page = {"machine": machine, "forms": forms}
-    return render(request, "channels.html", page, status=outcome.status)
+    shown = {"machine": machine, "forms": forms}
+    return render(request, "channels.html", shown, status=outcome.status)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Count, F, Max
+from django.db.models import Count, F, Max, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Floor
 from django.http import Http404, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404
@@ -14,6 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection import folds
+from detection.models import Prediction
 from explain.figures import parts, timeline
 from explain.figures import trend as trends
 from explain.figures.parts import Clock, Strip
@@ -134,13 +136,13 @@ def scores(machine: Machine, kinds: Sequence[Kind], span: Span, clock: Clock) ->
 def _stretches(machine: Machine, kind: Kind, span: Span) -> list[list[Part]]:
     """Those that have verdicts, in time order."""
     width_s, own = max((span[1] - span[0]) / STRETCHES, 1e-3), machine.predictions.filter(kind=kind)
-    if kind == Kind.SENSORS:  # an index holds all that is asked of these
-        rows = own.filter(end_s__range=span).alias(at_s=F("end_s"))
-    else:
+    rows: QuerySet[Prediction] = own.filter(end_s__range=span)  # an index holds all that is asked
+    at_s: Combinable = F("end_s")
+    if kind != Kind.SENSORS:  # whose `end_s` is a place within the capture
         rows = placing.verdicts(machine, span).filter(kind=kind, score__isnull=False)
-        rows = rows.alias(at_s=Seconds("end"))
-    grouped = rows.order_by().values_list(Floor((F("at_s") - span[0]) / width_s), "state")
-    totals = grouped.annotate(Count("id"), last=Max("at_s"), worst=Max("score"))
+        at_s = Seconds("end")
+    grouped = rows.order_by().values_list(Floor((at_s - span[0]) / width_s), "state")
+    totals = grouped.annotate(Count("id"), last=Max(at_s), worst=Max("score"))
     found = defaultdict(list)
     for number, state, count, end_s, score in totals:
         found[int(number)].append(Part(state, count, end_s, np.nan if score is None else score))

@@ -152,3 +152,13 @@ def test_only_a_long_count_of_predictions_is_remembered(watched, send, api, monk
     assert counts() == [2, 1]
     predictions.cache.clear()
     assert counts() == [3, 1]
+
+
+def test_predictions_are_counted_as_listed_whatever_the_filters(watched, send, api):
+    for make in (sounds.healthy, sounds.faulty, sounds.silent, sounds.healthy):
+        send(make)
+    others = {"": 1, "kind=sound": 1, "machine=fan-1": 1, "kind=photo": 0, "machine=other": 0}
+    for verdict, count in {"": 4, "normal": 2, "unknown": 1}.items():
+        for other, fits in others.items():
+            found = api("operator").get(f"predictions/?verdict={verdict}&{other}").json()
+            assert found["count"] == len(found["results"]) == count * fits, (verdict, other)

@@ -19,6 +19,7 @@ from harken.pages import timelines
 from harken.pages.base import Request, attempt, cleaned, page
 from harken.pages.care.forms import MissForm, WhenForm
 from harken.pages.forms import SpanForm
+from harken.pages.machines import kinds_captured
 from ml_core.errors import Refusal
 from ml_core.examples import Span
 from ml_core.results import Kind
@@ -50,8 +51,8 @@ def report(request: Request, id: int) -> HttpResponse:
         asked = cleaned(WhenForm(request.POST))
         span = misses.checked(asked["start"], asked["end"])
     plotted = [kind for kind in Kind if healthy.stored_span(machine, kind)]
-    captured = {*machine.captures.order_by().values_list("kind", flat=True).distinct()}
-    kinds = [(kind, name) for kind, name in KINDS if kind in {*plotted, *captured}]
+    sent = {*plotted, *kinds_captured(machine)}
+    kinds = [(kind, name) for kind, name in KINDS if kind in sent]
     photos = list(misses.photos_of(machine, span).reverse()[: MOST_PHOTOS + 1])
     context = {
         "machine": machine,
