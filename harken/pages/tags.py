@@ -76,14 +76,9 @@ def unfamiliar(kind: str) -> str:
 
 
 @register.filter
-def statement(value: str) -> str:
-    return str(Label.Statement(value).label)
-
-
-@register.filter
 def classes(names: Sequence[str]) -> str:
     """What a label says."""
-    return statement(names[0]) if names[0] in RESERVED else " + ".join(names)
+    return str(Label.Statement(names[0]).label) if names[0] in RESERVED else " + ".join(names)
 
 
 @register.simple_tag
