@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
 from ml_core.tables import MAX_CHANNELS
-from plant import audit, events, people
+from plant import audit, events, machines, people
 from plant.models import Action, Channel, Machine, Role, User
 
 SETTINGS = ("unit", "context", "low", "high")
@@ -77,6 +77,16 @@ def describe(channel: Channel, *, by: User | None, **settings: Any) -> bool:
     audit.record(Action.CHANNEL_CHANGED, channel, by=by, detail=f"{channel}: {said}")
     events.publish(events.Topic.MACHINE, channel.machine_id)
     return True
+
+
+@transaction.atomic
+def remove(channel: Channel, *, by: User | None) -> None:
+    """Stop listing it and waiting for it. Its readings stay, and a new one brings it back."""
+    people.require(by, Role.ADMIN)
+    machines.lock(channel.machine_id)
+    audit.record(Action.CHANNEL_CHANGED, channel, by=by, detail=_("%s: removed") % channel)
+    channel.delete()
+    events.publish(events.Topic.MACHINE, channel.machine_id)
 
 
 def mark_context(machine: Machine, names: Collection[str], *, by: User | None) -> None:

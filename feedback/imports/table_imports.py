@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from django.db import transaction
@@ -164,9 +165,13 @@ def _accept_all(
             report.repeated += 1
         plant[machine.id] = machine
     report.machines = list(plant.values())
-    known = {channel.key for m in report.machines for channel in m.channels.all()}
+    known = {c.key: c.name for m in report.machines for c in m.channels.all()}
     if strange := [name for name in context if canonical(name) not in known]:
-        raise Refusal(_("%(name)s: there is no such channel") % {"name": strange[0]})
+        likeliest = get_close_matches(canonical(strange[0]), known, n=5, cutoff=0)
+        raise Refusal(
+            _("%(name)s: there is no such channel to use as context; the nearest are %(known)s")
+            % {"name": strange[0], "known": ", ".join(known[key] for key in likeliest)}
+        )
     for machine in report.machines:
         channels.mark_context(machine, context, by=by)
     learning.consider(report.machines, Kind.SENSORS)

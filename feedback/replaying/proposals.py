@@ -11,6 +11,8 @@ from feedback.replaying import replays
 from ml_core.errors import Refusal
 from ml_core.evaluation.trials import WEEK_S, Effect, Trial
 
+LEAST_RUNNING_S = 3600  # of less, one alarm would be hundreds a week
+
 
 @dataclass(frozen=True)
 class Line:
@@ -20,6 +22,10 @@ class Line:
     after: Effect
     limit: float
     remark: str = ""
+
+    @property
+    def has_rates(self) -> bool:
+        return self.running_s >= LEAST_RUNNING_S
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,19 @@ class Proposal:
 
     @property
     def before(self) -> Effect:
-        return sum((line.before for line in self.lines), Effect())
+        return self._total([line.before for line in self.lines])
 
     @property
     def after(self) -> Effect:
-        return sum((line.after for line in self.lines), Effect())
+        return self._total([line.after for line in self.lines])
 
     @property
-    def running_s(self) -> float:
-        return sum(line.running_s for line in self.lines)
+    def has_rates(self) -> bool:
+        return any(line.has_rates for line in self.lines)
+
+    @property
+    def without_rates(self) -> int:
+        return sum(not line.has_rates for line in self.lines)
 
     @property
     def changed(self) -> list[Line]:
@@ -48,6 +58,13 @@ class Proposal:
             for line in self.lines
             if line.before != line.after or line.limit != line.deployment.limit or line.remark
         ]
+
+    def _total(self, effects: list[Effect]) -> Effect:
+        counted = (
+            effect if line.has_rates else Effect(caught=effect.caught, faults=effect.faults)
+            for line, effect in zip(self.lines, effects, strict=True)
+        )
+        return sum(counted, Effect())
 
 
 def propose(now: Sheet, wanted: Sheet) -> Proposal:

@@ -136,6 +136,7 @@ class ChannelForm(forms.Form):
     context = forms.BooleanField(label=_("Context"), required=False)
     low = forms.FloatField(label=_("Low limit"), required=False)
     high = forms.FloatField(label=_("High limit"), required=False)
+    remove = forms.BooleanField(label=_("Remove"), required=False)
 
     def __init__(self, typed: QueryDict, channel: Channel) -> None:
         super().__init__(typed or None, prefix=str(channel.id), initial=vars(channel).copy())

@@ -74,6 +74,8 @@ def table(request: Request, id: int) -> HttpResponse:
         "zones": ZONES,
         "left_out": [int(n) for n in request.POST.getlist("leave-out") if n.isdecimal()],
         "known": known,
+        # A machine with no baseline would wait for ever on history, so then someone must choose.
+        "usual": "history" if machine and machine.deployments.filter(kind=Kind.SENSORS) else "",
         "columns": _columns(request, table, known) if table.status == Import.Status.READY else [],
         "fault_types": faults.in_use(),
     }

@@ -22,7 +22,7 @@ from harken.pages.forms import ChannelForm
 from ml_core import storage
 from ml_core.examples import canonical
 from ml_core.results import Kind, iso
-from plant import channels
+from plant import channels, machines
 from plant.models import Channel, Machine, Role
 from plant.stored import Stored
 
@@ -116,9 +116,13 @@ def settings(request: Request, id: int) -> HttpResponse:
         if request.method == "POST":
             context = {form.channel.id for form in forms if form.channel.context}
             with transaction.atomic():
+                machines.lock(id)
                 # A channel that appeared after the page was opened is not on it.
                 for form in (form for form in forms if form.add_prefix("unit") in request.POST):
-                    channels.describe(form.channel, by=request.user, **cleaned(form))
+                    if (typed := cleaned(form))["remove"]:
+                        channels.remove(form.channel, by=request.user)
+                    else:
+                        channels.describe(form.channel, by=request.user, **typed)
             said = [_("Saved. Limits apply from the next reading.")]
             marked = {form.channel.id for form in forms if form.channel.context}
             if marked != context and machine.deployments.filter(kind=Kind.SENSORS).exists():

@@ -233,3 +233,8 @@ def test_confirmed_faults_are_named_on_another_machine_of_the_type(
     readings.receive(other, pump(ago(300), 120, fault="blockage", seed=1))
     work()
     assert (other.alarms.first().verdict, other.alarms.count()) == ("unknown", 2)
+
+
+def test_a_mistyped_context_is_refused_with_the_channels_like_it(bring):
+    with pytest.raises(Refusal, match=r"Sped: .* the nearest are Speed,"):
+        bring(pump(ago(86_400), 300), "normal", context=["Sped"])

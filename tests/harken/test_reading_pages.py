@@ -58,6 +58,12 @@ def test_an_export_is_previewed_mapped_imported_and_undone(admin, work):
     assert Stored(machine.id).span() is None
 
 
+def test_history_is_the_default_only_for_a_machine_that_has_a_baseline(admin, work, sensed):
+    for name, default in (("pump-9", False), (sensed.name, True)):
+        page = admin.get(upload(admin, work, EXPORT, date_order="dmy", machine=name)).text
+        assert ('value="history" checked' in page) == default
+
+
 def test_a_dead_channel_is_reported_in_the_preview(admin, work):
     url = upload(admin, work, b"time,a,b\n2026-01-01 10:00,1,Bad\n2026-01-01 10:01,2,Bad\n")
     assert "100%" in admin.get(url).text
@@ -99,6 +105,18 @@ def test_limits_are_saved_together_or_not_at_all(admin, sensed):
     assert not sensed.channels.exclude(high=None).exists()
     admin.post(f"/machines/{sensed.id}/channels/", typed)
     assert sensed.channels.exclude(high=None).get() == first
+
+
+def test_a_removed_channel_keeps_its_readings_and_comes_back_when_it_is_sent(admin, sensed, feed):
+    feed(20)
+    channel, stored = sensed.channels.first(), Stored(sensed.id)
+    typed = {f"{channel.id}-unit": channel.unit, f"{channel.id}-remove": "on"}
+    admin.post(f"/machines/{sensed.id}/channels/", typed)
+    assert not sensed.channels.filter(name=channel.name).exists()
+    assert channel.name in stored.table(stored.span()).channels
+    assert admin.get(f"/machines/{sensed.id}/").status_code == 200
+    feed(20)
+    assert sensed.channels.filter(name=channel.name).exists()
 
 
 def test_a_timeline_shows_states_and_breaks_at_a_gap(admin, sensed, feed):

@@ -84,11 +84,14 @@ def _compared(request: Request, version: ModelVersion, compared: dict[str, Any])
     }
     finding = compared["finding"]
     newly = Prediction.objects.filter(id__in=recent["newly_flagged"])
+    rows = {title: wording.rows(own, finding) for title, own in groups.items() if own}
+    cells = [cell for own in rows.values() for row in own for cell in (*row.cells, row.change)]
     return {
         "compared": compared,
         "finding": wording.heading(finding),
         "sides": sides,
-        "groups": [(title, wording.rows(own, finding)) for title, own in groups.items() if own],
+        "groups": rows.items(),
+        "has_intervals": any(cell.interval for cell in cells),
         "by_fault": wording.rows((m for m in measures if "fault" in m), finding),
         "plots": evaluation.titles(compared["curves"], sides),
         "many_classes": evaluation.has_many_classes(compared["curves"]),

@@ -95,6 +95,17 @@ def test_clips_hours_apart_count_by_the_clock_and_alarm_alone_if_clear():
     assert effect.alarms_per_week == pytest.approx(21)
 
 
+def test_a_machine_that_has_hardly_run_adds_nothing_to_the_weekly_figures():
+    def line(tried):
+        effect = tried.effect(Costs())
+        return proposals.Line(None, tried.running_s, effect, effect, 1)
+
+    brief = line(trial([3, 3], apart_s=1, faults=[windows([3, 3])]))
+    total = proposals.Proposal(None, [brief, line(trial(week_of(0, _100=3)))], [], False).after
+    assert (total.alarms_per_week, total.caught) == (pytest.approx(1), 1)
+    assert not proposals.Proposal(None, [brief], [], False).has_rates
+
+
 def test_a_short_history_never_lowers_the_limit():
     assert trial([0.1] * 50).limit_for(1, Costs()) == 1
 
