@@ -14,7 +14,7 @@ from ml_core.language import gettext as _
 from ml_core.tables import stamps, times, vocabulary
 from ml_core.tables.blocks import shown
 from ml_core.tables.header import SAMPLE_ROWS
-from ml_core.tables.numbers import is_number, number
+from ml_core.tables.numbers import is_number, numbers_in
 from ml_core.tables.vocabulary import says_time, words
 
 MIDNIGHT = r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? AM)$"
@@ -44,7 +44,7 @@ class Column:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return np.array([number(text) for text in self.sample if is_number(text)])
+        return np.array(numbers_in(self.sample))
 
     @property
     def is_worded(self) -> bool:
@@ -151,7 +151,7 @@ def _ticks(column: Column) -> bool:
         return False
     if not any(times.is_epoch(column.values, 1000**power).all() for power in range(4)):
         return False
-    steps = np.diff([number(text) for text in column.cells if is_number(text)])
+    steps = np.diff(numbers_in(column.cells))
     steps = steps[steps != 0]
     usual = np.median(steps) if len(steps) > 1 else np.nan
     regular = np.count_nonzero(np.isclose(steps, usual, rtol=0.02)) > 0.7 * len(steps)

@@ -9,7 +9,7 @@ from ml_core.tables import vocabulary
 from ml_core.tables.columns import Column, time_columns
 from ml_core.tables.flags import is_flag, judged_by
 from ml_core.tables.header import SAMPLE_ROWS
-from ml_core.tables.numbers import is_number, number
+from ml_core.tables.numbers import numbers_in
 from ml_core.tables.vocabulary import says, says_time, subject, words
 
 LONG_RUN = 10  # even steps that no sensor makes by chance
@@ -29,7 +29,8 @@ class Layout:
 
 def find(columns: list[Column]) -> list[Layout]:
     """One layout, or one for each channel where each has a time column of its own."""
-    for grouped in (_by_name, _by_place):
+    moments = sum(column.kind == "moment" for column in columns)
+    for grouped in (_by_name, _by_place) if moments > 1 else ():
         layouts = [_layout(group[:1], group[1:]) for group in grouped(columns)]
         channels = [[c for c in one.values if c.name or c.sample] for one in layouts]
         if len(layouts) > 1 and all(len(own) == 1 for own in channels):
@@ -83,7 +84,7 @@ def _is_bookkeeping(column: Column, timed: bool) -> bool:
     if column.kind != "number":
         return column.kind in ("moment", "date", "clock")
     said = words(column.name)
-    values = [number(text) for text in column.cells[:SAMPLE_ROWS] if is_number(text)]
+    values = numbers_in(column.cells[:SAMPLE_ROWS])
     steps = np.diff(values)
     if says(column.name, vocabulary.ALSO_READINGS, frozenset()) or said == ["x", "value"]:
         sure = len(steps) >= LONG_RUN or (len(steps) > 1 and values[0] == 0)

@@ -31,6 +31,7 @@ SPELLED = {mark: re.compile(_spelling(mark), re.ASCII) for mark in OTHER}
 EITHER_WAY = r"^\s*[-+(\x{2212}]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,eE])"
 NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")  # as ledgers write it
 LONGEST = 64
+PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")  # nearly every cell, and quick to read
 
 
 def _tidy(text: str) -> str:
@@ -53,12 +54,16 @@ def _split(text: str) -> tuple[str, str, list[str]]:
 
 
 def is_number(text: str) -> bool:
-    return any(map(str.isdigit, text)) and bool(_split(text)[2])
+    return bool(PLAIN.fullmatch(text) or (any(map(str.isdigit, text)) and _split(text)[2]))
 
 
 def number(text: str, mark: str = ".") -> float:
     """NaN for what is no number. `mark` decides only what could be read either way."""
-    return _measure(text, mark)[0]
+    return float(text) if mark == "." and PLAIN.fullmatch(text) else _measure(text, mark)[0]
+
+
+def numbers_in(cells: Iterable[str]) -> list[float]:
+    return [number(text) for text in cells if is_number(text)]
 
 
 def _measure(text: str, mark: str) -> tuple[float, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import zip_longest
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -43,9 +44,10 @@ class Reading:
 
     def _columns(self) -> list[Column]:
         names = zip(self.header.names, self.header.units, strict=True)
+        cells = zip_longest(self.header.names, *self.header.sample, fillvalue="")
         columns = [
-            Column(place, name, unit, [header.cell(row, place) for row in self.header.sample])
-            for place, (name, unit) in enumerate(names)
+            Column(place, name, unit, own)
+            for place, ((name, unit), (_name, *own)) in enumerate(zip(names, cells, strict=False))
         ]
         # A "Quality" that starts blank may yet turn out to be a measurement.
         later: dict[int, set[str]] = {c.place: set() for c in columns if flags.is_silent(c)}

@@ -67,6 +67,7 @@ _PATTERNS = [
         *(rf"(?=00?:){_CLOCK},? +{date}" for date in _DATES[:2]),
     )
 ]
+_FIGURES = re.compile(r"[-+]?\d*[.,]?\d*")
 _CLOCK_ALONE = re.compile(rf"(?=.*:){_CLOCK}{_ZONE}", re.IGNORECASE)
 _DIGITS = ("year", "month", "day", "first", "other", "hour", "minute", "second", "ahead", "ahead_m")
 
@@ -86,7 +87,7 @@ def _month(found: re.Match[str]) -> int | None:
 
 def kind(text: str) -> str:
     """`moment`, `date` or `clock`; empty for anything else, plain numbers included."""
-    if len(text) > LONGEST or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
+    if len(text) > LONGEST or _FIGURES.fullmatch(text):
         return ""
     shape = re.sub("[0-9]", "0", text)
     if found := _match(shape):
