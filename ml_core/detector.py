@@ -1,4 +1,4 @@
-"""The contract that every detection method keeps. docs/reference/detectors.md shows one."""
+"""The contract that every detection method keeps. docs/contributing.md shows one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A new detector is one file and one line in the registry, as docs/reference/detectors.md says."""
+"""A new detector is one file and one line in the registry, as docs/contributing.md says."""
 
 import ast
 import json
@@ -27,7 +27,7 @@ from ml_core.sound.reading import RATE_HZ
 from tests import photos
 from tests.detectors import methods
 
-PAGE = Path(__file__).parents[2] / "docs" / "reference" / "detectors.md"
+PAGE = Path(__file__).parents[2] / "docs" / "contributing.md"
 METHOD = "levels"
 
 
