@@ -48,6 +48,7 @@ def run(queue: str) -> None:
     if queue in ("score", "explain"):
         from harken import warming
 
+        _require_device()
         signals.task_prerun.connect(lambda **_: warming.idle.acquire(), weak=False)
         signals.task_postrun.connect(lambda **_: warming.idle.release(), weak=False)
         warming.keep_warm(explain=queue == "explain")
@@ -66,6 +67,14 @@ def run(queue: str) -> None:
     # behind the pool's back.
     connection.close()
     app.start(["--quiet", "worker", *options, *names])
+
+
+def _require_device() -> None:
+    """A worker without the device that it was told to use would fail every job that it took."""
+    if settings.DEVICE not in ("auto", "cpu"):
+        from ml_core import devices
+
+        devices.resolve(settings.DEVICE)
 
 
 def _beat(queue: str) -> None:

@@ -48,15 +48,14 @@ class Model(ABC, Generic[Source]):
     def fit(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Self:
         """By the recipe's method. A classifier with no labels to learn is the baseline."""
         examples = [example for example in examples if example.labels]
-        healthy = [example for example in examples if example.labels == (NORMAL,)]
-        name, others = recipe.method, len(examples) - len(healthy)
+        name, others = recipe.method, sum(example.labels != (NORMAL,) for example in examples)
         if name == "auto":
             name = cls.CLASSIFIER if others else registry.BASELINE
         learns_labels = registry.detector(cls.kind, name).LEARNS_LABELS
         if others and not learns_labels:
             note = _("This method learns from healthy examples alone; others left out: %(count)d.")
             job.notes.append(note % {"count": others})
-            examples = healthy
+        # Even then all are gathered, since what is also given as a fault is not healthy.
         data = cls.gather(examples, recipe, job.part(0, cls.GATHERING))
         if learns_labels and not data.labelled:
             name = registry.BASELINE

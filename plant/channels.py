@@ -83,6 +83,8 @@ def describe(channel: Channel, *, by: User | None, **settings: Any) -> bool:
 def remove(channel: Channel, *, by: User | None) -> None:
     """Stop listing it and waiting for it. Its readings stay, and a new one brings it back."""
     people.require(by, Role.ADMIN)
+    if channel.context:  # its readings would be taken for the machine's own doing
+        raise Refusal(_("%(name)s is context, so it cannot be removed") % {"name": channel})
     machines.lock(channel.machine_id)
     audit.record(Action.CHANNEL_CHANGED, channel, by=by, detail=_("%s: removed") % channel)
     channel.delete()

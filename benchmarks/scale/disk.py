@@ -39,6 +39,7 @@ def live_through(start_s: float) -> None:
     from django.db import connection
 
     from feedback.retention import folding, indexes
+    from plant import compaction
     from plant import readings as service
     from plant.models import Event, Machine
 
@@ -49,7 +50,7 @@ def live_through(start_s: float) -> None:
             for minute in range(60):
                 service.receive(machine, table.take(slice(60 * minute, 60 * minute + 60)))
         work()
-        service.find_work()
+        compaction.find_work()
         folding.find_work()
         work()
         Event.objects.all().delete()  # only the newest are kept, so they do not grow

@@ -119,6 +119,14 @@ def test_a_removed_channel_keeps_its_readings_and_comes_back_when_it_is_sent(adm
     assert sensed.channels.filter(name=channel.name).exists()
 
 
+def test_a_context_channel_cannot_be_removed(admin, sensed):
+    channel = sensed.channels.first()
+    sensed.channels.filter(id=channel.id).update(context=True)
+    typed = {f"{channel.id}-unit": channel.unit, f"{channel.id}-remove": "on"}
+    assert admin.post(f"/machines/{sensed.id}/channels/", typed).status_code == 400
+    assert sensed.channels.get(id=channel.id).context
+
+
 def test_a_timeline_shows_states_and_breaks_at_a_gap(admin, sensed, feed):
     feed(300)
     feed(300, after_s=1200, speed=0.0)

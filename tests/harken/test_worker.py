@@ -7,6 +7,7 @@ from kombu import Connection
 
 from harken import worker
 from harken.celery import app
+from ml_core.errors import Refusal
 from plant import workers
 
 
@@ -30,3 +31,9 @@ def test_a_worker_that_cannot_reach_its_broker_counts_as_stopped(beat_once, monk
         port = deaf.getsockname()[1]
         beat_once()
     assert "score" in workers.stopped_queues()
+
+
+def test_a_worker_without_the_device_that_it_was_given_takes_no_job(settings):
+    settings.DEVICE = "cuda:99"
+    with pytest.raises(Refusal, match="no device cuda:99"):
+        worker.run("score")

@@ -94,7 +94,7 @@ def measure(team, folder, work):
     from feedback.retention import folding
     from feedback.reviewing import reviews
     from ml_core.examples import Example
-    from plant import machines
+    from plant import compaction, machines
     from plant import readings as service
 
     pump = machines.add(machines.described(facts.PUMP, simulated=True), by=None)
@@ -106,7 +106,7 @@ def measure(team, folder, work):
     table_imports.import_files([Example(path.name, path, pump.name, (), path.name)])
     service.receive(pump, readings.pump(readings.ago(480), 240))
     work()
-    service.compact(pump.id)
+    compaction.compact(pump.id)
     service.receive(pump, readings.pump(readings.ago(240), 240, fault="imbalance"))
     work()
     answer = {"decision": "override", "reason": "A simulated knock."}

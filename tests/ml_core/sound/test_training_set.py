@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ml_core import model
 from ml_core.detector import Job
 from ml_core.errors import Refusal
 from ml_core.sound.training_set import gather, thinned
@@ -36,6 +37,11 @@ def test_a_clip_labelled_both_ways_is_left_out(fan):
     data = gather([*fan, replace(fan[0], labels=("rub",))], job)
     assert (len(data.healthy["fan"]), data.labelled) == (13, {})
     assert "both normal and not normal" in job.notes[0]
+
+
+def test_it_is_left_out_by_a_method_that_learns_no_faults_too(fan):
+    fitted = model.fit([*fan, replace(fan[0], labels=("rub",))], method="baseline")
+    assert fitted.dataset == model.fit(fan[1:]).dataset
 
 
 def test_a_damaged_file_is_refused_by_name(fan, tmp_path):
