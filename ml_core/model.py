@@ -55,8 +55,7 @@ class Model(ABC, Generic[Source]):
         if others and not learns_labels:
             note = _("This method learns from healthy examples alone; others left out: %(count)d.")
             job.notes.append(note % {"count": others})
-        # Even then all are gathered, since what is also given as a fault is not healthy.
-        data = cls.gather(examples, recipe, job.part(0, cls.GATHERING))
+        data = cls.gather(examples, recipe, job.part(0, cls.GATHERING), learns_labels)
         if learns_labels and not data.labelled:
             name = registry.BASELINE
             if recipe.method != "auto":
@@ -66,7 +65,9 @@ class Model(ABC, Generic[Source]):
 
     @classmethod
     @abstractmethod
-    def gather(cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job) -> Any:
+    def gather(
+        cls, examples: Sequence[Example[Source]], recipe: Recipe, job: Job, with_labels: bool
+    ) -> Any:
         """The kind's training set. It has a `digest`, and `labelled` is true if it holds faults."""
 
     @classmethod

@@ -26,8 +26,11 @@ class PhotoModel(Model[Path]):
     detector: PhotoDetector
 
     @classmethod
-    def gather(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> TrainingSet:
-        return training_set.gather(examples, job)
+    def gather(
+        cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job, with_labels: bool
+    ) -> TrainingSet:
+        data = training_set.gather(examples, job)  # all, as a photo given both ways is not good
+        return data if with_labels else data.good_alone()
 
     @classmethod
     def warm_up(cls, device: str) -> None:

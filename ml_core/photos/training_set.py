@@ -75,6 +75,9 @@ class TrainingSet:
         ]
         return hashlib.sha256(repr(content).encode()).hexdigest()
 
+    def good_alone(self) -> "TrainingSet":
+        return TrainingSet({m: [s for s in shots if s.good] for m, shots in self.shots.items()})
+
     def album(self, machine: str, backbone: Backbone, job: Job) -> Album | str:
         """Or else a sentence on why there are too few photos to learn from."""
         shots: list[Shot] = []

@@ -30,10 +30,12 @@ class SensorModel(Model[Readings]):
     detector: SensorDetector
 
     @classmethod
-    def gather(cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job) -> TrainingSet:
+    def gather(
+        cls, examples: Sequence[Example[Readings]], recipe: Recipe, job: Job, with_labels: bool
+    ) -> TrainingSet:
         from ml_core.sensors.training_set import gather  # scoring needs none of what it imports
 
-        return gather(examples, recipe, job)
+        return gather([e for e in examples if with_labels or e.labels == (NORMAL,)], recipe, job)
 
     @classmethod
     def warm_up(cls, device: str) -> None:

@@ -29,8 +29,11 @@ class SoundModel(Model[Path]):
     detector: SoundDetector
 
     @classmethod
-    def gather(cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job) -> TrainingSet:
-        return training_set.gather(examples, job)
+    def gather(
+        cls, examples: Sequence[Example[Path]], recipe: Recipe, job: Job, with_labels: bool
+    ) -> TrainingSet:
+        data = training_set.gather(examples, job)  # all, as a clip given both ways is not healthy
+        return data if with_labels else TrainingSet(data.healthy, {})
 
     @classmethod
     def warm_up(cls, device: str) -> None:

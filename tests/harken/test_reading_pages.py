@@ -109,7 +109,7 @@ def test_limits_are_saved_together_or_not_at_all(admin, sensed):
 
 def test_a_removed_channel_keeps_its_readings_and_comes_back_when_it_is_sent(admin, sensed, feed):
     feed(20)
-    channel, stored = sensed.channels.first(), Stored(sensed.id)
+    channel, stored = sensed.channels.get(name=PRESSURE), Stored(sensed.id)
     typed = {f"{channel.id}-unit": channel.unit, f"{channel.id}-remove": "on"}
     admin.post(f"/machines/{sensed.id}/channels/", typed)
     assert not sensed.channels.filter(name=channel.name).exists()
