@@ -80,6 +80,10 @@ class Decoder:
         for name, node in self.nodes.items():
             if self._followers(node) - before[name]:
                 node.stale, node.asked_s = True, 0
+        for topic, seen in self.view.topics.items():  # its next message may be hours away
+            if topic != arriving.OTHERS:
+                seen.goes_to = self._destination(topic, seen.goes_to)
+        self.view.changed = True
 
     def rebirths(self, now_s: float) -> list[tuple[str, bytes]]:
         """A node that feeds no machine is left alone."""
@@ -98,7 +102,7 @@ class Decoder:
             self._will(message, wills, seen, items)
         if not routes:
             return
-        seen.goes_to = ", ".join(route.machine for route in routes)
+        seen.goes_to = _machines(routes)
         try:
             _check_size(message)
             records = payloads.read(message.payload)
@@ -169,7 +173,7 @@ class Decoder:
             said = ", ".join(f"{n} {'-' if v is None else f'{v:g}'}" for n, v in islice(values, 20))
             seen.content = f"{kind} {said}"[: arriving.LONGEST_TEXT]
             routes, born = self.routes.of(topic)[0], kind.endswith("BIRTH")
-            seen.goes_to = ", ".join(route.machine for route in routes)
+            seen.goes_to = _machines(routes)
             for route in routes:
                 tags = (SPARKPLUG, *route.grounds, of_node, of_device)
                 items += _samples(message, route, report.changes.items(), tags, standing=born)
@@ -183,6 +187,13 @@ class Decoder:
         if report.trouble and routes:
             raise Refusal(report.trouble)
 
+    def _destination(self, topic: str, so_far: str) -> str:
+        try:
+            routes, wills = self.routes.of(topic)
+        except NoMachine:
+            return ""
+        return (so_far or _("A last will's topic")) if wills else _machines(routes)
+
     def _followers(self, node: sparkplug.EdgeNode) -> set[tuple[str, ...]]:
         found = set()
         for device in node.devices:
@@ -190,6 +201,10 @@ class Decoder:
                 routes = self.routes.of(node.topic(device))[0]
                 found |= {(device, *route.grounds) for route in routes}
         return found
+
+
+def _machines(routes: Iterable[Route]) -> str:
+    return ", ".join(route.machine for route in routes)
 
 
 def _bare(text: str) -> str:

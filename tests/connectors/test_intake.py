@@ -8,7 +8,7 @@ from django.db import InterfaceError, InternalError
 from django.utils import timezone
 
 from connectors import inbox, intake
-from connectors.models import Intake
+from connectors.models import Intake, Mapping
 from connectors.mqtt import arriving, mappings, payloads
 from detection.alarms import EXPLAIN
 from ml_core.tables.table import US
@@ -209,6 +209,20 @@ def test_topics_and_channels_past_their_limits_leave_the_rest_alone(wire, monkey
     wire.wait(3)
     assert (len(wire.decoder.view.topics), wire.seen("#").count) == (11, 20)
     assert (wire.machine.channels.count(), Intake.objects.get().refused) == (20, 10)
+
+
+def test_the_live_view_follows_a_mapping_before_the_next_message(wire):
+    def shown():
+        wire.decoder.view.save(wire.decoder.view.saved_s + 10)
+        return {topic: seen.goes_to for topic, seen in arriving.load().items()}
+
+    wire.hear(0, "fan-1/t", 1, "stranger/t", 2, "status", "online")
+    assert set(shown().values()) == {""}
+    wire.map("{machine}/t", holds=True, will_topic="status", will_text="offline")
+    assert shown() == {"fan-1/t": "fan-1", "stranger/t": "", "status": "A last will's topic"}
+    mappings.remove(Mapping.objects.get(), by=None)
+    wire.follow()
+    assert set(shown().values()) == {""}
 
 
 def test_a_machine_that_is_retired_meanwhile_takes_nothing(wire):
