@@ -29,7 +29,7 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        filled = [text for text in self.cells if text]
+        filled = list(filter(None, self.cells))
         return filled[:: max(len(filled) // SAMPLE_ROWS, 1)]
 
     @cached_property
@@ -72,7 +72,7 @@ def time_columns(columns: list[Column]) -> list[Column]:
     """None; one; a date and a time of day; or year, month, day and so on."""
     # Of several, the fullest, and then the one that is named as the time.
     columns = sorted(
-        columns, key=lambda c: (sum(map(bool, c.cells)) < len(c.cells) / 2, not says_time(c.name))
+        columns, key=lambda c: (c.cells.count("") > len(c.cells) / 2, not says_time(c.name))
     )
     clocks = [column for column in columns if is_time_of_day(column)]
     dated = [

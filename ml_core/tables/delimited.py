@@ -31,7 +31,7 @@ class Delimited:
                 break
         self.separator = _separator(lines, separators)
         rows, self._starts = _rows(lines, self.separator, 1, strict=False)
-        self.head = [[cell.strip() for cell in row] for row in rows]
+        self.head = [list(map(str.strip, row)) for row in rows]
 
     def blocks(self, first: int, hints: Hints) -> Iterator[Block]:
         line = self._starts[first]

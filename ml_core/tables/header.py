@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 
 from ml_core.errors import Refusal
 from ml_core.examples import canonical
@@ -56,7 +56,7 @@ def body_of(head: Rows) -> Rows:
     """The largest run of rows that hold times and numbers, or else just one of the two."""
     runs = groupby((row for row in head if any(row)), _has_data)
     found = [list(rows) for has_data, rows in runs if has_data]
-    found.sort(key=lambda rows: sum(sum(map(bool, row)) for row in rows))
+    found.sort(key=lambda rows: sum(len(row) - row.count("") for row in rows))
     return next(filter(is_series, found[::-1]), found[-1] if found else [])
 
 
@@ -68,13 +68,10 @@ def is_series(rows: Rows) -> bool:
 
 def time_column(body: Rows) -> int | None:
     sample = body[:: max(len(body) // SAMPLE_ROWS, 1)]
-    dated = Counter(
-        place
-        for row in sample
-        for place, text in enumerate(row)
-        if stamps.kind(text) in ("moment", "date")
-    )
-    return min((place for place in dated if dated[place] >= len(sample) / 2), default=None)
+    for place, cells in enumerate(zip_longest(*sample, fillvalue="")):
+        if sum(stamps.kind(text) in ("moment", "date") for text in cells) >= len(sample) / 2:
+            return place
+    return None
 
 
 def find(head: Rows) -> Header:
@@ -137,7 +134,7 @@ def _repeated(names: list[str]) -> set[str]:
 
 
 def _has_data(row: list[str]) -> bool:
-    if any(stamps.kind(text) for text in row[:8]):
+    if any(map(stamps.kind, row[:8])):
         return True
     if vocabulary.SUMMARY.fullmatch(row[0].strip(".:")):
         return False

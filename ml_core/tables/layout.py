@@ -133,7 +133,7 @@ def _by_tag(time: list[Column], columns: list[Column], flags: list[Column]) -> L
 
 
 def _is_label(column: Column) -> bool:
-    full = sum(map(bool, column.cells)) > 0.9 * len(column.cells)
+    full = len(column.cells) - column.cells.count("") > 0.9 * len(column.cells)
     return (
         full
         and column.kind == "text"

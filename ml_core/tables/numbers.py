@@ -1,11 +1,13 @@
 """Cells as numbers, whatever their decimal mark. A word is missing, and never zero."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +32,8 @@ def _spelling(mark: str) -> str:
 SPELLED = {mark: re.compile(_spelling(mark), re.ASCII) for mark in OTHER}
 EITHER_WAY = r"^\s*[-+(\x{2212}]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,eE])"
 NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")  # as ledgers write it
+LAST_DIGIT = re.compile(r"\d(?=\s?[^\d\s.,])")  # before what may be a unit
+NO_UNITS = frozenset("dtulcfknjsa")  # "3d" or "12a" is a name
 LONGEST = 64
 PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")  # nearly every cell, and quick to read
 
@@ -45,10 +49,10 @@ def _split(text: str) -> tuple[str, str, list[str]]:
     if len(text) > LONGEST or text[:1].isalpha():
         return text, "", []
     figures, unit = _tidy(text), ""
-    for at in (None, *(found.end() for found in re.finditer(r"\d(?=\s?[^\d\s.,])", figures))):
+    for at in chain([None], (found.end() for found in LAST_DIGIT.finditer(figures))):
         if at is None or vocabulary.MEASURE.fullmatch(unit := figures[at:].strip()):
             marks = [mark for mark in OTHER if SPELLED[mark].fullmatch(figures[:at])]
-            if marks and unit not in set("dtulcfknjsa"):  # "3d" or "12a" is a name
+            if marks and unit not in NO_UNITS:
                 return figures[:at], unit, marks
     return text, "", []
 
@@ -63,7 +67,7 @@ def number(text: str, mark: str = ".") -> float:
 
 
 def numbers_in(cells: Iterable[str]) -> list[float]:
-    return [number(text) for text in cells if is_number(text)]
+    return [value for value in map(number, cells) if not math.isnan(value)]
 
 
 def _measure(text: str, mark: str) -> tuple[float, str]:

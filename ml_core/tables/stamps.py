@@ -87,9 +87,13 @@ def _month(found: re.Match[str]) -> int | None:
 
 def kind(text: str) -> str:
     """`moment`, `date` or `clock`; empty for anything else, plain numbers included."""
-    if len(text) > LONGEST or _FIGURES.fullmatch(text):
+    return _kind(text.encode(errors="replace").translate(ZEROS)) if len(text) <= LONGEST else ""
+
+
+@lru_cache(maxsize=4096)
+def _kind(zeroed: bytes) -> str:
+    if _FIGURES.fullmatch(shape := zeroed.decode()):
         return ""
-    shape = re.sub("[0-9]", "0", text)
     if found := _match(shape):
         return "moment" if found["hour"] else "date"
     return "clock" if _CLOCK_ALONE.fullmatch(shape) else ""
