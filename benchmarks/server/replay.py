@@ -20,9 +20,8 @@ DAY_S = 86_400
 
 @dataclass(frozen=True)
 class Replayed:
-    name: str
     fault: Span
-    alarms: list[Span]  # from when each was raised, until it ended or the run did
+    alarms: int
     alerts: list[float]  # the end of the window behind each raising and each worsening
     data_problems: int
     evidence: int  # windows of the fault that joined an alarm
@@ -33,10 +32,6 @@ class Replayed:
         start, end = self.fault
         return min((at - start for at in self.alerts if start <= at <= end), default=None)
 
-    @property
-    def early(self) -> bool:
-        return any(start < self.fault[0] <= end for start, end in self.alarms)
-
 
 def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
@@ -44,17 +39,14 @@ def run(data: Path) -> None:
             Path(folder), "benchmarks.server.replay:replay", data / "skab", Path(folder)
         )
     caught = [each for each in runs if each.delay_s is not None]
-    others = [each for each in runs if each.delay_s is None]
     figures = {
-        "faults with evidence in an open alarm": sum(each.evidence > 0 for each in runs),
-        "faults alerted to while they lasted": f"{len(caught)} of {len(runs)}",
-        "  by a new alarm": sum(not each.early for each in caught),
-        "  by an open alarm alerting again": sum(each.early for each in caught),
-        "an alarm was merely open already": _named([each for each in others if each.early]),
-        "no alarm during the fault": _named([each for each in others if not each.early]),
-        "median delay": f"{np.median([each.delay_s for each in caught]):.0f} s",
-        "alarms a run": f"{np.mean([len(each.alarms) for each in runs]):.2f}",
-        "alerts a run, with worsenings": f"{np.mean([len(each.alerts) for each in runs]):.2f}",
+        "faults that an open alarm had as its evidence": (
+            f"{sum(each.evidence > 0 for each in runs)} of {len(runs)}"
+        ),
+        "of those, raised or alerted again while the fault lasted": len(caught),
+        "median delay of that alert": f"{np.median([each.delay_s for each in caught]):.0f} s",
+        "alarms a run": f"{np.mean([each.alarms for each in runs]):.2f}",
+        "alerts a run, counting worsenings": f"{np.mean([len(each.alerts) for each in runs]):.2f}",
         "data problems a run": f"{np.mean([each.data_problems for each in runs]):.2f}",
     }
     report.table("SKAB, replayed", ["", "measured"], figures.items())
@@ -87,14 +79,9 @@ def _replay(name: str, run: skab.Run, folder: Path, work: Callable[[], object]) 
         alerts |= {*faults.values_list("shown__end_s", flat=True)}
     fault = table.take(run.faulty).span
     return Replayed(
-        name,
         fault,
-        [(a.trigger.end_s, a.ended_at.timestamp() if a.ended_at else np.inf) for a in faults],
+        faults.count(),
         sorted(alerts),
         machine.alarms.filter(data_problem=True).count(),
         machine.predictions.filter(alarm__in=faults, end_s__range=fault).count(),
     )
-
-
-def _named(runs: list[Replayed]) -> str:
-    return f"{len(runs)}: {', '.join(each.name for each in runs)}" if runs else "0"

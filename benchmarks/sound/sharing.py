@@ -23,7 +23,10 @@ from ml_core.sound.reading import windows
 from ml_core.sound.training_set import gather
 
 TAUGHT = {"tone near 4 kHz": tone(3960, 4040), "knocks": knocks(), "white noise": hiss(6)}
-NEVER_MET = {"tone near 2.5 kHz": tone(2470, 2530), "gain of +12 dB": gain(12)}
+NEVER_MET = {
+    "never met: tone near 2.5 kHz": tone(2470, 2530),
+    "never met: gain of +12 dB": gain(12),
+}
 CLIPS_TAUGHT = 3
 OUTCOMES = ("named", "wrong name", "unknown", "normal")
 
@@ -63,7 +66,7 @@ def _planted(data: Path) -> dict[str, Counter[str]]:
             for example in clips.healthy(test):
                 with altered(example, change, rng) as changed:
                     outcomes[name][judge(replace(changed, labels=(name,)))] += 1
-        outcomes["the real faults"].update(map(judge, clips.faulty(test)))
+        outcomes["never met: the real faults"].update(map(judge, clips.faulty(test)))
     return outcomes
 
 
