@@ -16,6 +16,7 @@ from benchmarks.sound import clips
 from benchmarks.timing import one_thread
 from ml_core import model
 from ml_core.evaluation.finding import Finding
+from ml_core.evaluation.wording import heading
 from ml_core.examples import Example
 
 RUNS = 20
@@ -35,7 +36,7 @@ def run(data: Path) -> None:
         [name, *(sum(each[name][finding] for each in found) for finding in Finding)]
         for name in found[0]
     ]
-    report.table(f"{RUNS} candidates each", ["", *Finding], rows)
+    report.table(f"{RUNS} candidates each", ["", *map(heading, Finding)], rows)
 
 
 @one_thread()

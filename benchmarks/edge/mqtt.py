@@ -31,8 +31,8 @@ Messages = list[tuple[str, bytes]]
 
 
 def run(data: Path) -> None:
-    header = ["payload", "sent a second", "stored", "the last is acknowledged, and a row, after"]
-    header += ["processor time a message: connections, all of Harken"]
+    header = ["payload", "sent a second", "stored", "until the last is acknowledged, and is a row"]
+    header += ["processor time a message, in `connections` and in all"]
     rows = [measure("bare", RATE), measure("JSON", RATE), measure("bare", RATE, "3.1.1")]
     report.table("MQTT", header, rows)
 

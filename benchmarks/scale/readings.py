@@ -76,7 +76,7 @@ def measure(site: Site, minutes: float) -> dict[str, str]:
         "rows stored": f"{stored:,} of {sent:,}",
         "verdicts": f"{verdicts.total():,} of {sent // BEAT_S:,}",
         "of them normal": f"{verdicts['normal'] / verdicts.total():.1%}",
-        "the longest wait for a verdict: p50, p95 and most": "{:.1f}, {:.1f}, {:.1f} s".format(
+        "age of the oldest unjudged reading: p50, p95 and most": "{:.1f}, {:.1f}, {:.1f} s".format(
             *np.percentile(waits_s, [50, 95, 100])
         ),
         "memory after each third": ", ".join(f"{each / 1e9:.2f}" for each in memory) + " GB",

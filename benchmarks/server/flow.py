@@ -71,8 +71,8 @@ def measure(harken: Installation, api: Any) -> None:
                     [kind, step, len(times), *("{:.0f}, {:.0f}".format(*s) for s in spreads)]
                 )
             page.context.close()
-    header = ["kind", "from a key to", "times", "headline, p50 and p95 ms", "pictures"]
-    report.table("From alarm to alarm", header, rows)
+    header = ["kind", "from a key to", "times", "its headline", "its pictures too"]
+    report.table("Milliseconds, p50 and p95", header, rows)
 
 
 def _round(page: Any, api: Any, kind: str) -> list[list[float]]:

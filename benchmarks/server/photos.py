@@ -59,9 +59,9 @@ def _measure(harken: Installation, photos: Any) -> dict[str, str]:
     newest = api.get("model-versions/").json()["results"][0]["id"]
     api.post(f"model-versions/{newest}/promote/", json={"reason": "Measured."}).raise_for_status()
     taken_s = [seconds(lambda file=file: judge(file)) for file in faulty[2::4][:POSTED]]
-    figures["post to verdict, p50 and p95"] = "{:.2f} s, {:.2f} s".format(
+    figures[f"upload to verdict, p50 and p95 of {POSTED}"] = "{:.2f} s, {:.2f} s".format(
         *np.percentile(taken_s, [50, 95])
     )
     until(lambda: api.get("alarms/").json()["results"][0]["explanation"])
     largest = max(process.memory_info().rss for process in harken.children())
-    return figures | {"the largest worker, resident": f"{largest / 1e9:.2f} GB"}
+    return figures | {"the largest worker afterwards, resident": f"{largest / 1e9:.2f} GB"}

@@ -22,7 +22,7 @@ BURST = 500
 def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         harken = Installation(Path(folder))
-        figures = {"first start to /healthz": f"{seconds(harken.start):.1f} s"}
+        figures = {"first start, until `/healthz` is 200": f"{seconds(harken.start):.1f} s"}
         try:
             figures |= _measure(harken, (data / "mimii").resolve())
         finally:
@@ -44,10 +44,10 @@ def _measure(harken: Installation, examples: Path) -> dict[str, str]:
         id = api.post("training-runs/", json={"kind": "sound"}).json()["id"]
         until(lambda: api.get(f"training-runs/{id}/").json()["model_version"], seconds=900)
 
-    figures = {"import to live baselines": f"{seconds(commission):.1f} s"}
+    figures = {"`harken import`, until its baselines are live": f"{seconds(commission):.1f} s"}
     until(lambda: not count("captures/?status=queued"))
     figures |= _latencies(harken, api, examples)
-    figures["retraining, with the comparison"] = f"{seconds(retrain):.0f} s"
+    figures["retraining on all of it, with the gate"] = f"{seconds(retrain):.0f} s"
 
     player = cast.of(examples, Kind.SOUND)[0]
     clip = player.healthy[0].source.read_bytes()
