@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from feedback.models import Label
+from ml_core.results import iso
 from ml_core.tables.table import Table
 from plant import readings
 from plant.models import Import, Machine
@@ -88,9 +89,9 @@ def test_a_discarded_table_leaves_nothing(admin, work, django_capture_on_commit_
 
 
 def test_only_the_time_chosen_is_declared_healthy(admin, machine, bring, work):
-    bring(pump(1_700_000_000, 3600))
+    bring(pump(ago(7200), 3600))
     work()
-    times = {"start": "2023-11-14T22:20", "end": "2023-11-14T22:29:59"}
+    times = {"start": iso(ago(6600))[:16], "end": iso(ago(6001))[:19]}
     admin.post(f"/machines/{machine.id}/baseline/", {"action": "declare", **times})
     assert Label.objects.get().excerpts.get().rows == 600
     admin.post(f"/machines/{machine.id}/baseline/", {"label": Label.objects.get().id})
