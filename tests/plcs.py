@@ -43,8 +43,13 @@ class Plc:
 
     def write(self, name, value, status=ua.StatusCodes.Good, time_s=None):
         stamp = datetime.fromtimestamp(time_s, UTC) if time_s else datetime.now(UTC)
-        data = ua.DataValue(ua.Variant(value), ua.StatusCode(status), SourceTimestamp=stamp)
+        data = ua.DataValue(
+            ua.Variant.from_python(value), ua.StatusCode(status), SourceTimestamp=stamp
+        )
         self._do(self.server.write_attribute_value(self.nodes[name].nodeid, data))
+
+    def remove(self, name):
+        self._do(self.nodes.pop(name).delete())
 
     def get_user(self, _server, username=None, password=None, certificate=None):
         self.logins.append((username, password))
@@ -76,10 +81,14 @@ class Plc:
         space = await server.register_namespace(URI)
         pump = await server.nodes.objects.add_folder(space, "Pump 1")
         self.nodes = {
-            name: await pump.add_variable(
-                ua.NodeId(f"Pump;{name}", space), f"{space}:{name}", value
+            name: await pump.add_variable_with_id(
+                ua.NodeId(f"Pump;{name}", space),
+                ua.QualifiedName(name, space),
+                ua.Variant.from_python(value),
             )
             for name, value in {"Pressure": 4.0, "Speed": 1450.0, "Recipe": "A"}.items()
         }
         unit = ua.EUInformation(DisplayName=ua.LocalizedText("bar"))
-        await self.nodes["Pressure"].add_property(ua.NodeId(0, space), "0:EngineeringUnits", unit)
+        await self.nodes["Pressure"].add_property_with_id(
+            ua.NodeId(0, space), ua.QualifiedName("EngineeringUnits"), ua.Variant.from_python(unit)
+        )

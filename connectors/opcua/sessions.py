@@ -84,19 +84,19 @@ def explain(error: BaseException) -> str:
         return str(error)
     if refuses_login(error):
         return _("It refuses the login.")
-    if _status(error).startswith(("BadCertificate", "BadSecurityChecks")):
+    if status(error).startswith(("BadCertificate", "BadSecurityChecks")):
         return _("It refuses Harken's certificate. Have the server trust it.")
-    if status := _status(error):
-        return _("It says %s.") % status
+    if said := status(error):
+        return _("It says %s.") % said
     log.warning("An OPC UA server was not understood: %r", error)
     return _("Its answer could not be understood.")
 
 
 def refuses_login(error: BaseException) -> bool:
-    return _status(error).startswith(("BadUser", "BadIdentityToken"))
+    return status(error).startswith(("BadUser", "BadIdentityToken"))
 
 
-def _status(error: BaseException) -> str:
+def status(error: BaseException) -> str:
     return ua.StatusCode(error.code).name if isinstance(error, ua.UaStatusCodeError) else ""
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from asyncua import Client, ua
+from asyncua.common.subscription import Subscription as Monitor
 from django import db
 from django.utils.translation import gettext as _
 
@@ -65,7 +66,7 @@ class Subscription:
 
     async def follow(self, client: Client, nodes: list[Node]) -> None:
         """Until the connection fails."""
-        clock = await client.get_node(ua.ObjectIds.Server_ServerStatus_CurrentTime).read_value()
+        clock = await client.get_node(ua.NodeIds.Server_ServerStatus_CurrentTime).read_value()
         self.lag_s = time.time() - clock.timestamp()
         readings.check_clock((clock.timestamp(), clock.timestamp()))
         subscription = await client.create_subscription(PUBLISHING_MS, self)
@@ -111,7 +112,7 @@ class Subscription:
     def status_change_notification(self, _notice: object) -> None:
         self.broken = True
 
-    async def _add(self, client: Client, subscription: Any, nodes: list[Node]) -> list[Node]:
+    async def _add(self, client: Client, subscription: Monitor, nodes: list[Node]) -> list[Node]:
         """Gives those that the server would not have."""
         namespaces, absent, wanted = await client.get_namespace_array(), [], defaultdict(list)
         for node in nodes:
@@ -123,12 +124,12 @@ class Subscription:
         ids = list(wanted)
         for first in range(0, len(ids), AT_ONCE):
             some = ids[first : first + AT_ONCE]
-            results = await subscription.subscribe_data_change(
-                map(client.get_node, some), queuesize=QUEUE, sampling_interval=SAMPLING_MS
+            results = await subscription.subscribe_data_change_many(
+                list(map(client.get_node, some)), queuesize=QUEUE, sampling_interval=SAMPLING_MS
             )
             for node_id, result in zip(some, results, strict=True):
-                if isinstance(result, ua.StatusCode):
-                    absent += [(node, result.name) for node in wanted[node_id]]
+                if isinstance(result, ua.UaStatusCodeError):
+                    absent += [(node, sessions.status(result)) for node in wanted[node_id]]
         for node, why in absent:
             self.latest[str(node.id)] = [None, None, _("The server will not send it: %s.") % why]
         return [node for node, _why in absent]

@@ -2,10 +2,13 @@ import asyncio
 from contextlib import suppress
 from unittest.mock import Mock
 
+import hypothesis
 import pytest
 from asgiref.sync import async_to_sync
+from asyncua import ua
 from django.db import OperationalError
 from django.urls import reverse
+from hypothesis import strategies as st
 
 from connectors import running
 from connectors.models import Server
@@ -62,6 +65,15 @@ def test_one_channel_takes_one_node(server, machine):
     servers.map_nodes(server, machine, [("i=1", "Flow [l/s]")], by=None)
     with pytest.raises(Refusal, match="Another node"):
         servers.map_nodes(server, machine, [("i=2", "flow")], by=None)
+
+
+@hypothesis.settings(derandomize=True, deadline=None)
+@hypothesis.given(
+    st.integers(0, 2**32 - 1) | st.text(min_size=1) | st.binary(min_size=1) | st.uuids()
+)
+def test_an_address_finds_its_node_after_the_namespaces_are_renumbered(identifier):
+    address = sessions.address(ua.NodeId(identifier, 1), ["base", "urn:a;b c"])
+    assert sessions.node_id(address, ["base", "new", "urn:a;b c"]) == ua.NodeId(identifier, 2)
 
 
 def test_a_subscription_that_outlives_its_cancelling_is_still_ended(monkeypatch):

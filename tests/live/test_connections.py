@@ -148,5 +148,7 @@ def test_an_admin_maps_a_topic_and_a_servers_nodes(harken, broker, browser, tmp_
         expect(page.locator("#state")).to_contain_text("Not connected")
         until(lambda: not harken.ask("select 1 from connectors_intake where busy"))
         plc.write("Pressure", 6.0)
+        plc.remove("Speed")
         plc.start()
         until(lambda: 6 in values(harken, "pump-3", "Pressure"))
+        expect(page.locator("#nodes")).to_contain_text("will not send it: BadNodeIdUnknown")
